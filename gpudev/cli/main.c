@@ -1,0 +1,139 @@
+#include "cli.h"
+
+#include <errno.h>
+#include <locale.h>
+#include <stdio.h>
+
+enum
+{
+  JSON = 1 << 0,
+  FROM = 1 << 1,
+  ONCE = 1 << 2,
+  INTERVAL = 1 << 3,
+  OUTPUT = 1 << 4,
+};
+
+static const char *const option_names[] = { "json", "from", "once", "interval", "output" };
+
+typedef struct
+{
+  const char *name, *arguments, *summary;
+  int (*run) (const CliOptions *options, char **words);
+  guint least, most, options;
+} Command;
+
+static const Command commands[] = {
+  { "list", "", "List the devices; the same as no command", cli_list, 0, 0, JSON | FROM },
+  { "show", "[DEVICE]", "Show every attribute", cli_show, 0, 1, JSON | FROM },
+  { "get", "DEVICE NAME…", "Print bare values, for scripts", cli_get, 2, G_MAXUINT, JSON | FROM },
+  { "cards", "", "List the physical GPUs, loading no driver", cli_cards, 0, 0, JSON },
+  { "monitor", "", "Show live readings and processes", cli_monitor, 0, 0, JSON | ONCE | INTERVAL },
+  { "metrics", "", "Print one reading for Prometheus", cli_metrics, 0, 0, OUTPUT },
+  { "diff", "A B", "Show what differs between two snapshots", cli_diff, 2, 2, JSON },
+};
+
+static char *
+describe_commands (void)
+{
+  GString *text = g_string_new ("Tell which GPUs this machine has, what they can do and what they "
+                                "are doing.\n\nCommands:");
+
+  for (guint i = 0; i < G_N_ELEMENTS (commands); i++)
+    {
+      g_autofree char *usage = g_strjoin (" ", commands[i].name, commands[i].arguments, NULL);
+
+      g_string_append_printf (text, "\n  %s%*s%s", usage, (int) (22 - g_utf8_strlen (usage, -1)), "",
+                              commands[i].summary);
+    }
+  return g_string_free (text, FALSE);
+}
+
+static int
+run_command (const CliOptions *options, guint given, char **words)
+{
+  const char *name = *words != NULL ? *words++ : "list";
+  guint n_words = g_strv_length (words);
+
+  for (const Command *command = commands; command < commands + G_N_ELEMENTS (commands); command++)
+    {
+      if (!g_str_equal (command->name, name))
+        continue;
+
+      if (given & ~command->options)
+        return cli_fail (CLI_USAGE, "“%s” does not take --%s", name,
+                         option_names[g_bit_nth_lsf (given & ~command->options, -1)]);
+      if (n_words < command->least || n_words > command->most)
+        return cli_fail (CLI_USAGE, "“%s” takes %s", name,
+                         *command->arguments != '\0' ? command->arguments : "no arguments");
+      return command->run (options, words);
+    }
+  return cli_fail (CLI_USAGE, "there is no command “%s”", name);
+}
+
+static int
+run (int argc, char **argv)
+{
+  g_autofree char *from = NULL;
+  g_autofree char *output = NULL;
+  g_autofree char *interval = NULL;
+  g_auto (GStrv) words = NULL;
+  CliOptions options = { .interval = 1 };
+  gboolean version = FALSE;
+  const GOptionEntry entries[] = {
+    { "json", 0, 0, G_OPTION_ARG_NONE, &options.json, "Print JSON; alone, the snapshot", NULL },
+    { "from", 0, 0, G_OPTION_ARG_FILENAME, &from,
+      "Read a snapshot, or - for standard input, in place of this machine", "FILE" },
+    { "once", 0, 0, G_OPTION_ARG_NONE, &options.once, "monitor: print one reading", NULL },
+    { "interval", 0, 0, G_OPTION_ARG_FILENAME, &interval,
+      "monitor: the seconds between readings (1)", "S" },
+    { "output", 0, 0, G_OPTION_ARG_FILENAME, &output, "metrics: replace this file, atomically",
+      "FILE" },
+    { "version", 0, 0, G_OPTION_ARG_NONE, &version, "Print the version", NULL },
+    { G_OPTION_REMAINING, 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &words, NULL, "[COMMAND]" },
+    G_OPTION_ENTRY_NULL,
+  };
+  g_autoptr (GOptionContext) context = g_option_context_new (NULL);
+  g_autofree char *summary = describe_commands ();
+  g_autoptr (GError) error = NULL;
+  char *end = "";
+
+  g_option_context_set_summary (context, summary);
+  g_option_context_set_description (context,
+                                    "A DEVICE is cuda:N, cl:N, an id, a UUID or a PCI address.\n"
+                                    "A NAME is an attribute's, or the vendor's constant for it.");
+  g_option_context_add_main_entries (context, entries, NULL);
+  if (!g_option_context_parse (context, &argc, &argv, &error))
+    return cli_fail (CLI_USAGE, "%s", error->message);
+
+  if (version)
+    {
+      puts ("gpudev " GPU_VERSION);
+      return CLI_OK;
+    }
+
+  /* Not G_OPTION_ARG_DOUBLE, which lets "nan" through. */
+  if (interval != NULL)
+    options.interval = g_strtod (interval, &end);
+  if (*end != '\0' || !(options.interval >= 0.001 && options.interval <= 86400))
+    return cli_fail (CLI_USAGE, "--interval takes seconds from 0.001 to 86400, not “%s”", interval);
+
+  options.from = from;
+  options.output = output;
+  return run_command (&options,
+                      (options.json ? JSON : 0) | (from ? FROM : 0) | (options.once ? ONCE : 0)
+                          | (interval ? INTERVAL : 0) | (output ? OUTPUT : 0),
+                      words ?: (char *[]){ NULL });
+}
+
+int
+main (int argc, char **argv)
+{
+  int status;
+
+  setlocale (LC_ALL, "");
+  status = run (argc, argv);
+
+  if ((fflush (stdout) != 0 || ferror (stdout)) && errno != EPIPE)
+    return cli_fail (CLI_FAILED, "the output could not be written: %s", g_strerror (errno));
+  return status;
+}

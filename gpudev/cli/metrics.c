@@ -1,0 +1,223 @@
+/* gpudev metrics: Prometheus's text format, drawn from the attributes' own names and units. */
+
+#include "cli.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static const struct
+{
+  const char *unit, *suffix;
+  double divisor;
+} base_units[] = {
+  { "%", "_ratio", 100 }, { "bytes", "_bytes", 1 }, { "°C", "_celsius", 1 },
+  { "W", "_watts", 1 },   { "Hz", "_hertz", 1 },    { "rpm", "_revolutions_per_second", 60 },
+};
+
+/* A monitor or a process, with its labels. */
+typedef struct
+{
+  GpuAttributes *object;
+  char *labels;
+} Subject;
+
+static void
+clear_subject (gpointer data)
+{
+  g_object_unref (((Subject *) data)->object);
+  g_free (((Subject *) data)->labels);
+}
+
+/* The text has its control characters spelled out already. A missing value gives no label. */
+static void
+add_label (GString *labels, const char *label, gpointer object, const char *attribute)
+{
+  g_autofree char *text = gpu_attributes_query_text (object, attribute, NULL);
+  g_autoptr (GString) value = g_string_new (text);
+
+  g_string_replace (value, "\\", "\\\\", 0);
+  g_string_replace (value, "\"", "\\\"", 0);
+  if (text != NULL)
+    g_string_append_printf (labels, "%s%s=\"%s\"", labels->len > 0 ? "," : "", label, value->str);
+}
+
+static void
+add_heading (GString *out, const char *metric, const char *help)
+{
+  g_string_append_printf (out, "# HELP %s %s\n# TYPE %s %s\n", metric, help, metric,
+                          g_str_has_suffix (metric, "_total") ? "counter" : "gauge");
+}
+
+/* A series for each member of an enumeration or of flags: 1 where it applies, else 0. */
+static void
+add_members (GString *out, const char *metric, const Subject *subject, const GValue *value)
+{
+  g_autoptr (GTypeClass) class = g_type_class_ref (G_VALUE_TYPE (value));
+  gboolean flags = G_VALUE_HOLDS_FLAGS (value);
+  guint count = flags ? G_FLAGS_CLASS (class)->n_values : G_ENUM_CLASS (class)->n_values;
+
+  for (guint i = 0; i < count; i++)
+    g_string_append_printf (
+        out, "%s{%s,%s=\"%s\"} %d\n", metric, subject->labels, flags ? "reason" : "state",
+        flags ? G_FLAGS_CLASS (class)->values[i].value_nick
+              : G_ENUM_CLASS (class)->values[i].value_nick,
+        flags ? (g_value_get_flags (value) & G_FLAGS_CLASS (class)->values[i].value) != 0
+              : g_value_get_enum (value) == G_ENUM_CLASS (class)->values[i].value);
+}
+
+static char *
+name_metric (const char *prefix, const GpuAttributeInfo *info, double *divisor)
+{
+  GString *name = g_string_new (gpu_attribute_info_get_name (info));
+
+  /* The unit comes last and in full, and "total" is kept for counters. */
+  g_string_replace (name, "-hz", "", 1);
+  g_string_replace (name, "-rpm", "", 1);
+  g_string_replace (name, "-total", "-size", 1);
+  g_string_replace (name, "-errors", "-errors-total", 1);
+  g_string_replace (name, "-", "_", 0);
+
+  *divisor = 1;
+  for (guint i = 0; i < G_N_ELEMENTS (base_units); i++)
+    if (g_strcmp0 (base_units[i].unit, gpu_attribute_info_get_unit (info)) == 0)
+      {
+        g_string_append (name, base_units[i].suffix);
+        *divisor = base_units[i].divisor;
+      }
+  return g_string_free (g_string_prepend (name, prefix), FALSE);
+}
+
+static void
+add_metric (GString *out, const char *prefix, const GpuAttributeInfo *info, const GArray *subjects)
+{
+  double divisor;
+  g_autofree char *metric = name_metric (prefix, info, &divisor);
+  gboolean headed = FALSE;
+
+  for (guint i = 0; i < subjects->len; i++)
+    {
+      const Subject *subject = &g_array_index (subjects, Subject, i);
+      g_auto (GValue) value = G_VALUE_INIT;
+      g_auto (GValue) number = G_VALUE_INIT;
+      char text[G_ASCII_DTOSTR_BUF_SIZE];
+
+      if (!gpu_attributes_query (subject->object, gpu_attribute_info_get_name (info), &value, NULL)
+          || G_VALUE_HOLDS_STRING (&value) || G_VALUE_HOLDS_OBJECT (&value))
+        continue;
+
+      if (!headed)
+        add_heading (out, metric, gpu_attribute_info_get_description (info));
+      headed = TRUE;
+
+      if (G_VALUE_HOLDS_ENUM (&value) || G_VALUE_HOLDS_FLAGS (&value))
+        {
+          add_members (out, metric, subject, &value);
+          continue;
+        }
+
+      g_value_init (&number, G_TYPE_DOUBLE);
+      if (G_VALUE_HOLDS_BOOLEAN (&value))
+        g_value_set_double (&number, g_value_get_boolean (&value));
+      else
+        g_value_transform (&value, &number);
+      g_string_append_printf (
+          out, "%s{%s} %s\n", metric, subject->labels,
+          g_ascii_formatd (text, sizeof text, "%.15g", g_value_get_double (&number) / divisor));
+    }
+}
+
+static void
+add_metrics (GString *out, const char *prefix, const GArray *subjects)
+{
+  g_autoptr (GPtrArray) infos = NULL;
+
+  if (subjects->len == 0)
+    return;
+
+  infos = gpu_attributes_list (g_array_index (subjects, Subject, 0).object);
+  for (guint i = 0; i < infos->len; i++)
+    if (gpu_attribute_info_get_changes (infos->pdata[i]))
+      add_metric (out, prefix, infos->pdata[i], subjects);
+}
+
+static void
+add_subject (GArray *subjects, GpuMonitor *monitor, GpuProcess *process)
+{
+  GString *labels = g_string_new (NULL);
+  Subject subject = { g_object_ref (process ?: (gpointer) monitor) };
+
+  add_label (labels, "card", monitor, "id");
+  if (process != NULL)
+    {
+      add_label (labels, "pid", process, "pid");
+      add_label (labels, "process", process, "name");
+    }
+  subject.labels = g_string_free (labels, FALSE);
+  g_array_append_val (subjects, subject);
+}
+
+static GString *
+make_text (const GPtrArray *monitors)
+{
+  g_autoptr (GArray) cards = g_array_new (FALSE, FALSE, sizeof (Subject));
+  g_autoptr (GArray) processes = g_array_new (FALSE, FALSE, sizeof (Subject));
+  GString *out = g_string_new (NULL);
+
+  g_array_set_clear_func (cards, clear_subject);
+  g_array_set_clear_func (processes, clear_subject);
+
+  add_heading (out, "gpudev_cards", "The number of GPUs that the kernel shows.");
+  g_string_append_printf (out, "gpudev_cards %u\n", monitors->len);
+  if (monitors->len > 0)
+    add_heading (out, "gpudev_card_info", "What the card is, in its labels.");
+
+  for (guint i = 0; i < monitors->len; i++)
+    {
+      GpuMonitor *monitor = monitors->pdata[i];
+      GListModel *list = gpu_monitor_get_processes (monitor);
+      g_autoptr (GString) labels = g_string_new (NULL);
+
+      add_label (labels, "card", monitor, "id");
+      add_label (labels, "name", monitor, "name");
+      add_label (labels, "vendor", gpu_monitor_get_card (monitor), "vendor");
+      add_label (labels, "driver", gpu_monitor_get_card (monitor), "kernel-driver");
+      g_string_append_printf (out, "gpudev_card_info{%s} 1\n", labels->str);
+
+      add_subject (cards, monitor, NULL);
+      for (guint j = 0; j < g_list_model_get_n_items (list); j++)
+        {
+          g_autoptr (GpuProcess) process = g_list_model_get_item (list, j);
+
+          add_subject (processes, monitor, process);
+        }
+    }
+
+  add_metrics (out, "gpudev_", cards);
+  add_metrics (out, "gpudev_process_", processes);
+  return out;
+}
+
+int
+cli_metrics (const CliOptions *options, char **words)
+{
+  const char *output = options->output;
+  g_autoptr (GPtrArray) monitors = cli_sample_cards ();
+  g_autoptr (GString) text = make_text (monitors);
+  g_autoptr (GError) error = NULL;
+  g_autofree char *target = NULL;
+
+  if (output == NULL || g_str_equal (output, "-"))
+    {
+      cli_print ("%s", text->str);
+      return CLI_OK;
+    }
+
+  /* A new file is renamed into place, which must not be the place of a device or a link. */
+  if (g_file_test (output, G_FILE_TEST_EXISTS) && !g_file_test (output, G_FILE_TEST_IS_REGULAR))
+    return cli_fail (CLI_FAILED, "%s: not a regular file", output);
+
+  target = realpath (output, NULL);
+  if (!g_file_set_contents (target ?: output, text->str, (gssize) text->len, &error))
+    return cli_fail (CLI_FAILED, "%s", error->message);
+  return CLI_OK;
+}

@@ -1,0 +1,22 @@
+#pragma once
+
+#if !defined(GPUDEV_INSIDE) && !defined(GPUDEV_COMPILATION)
+#error "Only <gpudev/gpudev.h> can be included directly."
+#endif
+
+#include <gpudev/gpu-device.h>
+
+G_BEGIN_DECLS
+
+#define GPU_TYPE_CUDA_DEVICE (gpu_cuda_device_get_type ())
+
+GPU_PUBLIC
+GPU_DECLARE_INTERNAL_TYPE (GpuCudaDevice, gpu_cuda_device, CUDA_DEVICE)
+
+GPU_PUBLIC GpuCudaDevice *gpu_cuda_device_from_handle (int handle, GError **error);
+GPU_PUBLIC int gpu_cuda_device_query_handle (GpuCudaDevice *self, GError **error);
+GPU_PUBLIC gboolean gpu_cuda_device_check_compute_capability (GpuCudaDevice *self, guint major,
+                                                              guint minor);
+GPU_PUBLIC gboolean gpu_cuda_device_can_access_peer (GpuCudaDevice *self, GpuCudaDevice *peer);
+
+G_END_DECLS

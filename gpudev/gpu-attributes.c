@@ -1,0 +1,279 @@
+#include "gpu-error-private.h"
+#include "gpu-format-private.h"
+#include "gpu-json-private.h"
+#include "gpu-record-object-private.h"
+
+/**
+ * GpuAttributes:
+ *
+ * Lists and reads an object's attributes by name, and tells a missing value from zero.
+ *
+ * An attribute's name is its property's. The methods also take that name with underscores, and
+ * the vendor's constant. None of them calls a driver, and all are safe from any thread.
+ *
+ * Only gpudev's own types can implement this interface.
+ */
+G_DEFINE_INTERFACE (GpuAttributes, gpu_attributes, G_TYPE_OBJECT)
+
+static void
+gpu_attributes_default_init (GpuAttributesInterface *iface)
+{
+}
+
+static gboolean
+has_record (GpuAttributes *self)
+{
+  const GpuAttributesInterface *iface = G_IS_OBJECT (self) ? GPU_ATTRIBUTES_GET_IFACE (self) : NULL;
+
+  return iface != NULL && iface->has_record;
+}
+
+/* Returns the row of an attribute that has a value, or -1. */
+static int
+find_value (GpuAttributes *self, const char *name, GError **error)
+{
+  const GpuRecord *record = gpu_record_of (self);
+  int index = gpu_table_lookup (record->table, name);
+  const GpuRow *row;
+  int state;
+
+  if (index >= 0 && gpu_record_has (record, index))
+    return index;
+  if (error == NULL)
+    return -1;
+
+  if (index < 0)
+    {
+      gpu_set_error (error, GPU_ERROR_UNKNOWN_ATTRIBUTE,
+                     "%s has no attribute “%s”; the nearest is “%s”", G_OBJECT_TYPE_NAME (self),
+                     name, gpu_table_suggest (record->table, name));
+      return -1;
+    }
+
+  row = &record->table->rows[index];
+  state = g_atomic_int_get (&record->cells[index].state);
+  if (state == GPU_CELL_REFUSED)
+    gpu_set_error (error, GPU_ERROR_DRIVER, "“%s” is missing: the driver returned error %d",
+                   row->name, g_atomic_int_get (&record->cells[index].code));
+  else if (state == GPU_CELL_MALFORMED)
+    gpu_set_error (error, GPU_ERROR_DRIVER, "“%s” is missing: the driver's answer was malformed",
+                   row->name);
+  else if (row->needs != NULL)
+    gpu_set_error (error, GPU_ERROR_MISSING, "“%s” is missing (it needs one of: %s)", row->name,
+                   row->needs);
+  else
+    gpu_set_error (error, GPU_ERROR_MISSING, "“%s” is missing: no value was reported", row->name);
+  return -1;
+}
+
+/**
+ * gpu_attributes_list:
+ * @self: an object with attributes
+ *
+ * Lists every attribute of the object's class, missing ones too, with each group's together.
+ *
+ * Returns: (transfer container) (element-type GpuAttributeInfo): the attributes
+ */
+GPtrArray *
+gpu_attributes_list (GpuAttributes *self)
+{
+  const GpuTable *table;
+  GPtrArray *infos;
+  gboolean *listed;
+
+  g_return_val_if_fail (has_record (self), NULL);
+
+  table = gpu_record_of (self)->table;
+  infos = g_ptr_array_sized_new (table->n_rows);
+  listed = g_newa0 (gboolean, table->n_rows);
+
+  for (guint first = 0; first < table->n_rows; first++)
+    {
+      if (listed[first])
+        continue;
+
+      for (guint i = first; i < table->n_rows; i++)
+        if (!listed[i] && g_str_equal (table->rows[i].group, table->rows[first].group))
+          {
+            g_ptr_array_add (infos, (gpointer) &table->rows[i]);
+            listed[i] = TRUE;
+          }
+    }
+  return infos;
+}
+
+/**
+ * gpu_attributes_has:
+ * @self: an object with attributes
+ * @name: an attribute's name
+ *
+ * Checks whether the attribute has a value.
+ *
+ * Returns: `FALSE` if the value is missing or there is no such attribute
+ */
+gboolean
+gpu_attributes_has (GpuAttributes *self, const char *name)
+{
+  g_return_val_if_fail (has_record (self), FALSE);
+  g_return_val_if_fail (name != NULL, FALSE);
+
+  return find_value (self, name, NULL) >= 0;
+}
+
+/**
+ * gpu_attributes_query:
+ * @self: an object with attributes
+ * @name: an attribute's name
+ * @value: (out caller-allocates): a zeroed value; unset it afterwards, even on failure
+ * @error: return location for an error
+ *
+ * Gets an attribute's value, or the reason that it is missing.
+ *
+ * Returns: whether there is a value
+ */
+gboolean
+gpu_attributes_query (GpuAttributes *self, const char *name, GValue *value, GError **error)
+{
+  GParamSpec *pspec;
+  int index;
+
+  g_return_val_if_fail (has_record (self), FALSE);
+  g_return_val_if_fail (name != NULL && value != NULL, FALSE);
+
+  g_value_unset (value);
+  index = find_value (self, name, error);
+  if (index < 0)
+    {
+      /* GJS converts the value before it looks at the error. */
+      g_value_init (value, G_TYPE_STRING);
+      return FALSE;
+    }
+
+  pspec = gpu_table_get_pspec (gpu_record_of (self)->table, index);
+  g_value_init (value, pspec->value_type);
+  gpu_record_object_get_property (G_OBJECT (self), index + 1, value, pspec);
+  return TRUE;
+}
+
+static char *
+query_style (GpuAttributes *self, const char *name, GpuStyle style, GError **error)
+{
+  int index;
+
+  g_return_val_if_fail (has_record (self), NULL);
+  g_return_val_if_fail (name != NULL, NULL);
+
+  index = find_value (self, name, error);
+  return index >= 0 ? gpu_format_cell (gpu_record_of (self), index, style) : NULL;
+}
+
+/**
+ * gpu_attributes_query_text:
+ * @self: an object with attributes
+ * @name: an attribute's name
+ * @error: return location for an error
+ *
+ * Gets an attribute's exact value as one line for scripts: no unit, and the same in any locale.
+ *
+ * Control characters are spelled `\uXXXX`.
+ *
+ * Returns: (transfer full): the text
+ */
+char *
+gpu_attributes_query_text (GpuAttributes *self, const char *name, GError **error)
+{
+  return query_style (self, name, GPU_STYLE_BARE, error);
+}
+
+/**
+ * gpu_attributes_format:
+ * @self: an object with attributes
+ * @name: an attribute's name
+ *
+ * Gets an attribute's value with its unit, for people: “79.2 GiB”, “1.98 GHz”.
+ *
+ * Control characters are spelled `\uXXXX`, so the text is safe in a terminal. It is not markup.
+ *
+ * Returns: (transfer full) (nullable): the text, or `NULL` where the value is missing
+ */
+char *
+gpu_attributes_format (GpuAttributes *self, const char *name)
+{
+  return query_style (self, name, GPU_STYLE_READABLE, NULL);
+}
+
+/**
+ * gpu_attributes_query_json:
+ * @self: an object with attributes
+ * @name: an attribute's name
+ * @error: return location for an error
+ *
+ * Gets an attribute's value as one line of JSON, as a snapshot spells it.
+ *
+ * Returns: (transfer full): the JSON
+ */
+char *
+gpu_attributes_query_json (GpuAttributes *self, const char *name, GError **error)
+{
+  g_autoptr (json_object) json = NULL;
+  int index;
+
+  g_return_val_if_fail (has_record (self), NULL);
+  g_return_val_if_fail (name != NULL, NULL);
+
+  index = find_value (self, name, error);
+  if (index < 0)
+    return NULL;
+
+  json = gpu_json_from_cell (gpu_record_of (self), index);
+  return gpu_json_to_text (json, FALSE);
+}
+
+/**
+ * gpu_attributes_to_string:
+ * @self: an object with attributes
+ *
+ * Gets a `name=value` line for each attribute that has a value.
+ *
+ * The values are those of [method@Gpu.Attributes.query_text].
+ *
+ * Returns: (transfer full): the lines
+ */
+char *
+gpu_attributes_to_string (GpuAttributes *self)
+{
+  const GpuRecord *record;
+  GString *lines;
+
+  g_return_val_if_fail (has_record (self), NULL);
+
+  record = gpu_record_of (self);
+  lines = g_string_new (NULL);
+  for (guint i = 0; i < record->table->n_rows; i++)
+    if (gpu_record_has (record, i))
+      {
+        g_string_append_c (g_string_append (lines, record->table->rows[i].name), '=');
+        gpu_format_append_cell (lines, record, i, GPU_STYLE_BARE);
+        g_string_append_c (lines, '\n');
+      }
+  return g_string_free (lines, FALSE);
+}
+
+/**
+ * gpu_attributes_to_json:
+ * @self: an object with attributes
+ *
+ * Gets a JSON object, on one line, with a key for each attribute that has a value.
+ *
+ * Returns: (transfer full): the JSON
+ */
+char *
+gpu_attributes_to_json (GpuAttributes *self)
+{
+  g_autoptr (json_object) json = NULL;
+
+  g_return_val_if_fail (has_record (self), NULL);
+
+  json = gpu_json_from_record (gpu_record_of (self));
+  return gpu_json_to_text (json, FALSE);
+}

@@ -1,0 +1,26 @@
+#pragma once
+
+#if !defined(GPUDEV_INSIDE) && !defined(GPUDEV_COMPILATION)
+#error "Only <gpudev/gpudev.h> can be included directly."
+#endif
+
+#include <gpudev/gpu-attribute-info.h>
+
+G_BEGIN_DECLS
+
+#define GPU_TYPE_ATTRIBUTES (gpu_attributes_get_type ())
+
+GPU_PUBLIC
+G_DECLARE_INTERFACE (GpuAttributes, gpu_attributes, GPU, ATTRIBUTES, GObject)
+
+GPU_PUBLIC GPtrArray *gpu_attributes_list (GpuAttributes *self);
+GPU_PUBLIC gboolean gpu_attributes_has (GpuAttributes *self, const char *name);
+GPU_PUBLIC gboolean gpu_attributes_query (GpuAttributes *self, const char *name, GValue *value,
+                                          GError **error);
+GPU_PUBLIC char *gpu_attributes_query_text (GpuAttributes *self, const char *name, GError **error);
+GPU_PUBLIC char *gpu_attributes_query_json (GpuAttributes *self, const char *name, GError **error);
+GPU_PUBLIC char *gpu_attributes_format (GpuAttributes *self, const char *name);
+GPU_PUBLIC char *gpu_attributes_to_string (GpuAttributes *self);
+GPU_PUBLIC char *gpu_attributes_to_json (GpuAttributes *self);
+
+G_END_DECLS

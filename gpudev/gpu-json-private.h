@@ -1,0 +1,29 @@
+#pragma once
+
+#include <json.h>
+
+#include "gpu-record-private.h"
+
+/* json-glib exports these names too, and in a process that holds both libraries either may
+ * answer. */
+#pragma GCC poison json_object_get_type json_object_equal json_object_iter_next
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (json_object, json_object_put)
+
+json_object *gpu_json_from_cell (const GpuRecord *record, guint index);
+json_object *gpu_json_from_record (const GpuRecord *record);
+char *gpu_json_to_text (json_object *json, gboolean pretty);
+
+/* Fills a record from a JSON object, but for the rows that hold objects. Unknown keys are ignored.
+ * @place says where the object is in its file, for the error. */
+GpuRecord *gpu_json_to_record (json_object *json, const GpuTable *table, const char *place,
+                               GError **error);
+
+#define GPU_JSON_MAX_DEPTH 16
+
+/* Parses a JSON object from text that has a NUL after its last byte. */
+json_object *gpu_json_parse (const char *text, gsize length, GError **error);
+
+/* Sets the error for a value of the wrong type. Returns FALSE. */
+gboolean gpu_json_fail (json_object *json, const char *place, const char *key, const char *expected,
+                        GError **error);

@@ -1,0 +1,16 @@
+#pragma once
+
+#if !defined(GPUDEV_INSIDE) && !defined(GPUDEV_COMPILATION)
+#error "Only <gpudev/gpudev.h> can be included directly."
+#endif
+
+#include <gpudev/gpu-version.h>
+
+G_BEGIN_DECLS
+
+#define GPU_TYPE_PROBLEM (gpu_problem_get_type ())
+
+GPU_PUBLIC
+G_DECLARE_FINAL_TYPE (GpuProblem, gpu_problem, GPU, PROBLEM, GObject)
+
+G_END_DECLS

@@ -1,0 +1,151 @@
+#include "gpu-record-object-private.h"
+
+static GParamSpec *
+new_pspec (const GpuRow *row)
+{
+  const GParamFlags flags = G_PARAM_READABLE | G_PARAM_STATIC_STRINGS;
+  const char *name = row->name;
+  const char *blurb = row->description;
+
+  switch ((GpuKind) row->kind)
+    {
+    case GPU_KIND_BOOLEAN:
+      return g_param_spec_boolean (name, NULL, blurb, FALSE, flags);
+    case GPU_KIND_INT:
+      return g_param_spec_int (name, NULL, blurb, G_MININT, G_MAXINT, 0, flags);
+    case GPU_KIND_UINT:
+      return g_param_spec_uint (name, NULL, blurb, 0, G_MAXUINT, 0, flags);
+    case GPU_KIND_UINT64:
+      return g_param_spec_uint64 (name, NULL, blurb, 0, G_MAXUINT64, 0, flags);
+    case GPU_KIND_DOUBLE:
+      return g_param_spec_double (name, NULL, blurb, -G_MAXDOUBLE, G_MAXDOUBLE, 0, flags);
+    case GPU_KIND_ENUM:
+      return g_param_spec_enum (name, NULL, blurb, gpu_row_gtypes[row->gtype](),
+                                (int) row->values[0].value, flags);
+    case GPU_KIND_FLAGS:
+      return g_param_spec_flags (name, NULL, blurb, gpu_row_gtypes[row->gtype](), 0, flags);
+    case GPU_KIND_STRING:
+      return g_param_spec_string (name, NULL, blurb, NULL, flags);
+    case GPU_KIND_STRV:
+      return g_param_spec_boxed (name, NULL, blurb, G_TYPE_STRV, flags);
+    case GPU_KIND_VARIANT:
+      return g_param_spec_variant (name, NULL, blurb, G_VARIANT_TYPE (row->signature), NULL, flags);
+    case GPU_KIND_OBJECT:
+    default:
+      return g_param_spec_object (name, NULL, blurb, gpu_row_gtypes[row->gtype](), flags);
+    }
+}
+
+void
+gpu_record_object_iface_init (GpuAttributesInterface *iface)
+{
+  iface->has_record = TRUE;
+}
+
+void
+gpu_record_class_install (GObjectClass *object_class, const GpuTable *table)
+{
+  object_class->get_property = gpu_record_object_get_property;
+  object_class->finalize = gpu_record_object_finalize;
+
+  /* One at a time: ids stay row indices in a subclass, and g_object_get() skips a search by
+   * address that only names from inside this library could win. */
+  for (guint i = table->parent != NULL ? table->parent->n_rows : 0; i < table->n_rows; i++)
+    {
+      table->pspecs[i] = new_pspec (&table->rows[i]);
+      g_object_class_install_property (object_class, i + 1, table->pspecs[i]);
+    }
+}
+
+GParamSpec *
+gpu_table_get_pspec (const GpuTable *table, guint row)
+{
+  return table->pspecs[row] != NULL ? table->pspecs[row] : table->parent->pspecs[row];
+}
+
+void
+gpu_record_object_get_property (GObject *object, guint id, GValue *value, GParamSpec *pspec)
+{
+  const GpuRecord *record = gpu_record_of (object);
+  guint index = id - 1;
+  const GpuRow *row = &record->table->rows[index];
+
+  switch ((GpuKind) row->kind)
+    {
+    case GPU_KIND_BOOLEAN:
+      g_value_set_boolean (value, gpu_record_get_uint (record, index) != 0);
+      break;
+    case GPU_KIND_INT:
+      g_value_set_int (value, (int) gpu_record_get_int (record, index));
+      break;
+    case GPU_KIND_UINT:
+      g_value_set_uint (value, gpu_record_get_uint (record, index));
+      break;
+    case GPU_KIND_UINT64:
+      g_value_set_uint64 (value, gpu_record_get_uint (record, index));
+      break;
+    case GPU_KIND_DOUBLE:
+      g_value_set_double (value, gpu_record_get_double (record, index));
+      break;
+    case GPU_KIND_ENUM:
+      g_value_set_enum (value, gpu_record_has (record, index)
+                                   ? (int) gpu_record_get (record, index).u
+                                   : (int) row->values[0].value);
+      break;
+    case GPU_KIND_FLAGS:
+      g_value_set_flags (value, gpu_record_get_uint (record, index));
+      break;
+    case GPU_KIND_STRING:
+      g_value_set_string (value, gpu_record_get_pointer (record, index));
+      break;
+    case GPU_KIND_STRV:
+      g_value_set_boxed (value, gpu_record_get_pointer (record, index));
+      break;
+    case GPU_KIND_VARIANT:
+      g_value_set_variant (value, gpu_record_get_pointer (record, index));
+      break;
+    case GPU_KIND_OBJECT:
+    default:
+      g_value_set_object (value, gpu_record_get_pointer (record, index));
+      break;
+    }
+}
+
+void
+gpu_record_object_finalize (GObject *object)
+{
+  gpu_record_free (gpu_record_of (object));
+  G_OBJECT_CLASS (g_type_class_peek_static (G_TYPE_OBJECT))->finalize (object);
+}
+
+void
+gpu_record_object_take (gpointer object, GpuRecord *record)
+{
+  gpu_record_free (gpu_record_of (object));
+  ((GpuRecordObject *) object)->record = record;
+}
+
+gpointer
+gpu_record_object_new (GType type, GpuRecord *record)
+{
+  gpointer self = g_object_new (type, NULL);
+
+  gpu_record_object_take (self, record);
+  return self;
+}
+
+void
+gpu_record_object_update (gpointer object, const GpuRecord *fresh)
+{
+  guint *changed = g_newa (guint, fresh->table->n_rows);
+  guint n_changed = gpu_record_update (gpu_record_of (object), fresh, changed);
+
+  if (n_changed == 0)
+    return;
+
+  /* A handler may drop the last reference. */
+  g_object_ref (object);
+  for (guint i = 0; i < n_changed; i++)
+    g_object_notify_by_pspec (object, gpu_table_get_pspec (fresh->table, changed[i]));
+  g_object_unref (object);
+}

@@ -1,0 +1,291 @@
+#include "gpu-registry-private.h"
+
+#include "gpu-error-private.h"
+#include "gpu-list-private.h"
+
+/**
+ * GpuRegistry:
+ *
+ * The devices of this machine, or of a snapshot, as a list model of [class@Gpu.Device].
+ *
+ * The order is fixed: CUDA's devices by ordinal, then OpenCL's GPUs, then the rest. The `list_`
+ * methods and [method@Gpu.Registry.find] are safe from any thread. The list model is for the
+ * thread that scans.
+ */
+struct _GpuRegistry
+{
+  GObject parent_instance;
+  GMutex lock;
+  GpuContents *contents;
+};
+
+static void gpu_registry_list_model_init (GListModelInterface *iface);
+
+G_DEFINE_FINAL_TYPE_WITH_CODE (GpuRegistry, gpu_registry, G_TYPE_OBJECT,
+                               G_IMPLEMENT_INTERFACE (G_TYPE_LIST_MODEL,
+                                                      gpu_registry_list_model_init))
+
+static guint problems_changed_signal;
+
+GpuContents *
+gpu_contents_new (void)
+{
+  GpuContents *self = g_atomic_rc_box_new (GpuContents);
+
+  self->devices = g_ptr_array_new_with_free_func (g_object_unref);
+  self->platforms = g_ptr_array_new_with_free_func (g_object_unref);
+  self->problems = g_ptr_array_new_with_free_func (g_object_unref);
+  return self;
+}
+
+static void
+clear_contents (gpointer data)
+{
+  GpuContents *self = data;
+
+  g_ptr_array_unref (self->devices);
+  g_ptr_array_unref (self->platforms);
+  g_ptr_array_unref (self->problems);
+}
+
+void
+gpu_contents_unref (GpuContents *self)
+{
+  g_atomic_rc_box_release_full (self, clear_contents);
+}
+
+GpuContents *
+gpu_registry_ref_contents (GpuRegistry *self)
+{
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);
+
+  return g_atomic_rc_box_acquire (self->contents);
+}
+
+static gboolean
+same_items (const GPtrArray *a, const GPtrArray *b)
+{
+  return a->len == b->len
+         && (a->len == 0 || memcmp (a->pdata, b->pdata, a->len * sizeof (gpointer)) == 0);
+}
+
+gboolean
+gpu_registry_swap_contents (GpuRegistry *self, GpuContents *expected, GpuContents *contents)
+{
+  gboolean swapped;
+
+  g_mutex_lock (&self->lock);
+  swapped = self->contents == expected;
+  if (swapped)
+    self->contents = g_atomic_rc_box_acquire (contents);
+  g_mutex_unlock (&self->lock);
+
+  if (!swapped)
+    return FALSE;
+
+  gpu_list_emit_difference (G_LIST_MODEL (self), expected->devices, contents->devices);
+  if (!same_items (expected->problems, contents->problems))
+    g_signal_emit (self, problems_changed_signal, 0);
+  gpu_contents_unref (expected);
+  return TRUE;
+}
+
+static GType
+gpu_registry_get_item_type (GListModel *model)
+{
+  return GPU_TYPE_DEVICE;
+}
+
+static guint
+gpu_registry_get_n_items (GListModel *model)
+{
+  g_autoptr (GpuContents) contents = gpu_registry_ref_contents (GPU_REGISTRY (model));
+
+  return contents->devices->len;
+}
+
+static gpointer
+gpu_registry_get_item (GListModel *model, guint position)
+{
+  g_autoptr (GpuContents) contents = gpu_registry_ref_contents (GPU_REGISTRY (model));
+
+  return position < contents->devices->len ? g_object_ref (contents->devices->pdata[position])
+                                           : NULL;
+}
+
+static void
+gpu_registry_list_model_init (GListModelInterface *iface)
+{
+  iface->get_item_type = gpu_registry_get_item_type;
+  iface->get_n_items = gpu_registry_get_n_items;
+  iface->get_item = gpu_registry_get_item;
+}
+
+static void
+gpu_registry_finalize (GObject *object)
+{
+  GpuRegistry *self = GPU_REGISTRY (object);
+
+  gpu_contents_unref (self->contents);
+  g_mutex_clear (&self->lock);
+  G_OBJECT_CLASS (gpu_registry_parent_class)->finalize (object);
+}
+
+static void
+gpu_registry_class_init (GpuRegistryClass *klass)
+{
+  G_OBJECT_CLASS (klass)->finalize = gpu_registry_finalize;
+
+  /**
+   * GpuRegistry::problems-changed:
+   *
+   * Emitted when a scan changes what [method@Gpu.Registry.list_problems] gives.
+   */
+  problems_changed_signal = g_signal_new ("problems-changed", GPU_TYPE_REGISTRY, G_SIGNAL_RUN_LAST,
+                                          0, NULL, NULL, NULL, G_TYPE_NONE, 0);
+}
+
+static void
+gpu_registry_init (GpuRegistry *self)
+{
+  g_mutex_init (&self->lock);
+  self->contents = gpu_contents_new ();
+}
+
+GpuRegistry *
+gpu_registry_new_fixed (GpuContents *contents)
+{
+  GpuRegistry *self = g_object_new (GPU_TYPE_REGISTRY, NULL);
+
+  gpu_contents_unref (self->contents);
+  self->contents = contents;
+  return self;
+}
+
+/**
+ * gpu_registry_peek_default:
+ *
+ * Gets this machine's registry as it is, with no scan, for programs that must not block.
+ *
+ * Returns: (transfer none): the registry, which is empty until the first scan
+ */
+GpuRegistry *
+gpu_registry_peek_default (void)
+{
+  static GpuRegistry *registry;
+
+  if (g_once_init_enter (&registry))
+    g_once_init_leave (&registry, g_object_new (GPU_TYPE_REGISTRY, NULL));
+  return registry;
+}
+
+/**
+ * gpu_registry_list_devices:
+ * @self: a registry
+ * @apis: the APIs to include
+ * @types: the kinds of device to include
+ *
+ * Lists the devices that have one of @apis and one of @types.
+ *
+ * Returns: (transfer container) (element-type GpuDevice): the devices
+ */
+GPtrArray *
+gpu_registry_list_devices (GpuRegistry *self, GpuApi apis, GpuDeviceType types)
+{
+  g_autoptr (GpuContents) contents = NULL;
+  GPtrArray *devices;
+
+  g_return_val_if_fail (GPU_IS_REGISTRY (self), NULL);
+
+  contents = gpu_registry_ref_contents (self);
+  devices = g_ptr_array_new_with_free_func (g_object_unref);
+  for (guint i = 0; i < contents->devices->len; i++)
+    {
+      GpuDevice *device = contents->devices->pdata[i];
+
+      if ((gpu_device_get_api (device) & apis)
+          && (types == GPU_DEVICE_TYPE_ALL || (gpu_device_get_device_type (device) & types)))
+        g_ptr_array_add (devices, g_object_ref (device));
+    }
+  return devices;
+}
+
+/**
+ * gpu_registry_list_devices_for_card:
+ * @self: a registry
+ * @card: a card
+ *
+ * Lists the devices whose [property@Gpu.Device:card] is @card.
+ *
+ * Returns: (transfer container) (element-type GpuDevice): the devices
+ */
+GPtrArray *
+gpu_registry_list_devices_for_card (GpuRegistry *self, GpuCard *card)
+{
+  GPtrArray *devices;
+
+  g_return_val_if_fail (GPU_IS_REGISTRY (self) && GPU_IS_CARD (card), NULL);
+
+  devices = gpu_registry_list_devices (self, GPU_API_ALL, GPU_DEVICE_TYPE_ALL);
+  for (guint i = devices->len; i-- > 0;)
+    if (gpu_device_get_card (devices->pdata[i]) != card)
+      g_ptr_array_remove_index (devices, i);
+  return devices;
+}
+
+/**
+ * gpu_registry_list_platforms:
+ * @self: a registry
+ *
+ * Lists the OpenCL platforms in the order of their devices, then those that have none.
+ *
+ * Returns: (transfer container) (element-type GpuClPlatform): the platforms
+ */
+GPtrArray *
+gpu_registry_list_platforms (GpuRegistry *self)
+{
+  g_autoptr (GpuContents) contents = NULL;
+
+  g_return_val_if_fail (GPU_IS_REGISTRY (self), NULL);
+
+  contents = gpu_registry_ref_contents (self);
+  return gpu_list_copy_objects (contents->platforms);
+}
+
+/**
+ * gpu_registry_list_problems:
+ * @self: a registry
+ *
+ * Lists why drivers could not be used.
+ *
+ * Returns: (transfer container) (element-type GpuProblem): the problems
+ */
+GPtrArray *
+gpu_registry_list_problems (GpuRegistry *self)
+{
+  g_autoptr (GpuContents) contents = NULL;
+
+  g_return_val_if_fail (GPU_IS_REGISTRY (self), NULL);
+
+  contents = gpu_registry_ref_contents (self);
+  return gpu_list_copy_objects (contents->problems);
+}
+
+gboolean
+gpu_registry_check_loadable (GpuApi api, GError **error)
+{
+  g_autoptr (GpuContents) contents = gpu_registry_ref_contents (gpu_registry_peek_default ());
+
+  for (guint i = 0; i < contents->problems->len; i++)
+    {
+      GpuProblem *problem = contents->problems->pdata[i];
+      GpuProblemCode code = gpu_problem_get_code (problem);
+
+      if ((gpu_problem_get_api (problem) & api)
+          && (code == GPU_PROBLEM_CODE_CRASHED || code == GPU_PROBLEM_CODE_TIMED_OUT))
+        return gpu_set_error (error, GPU_ERROR_NO_HANDLE,
+                              "A handle needs %s loaded, which would take this process down: %s",
+                              gpu_problem_get_source (problem), gpu_problem_get_message (problem));
+    }
+  return TRUE;
+}

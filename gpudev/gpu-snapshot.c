@@ -1,0 +1,312 @@
+/* The snapshot file; docs/snapshots.md has its format. */
+
+#include "gpu-registry-private.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "gpu-error-private.h"
+#include "gpu-json-private.h"
+#include "gpu-text-private.h"
+#include "probe/gpu-wire-private.h"
+
+#define FORMAT 1
+#define MAX_MIB 16
+
+typedef struct
+{
+  GpuContents *contents;
+  GHashTable *platforms; /* by all of their values, as text */
+  GHashTable *device_ids;
+} Loader;
+
+typedef gboolean (*ItemFunc) (Loader *loader, json_object *json, const char *place, GError **error);
+
+static GpuClPlatform *
+obtain_platform (Loader *loader, json_object *json, const char *place, GError **error)
+{
+  g_autoptr (GpuRecord) record = gpu_json_to_record (json, &gpu_cl_platform_table, place, error);
+  GpuClPlatform *platform, *known;
+  char *key;
+
+  if (record == NULL)
+    return NULL;
+
+  /* Each device carries a copy of its platform, and equal copies are one object. */
+  platform = gpu_record_object_new (GPU_TYPE_CL_PLATFORM, g_steal_pointer (&record));
+  key = gpu_attributes_to_string (GPU_ATTRIBUTES (platform));
+  known = g_hash_table_lookup (loader->platforms, key);
+  if (known != NULL)
+    {
+      g_object_unref (platform);
+      g_free (key);
+      return known;
+    }
+
+  g_hash_table_insert (loader->platforms, key, platform);
+  g_ptr_array_add (loader->contents->platforms, platform);
+  return platform;
+}
+
+static gboolean
+load_platform (Loader *loader, json_object *json, const char *place, GError **error)
+{
+  return obtain_platform (loader, json, place, error) != NULL;
+}
+
+static gboolean
+load_device (Loader *loader, json_object *json, const char *place, GError **error)
+{
+  json_object *api = json_object_object_get (json, "api");
+  json_object *platform_json = json_object_object_get (json, "platform");
+  gboolean cuda = g_strcmp0 (json_object_get_string (api), "cuda") == 0;
+  g_autoptr (GpuRecord) record = NULL;
+  const char *id;
+
+  if (!json_object_is_type (json, json_type_object))
+    return gpu_json_fail (json, place, "", "an object", error);
+  if (!cuda && g_strcmp0 (json_object_get_string (api), "opencl") != 0)
+    return gpu_json_fail (api, place, "api", "\"cuda\" or \"opencl\"", error);
+
+  record = gpu_json_to_record (json, cuda ? &gpu_cuda_device_table : &gpu_cl_device_table, place,
+                               error);
+  if (record == NULL)
+    return FALSE;
+
+  id = gpu_record_get_pointer (record, GPU_DEVICE_ROW_ID);
+  if (id != NULL && !g_hash_table_add (loader->device_ids, g_strdup (id)))
+    return gpu_json_fail (json_object_object_get (json, "id"), place, "id",
+                          "an id that no other device has", error);
+
+  if (!cuda && platform_json != NULL)
+    {
+      g_autofree char *inner = g_strconcat (place, ".platform", NULL);
+      GpuClPlatform *platform = obtain_platform (loader, platform_json, inner, error);
+
+      if (platform == NULL)
+        return FALSE;
+      gpu_record_take (record, GPU_CL_DEVICE_ROW_PLATFORM, g_object_ref (platform));
+    }
+
+  g_ptr_array_add (loader->contents->devices,
+                   gpu_record_object_new (cuda ? GPU_TYPE_CUDA_DEVICE : GPU_TYPE_CL_DEVICE,
+                                          g_steal_pointer (&record)));
+  return TRUE;
+}
+
+static gboolean
+load_problem (Loader *loader, json_object *json, const char *place, GError **error)
+{
+  GpuRecord *record = gpu_json_to_record (json, &gpu_problem_table, place, error);
+
+  if (record != NULL)
+    g_ptr_array_add (loader->contents->problems, gpu_record_object_new (GPU_TYPE_PROBLEM, record));
+  return record != NULL;
+}
+
+static gboolean
+load_list (Loader *loader, json_object *root, const char *key, ItemFunc load, GError **error)
+{
+  json_object *list = json_object_object_get (root, key);
+
+  if (list == NULL && load != load_device)
+    return TRUE;
+  if (!json_object_is_type (list, json_type_array))
+    return gpu_json_fail (list, "", key, "a list", error);
+  if (json_object_array_length (list) > GPU_MAX_DEVICES)
+    return gpu_set_error (error, GPU_ERROR_INVALID_SNAPSHOT, "%s: more than %d items", key,
+                          GPU_MAX_DEVICES);
+
+  for (gsize i = 0; i < json_object_array_length (list); i++)
+    {
+      g_autofree char *place = g_strdup_printf ("%s[%" G_GSIZE_FORMAT "]", key, i);
+
+      if (!load (loader, json_object_array_get_idx (list, i), place, error))
+        return FALSE;
+    }
+  return TRUE;
+}
+
+static gboolean
+check_format (json_object *root, GError **error)
+{
+  json_object *format = json_object_object_get (root, "format");
+
+  if (format == NULL)
+    return gpu_set_error (error, GPU_ERROR_INVALID_SNAPSHOT,
+                          "there is no \"format\" key, so this is not what gpudev --json prints");
+  if (!json_object_is_type (format, json_type_int) || json_object_get_int64 (format) < 1)
+    return gpu_json_fail (format, "", "format", "a whole number from 1 up", error);
+  if (json_object_get_int64 (format) > FORMAT)
+    return gpu_set_error (error, GPU_ERROR_INVALID_SNAPSHOT,
+                          "format: %s is newer than this gpudev reads (%d); upgrade gpudev",
+                          json_object_get_string (format), FORMAT);
+  return TRUE;
+}
+
+static void
+name_file (GError **error, const char *name)
+{
+  g_autofree char *escaped = gpu_text_escape (name);
+
+  g_prefix_error (error, "%s: ", escaped);
+}
+
+GpuContents *
+gpu_snapshot_parse (const char *text, gsize length, const char *name, GError **error)
+{
+  g_autoptr (json_object) root = gpu_json_parse (text, length, error);
+  g_autoptr (GHashTable) platforms = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
+  g_autoptr (GHashTable) ids = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
+  g_autoptr (GpuContents) contents = gpu_contents_new ();
+  Loader loader = { contents, platforms, ids };
+
+  if (root != NULL && check_format (root, error)
+      && load_list (&loader, root, "devices", load_device, error)
+      && load_list (&loader, root, "empty-platforms", load_platform, error)
+      && load_list (&loader, root, "problems", load_problem, error))
+    return g_steal_pointer (&contents);
+
+  name_file (error, name);
+  return NULL;
+}
+
+static gboolean
+fail_with_errno (int code, GError **error)
+{
+  g_set_error_literal (error, G_FILE_ERROR, g_file_error_from_errno (code), g_strerror (code));
+  return FALSE;
+}
+
+/* The file may be a pipe with no end, so its size is checked as it comes. */
+static gboolean
+read_file (const char *filename, GByteArray *bytes, GError **error)
+{
+  int fd = g_str_equal (filename, "-") ? fcntl (STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
+                                       : open (filename, O_RDONLY | O_CLOEXEC);
+  gssize size;
+  int code;
+
+  if (fd < 0)
+    return fail_with_errno (errno, error);
+
+  do
+    size = gpu_wire_read (fd, bytes);
+  while (size > 0 && bytes->len <= MAX_MIB << 20);
+  code = errno;
+  close (fd);
+
+  if (size < 0)
+    return fail_with_errno (code, error);
+  return size == 0
+         || gpu_set_error (error, GPU_ERROR_INVALID_SNAPSHOT,
+                           "the file is larger than a snapshot can be (%d MiB)", MAX_MIB);
+}
+
+/**
+ * gpu_registry_new_from_snapshot:
+ * @filename: (type filename): what `gpudev --json` printed, or `-` for standard input
+ * @error: return location for an error
+ *
+ * Opens a snapshot, with the classes and values that its machine had.
+ *
+ * Its devices have no handles and no cards. Keys from a later gpudev are ignored.
+ *
+ * Returns: (transfer full): a new registry
+ */
+GpuRegistry *
+gpu_registry_new_from_snapshot (const char *filename, GError **error)
+{
+  g_autoptr (GByteArray) bytes = g_byte_array_new ();
+  GpuContents *contents;
+  const char *name;
+
+  g_return_val_if_fail (filename != NULL, NULL);
+
+  name = g_str_equal (filename, "-") ? "standard input" : filename;
+  if (!read_file (filename, bytes, error))
+    {
+      name_file (error, name);
+      return NULL;
+    }
+
+  g_byte_array_append (bytes, (const guint8 *) "", 1);
+  contents = gpu_snapshot_parse ((const char *) bytes->data, bytes->len - 1, name, error);
+  return contents != NULL ? gpu_registry_new_fixed (contents) : NULL;
+}
+
+static json_object *
+list_to_json (const GPtrArray *objects, GHashTable *left_out)
+{
+  json_object *list = json_object_new_array ();
+
+  for (guint i = 0; i < objects->len; i++)
+    if (!g_hash_table_contains (left_out, objects->pdata[i]))
+      json_object_array_add (list, gpu_json_from_record (gpu_record_of (objects->pdata[i])));
+  return list;
+}
+
+/**
+ * gpu_registry_to_json:
+ * @self: a registry
+ *
+ * Gets the registry's snapshot as text, the same in any locale.
+ *
+ * Returns: (transfer full): the JSON, with a newline at its end
+ */
+char *
+gpu_registry_to_json (GpuRegistry *self)
+{
+  g_autoptr (GHashTable) nested = g_hash_table_new (NULL, NULL);
+  g_autoptr (json_object) root = json_object_new_object ();
+  g_autoptr (GpuContents) contents = NULL;
+  g_autofree char *text = NULL;
+
+  g_return_val_if_fail (GPU_IS_REGISTRY (self), NULL);
+
+  contents = gpu_registry_ref_contents (self);
+  for (guint i = 0; i < contents->devices->len; i++)
+    if (GPU_IS_CL_DEVICE (contents->devices->pdata[i]))
+      g_hash_table_add (nested, gpu_cl_device_get_platform (contents->devices->pdata[i]));
+
+  json_object_object_add (root, "format", json_object_new_int (FORMAT));
+  json_object_object_add (root, "devices", list_to_json (contents->devices, nested));
+  json_object_object_add (root, "empty-platforms", list_to_json (contents->platforms, nested));
+  json_object_object_add (root, "problems", list_to_json (contents->problems, nested));
+
+  text = gpu_json_to_text (root, TRUE);
+  return g_strconcat (text, "\n", NULL);
+}
+
+/**
+ * gpu_registry_save_snapshot:
+ * @self: a registry
+ * @filename: (type filename): the file to make or replace
+ * @error: return location for an error
+ *
+ * Saves a snapshot atomically: the file holds either its old contents or all of the new.
+ *
+ * Returns: whether it was saved
+ */
+gboolean
+gpu_registry_save_snapshot (GpuRegistry *self, const char *filename, GError **error)
+{
+  g_autofree char *target = NULL;
+  g_autofree char *text = NULL;
+
+  g_return_val_if_fail (GPU_IS_REGISTRY (self) && filename != NULL, FALSE);
+
+  if (g_file_test (filename, G_FILE_TEST_EXISTS) && !g_file_test (filename, G_FILE_TEST_IS_REGULAR))
+    {
+      g_set_error_literal (error, G_FILE_ERROR, G_FILE_ERROR_INVAL, "not a regular file");
+      name_file (error, filename);
+      return FALSE;
+    }
+
+  /* Saving renames a new file into place, which must not be the place of a link. */
+  target = realpath (filename, NULL);
+  text = gpu_registry_to_json (self);
+  return g_file_set_contents (target ?: filename, text, -1, error);
+}

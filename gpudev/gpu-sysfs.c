@@ -1,0 +1,113 @@
+#include "gpu-sysfs-private.h"
+
+#include <fcntl.h>
+#include <limits.h>
+#include <string.h>
+#include <unistd.h>
+
+const char *
+gpu_sysfs_read (const char *folder, const char *name, char buffer[GPU_SYSFS_MAX])
+{
+  char path[PATH_MAX];
+  gssize length;
+  int fd;
+
+  if (folder == NULL || strlen (folder) + strlen (name) + 2 > sizeof path)
+    return NULL;
+
+  g_stpcpy (g_stpcpy (g_stpcpy (path, folder), "/"), name);
+  fd = TEMP_FAILURE_RETRY (open (path, O_RDONLY | O_CLOEXEC));
+  if (fd < 0)
+    return NULL;
+
+  length = TEMP_FAILURE_RETRY (read (fd, buffer, GPU_SYSFS_MAX - 1));
+  close (fd);
+
+  buffer[MAX (length, 0)] = '\0';
+  return *g_strstrip (buffer) != '\0' ? buffer : NULL;
+}
+
+gboolean
+gpu_sysfs_read_int (const char *folder, const char *name, gint64 *value)
+{
+  char buffer[GPU_SYSFS_MAX];
+  const char *text = gpu_sysfs_read (folder, name, buffer);
+  gboolean hex = text != NULL && g_str_has_prefix (text, "0x");
+
+  return text != NULL
+         && g_ascii_string_to_signed (hex ? text + 2 : text, hex ? 16 : 10, G_MININT64, G_MAXINT64,
+                                      value, NULL);
+}
+
+char *
+gpu_sysfs_uevent_value (const char *uevent, const char *key)
+{
+  gsize length = strlen (key);
+
+  for (const char *line = uevent; line != NULL && *line != '\0';)
+    {
+      const char *end = strchrnul (line, '\n');
+
+      if (strncmp (line, key, length) == 0 && line[length] == '=')
+        return g_utf8_make_valid (line + length + 1, end - line - (gssize) length - 1);
+      line = *end != '\0' ? end + 1 : end;
+    }
+  return NULL;
+}
+
+static int
+compare_names (gconstpointer a, gconstpointer b)
+{
+  return strcmp (*(const char *const *) a, *(const char *const *) b);
+}
+
+GPtrArray *
+gpu_sysfs_list (const char *folder, const char *prefix)
+{
+  g_autoptr (GDir) dir = g_dir_open (folder, 0, NULL);
+  GPtrArray *names = g_ptr_array_new_with_free_func (g_free);
+  const char *name;
+
+  while (dir != NULL && (name = g_dir_read_name (dir)) != NULL)
+    if (g_str_has_prefix (name, prefix))
+      g_ptr_array_add (names, g_strdup (name));
+
+  g_ptr_array_sort (names, compare_names);
+  return names;
+}
+
+gboolean
+gpu_sysfs_parse_pci_gpu (const char *uevent, GpuPciDevice *gpu)
+{
+  g_autofree char *class = gpu_sysfs_uevent_value (uevent, "PCI_CLASS");
+  g_autofree char *ids = gpu_sysfs_uevent_value (uevent, "PCI_ID");
+  guint64 base_class = class != NULL ? g_ascii_strtoull (class, NULL, 16) >> 16 : 0;
+  char *rest;
+
+  /* Display controllers, and processing accelerators. */
+  if ((base_class != 0x03 && base_class != 0x12) || ids == NULL)
+    return FALSE;
+
+  gpu->vendor_id = g_ascii_strtoull (ids, &rest, 16) & 0xffff;
+  gpu->device_id = *rest == ':' ? g_ascii_strtoull (rest + 1, NULL, 16) & 0xffff : 0;
+  return TRUE;
+}
+
+GArray *
+gpu_sysfs_list_pci_gpus (void)
+{
+  g_autoptr (GPtrArray) addresses = gpu_sysfs_list (GPU_SYSFS_PCI, "");
+  GArray *gpus = g_array_new (FALSE, FALSE, sizeof (GpuPciDevice));
+
+  for (guint i = 0; i < addresses->len; i++)
+    {
+      g_autofree char *folder = g_strconcat (GPU_SYSFS_PCI "/", addresses->pdata[i], NULL);
+      char buffer[GPU_SYSFS_MAX];
+      GpuPciDevice gpu;
+
+      g_strlcpy (gpu.address, addresses->pdata[i], sizeof gpu.address);
+      if (gpu_sysfs_parse_pci_gpu (gpu_sysfs_read (folder, "uevent", buffer), &gpu))
+        g_array_append_val (gpus, gpu);
+    }
+  return gpus;
+}

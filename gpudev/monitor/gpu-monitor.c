@@ -1,0 +1,344 @@
+#include "gpu-sampler-private.h"
+
+/**
+ * GpuMonitor:
+ *
+ * The live readings of one card.
+ *
+ * [method@Gpu.Monitor.sample] reads once, with no thread and no main loop.
+ * [method@Gpu.Monitor.start] reads at each interval, off the main thread. Either way a reading
+ * that the card does not give is missing, which [iface@Gpu.Attributes] tells from zero, and a rate
+ * that needs two readings is missing from the first.
+ *
+ * A monitor only reads. It leaves a suspended card alone, and lets an idle one fall asleep.
+ *
+ * A monitor belongs to one thread at a time.
+ */
+struct _GpuMonitor
+{
+  GpuRecordObject parent_instance;
+  GpuCard *card;
+  double interval;
+  GpuSampler *sampler;
+  GSource *subscription;
+  guint stops; /* counts the calls of stop(), which a signal handler may make */
+  gboolean applying;
+  GListStore *processes; /* the record's */
+  GArray *keys;          /* of the processes, in their order */
+};
+
+G_DEFINE_FINAL_TYPE_WITH_CODE (GpuMonitor, gpu_monitor, G_TYPE_OBJECT,
+                               G_IMPLEMENT_INTERFACE (GPU_TYPE_ATTRIBUTES,
+                                                      gpu_record_object_iface_init))
+
+#define MIN_INTERVAL 0.001
+#define MAX_INTERVAL 86400
+
+enum
+{
+  PROP_CARD = GPU_FIRST_OTHER_PROPERTY,
+  PROP_INTERVAL,
+};
+
+static GParamSpec *interval_pspec;
+static guint sampled_signal;
+
+static void
+set_card (GpuMonitor *self, GpuCard *card)
+{
+  if (card == NULL)
+    return;
+
+  self->card = g_object_ref (card);
+  gpu_record_take (gpu_record_of (self), GPU_MONITOR_ROW_ID, g_strdup (gpu_card_get_id (card)));
+  gpu_record_take (gpu_record_of (self), GPU_MONITOR_ROW_NAME, g_strdup (gpu_card_get_name (card)));
+}
+
+static void
+gpu_monitor_get_property (GObject *object, guint id, GValue *value, GParamSpec *pspec)
+{
+  if (id == PROP_CARD)
+    g_value_set_object (value, GPU_MONITOR (object)->card);
+  else if (id == PROP_INTERVAL)
+    g_value_set_double (value, GPU_MONITOR (object)->interval);
+  else
+    gpu_record_object_get_property (object, id, value, pspec);
+}
+
+static void
+gpu_monitor_set_property (GObject *object, guint id, const GValue *value, GParamSpec *pspec)
+{
+  if (id == PROP_CARD)
+    set_card (GPU_MONITOR (object), g_value_get_object (value));
+  else
+    gpu_monitor_set_interval (GPU_MONITOR (object), g_value_get_double (value));
+}
+
+static void
+gpu_monitor_dispose (GObject *object)
+{
+  gpu_monitor_stop (GPU_MONITOR (object));
+  G_OBJECT_CLASS (gpu_monitor_parent_class)->dispose (object);
+}
+
+static void
+gpu_monitor_finalize (GObject *object)
+{
+  g_clear_object (&GPU_MONITOR (object)->card);
+  g_array_unref (GPU_MONITOR (object)->keys);
+  gpu_record_object_finalize (object);
+}
+
+static void
+gpu_monitor_class_init (GpuMonitorClass *klass)
+{
+  GObjectClass *object_class = G_OBJECT_CLASS (klass);
+
+  gpu_record_class_install (object_class, &gpu_monitor_table);
+  object_class->get_property = gpu_monitor_get_property;
+  object_class->set_property = gpu_monitor_set_property;
+  object_class->dispose = gpu_monitor_dispose;
+  object_class->finalize = gpu_monitor_finalize;
+
+  /**
+   * GpuMonitor:card:
+   *
+   * The card that is read.
+   */
+  g_object_class_install_property (
+      object_class, PROP_CARD,
+      g_param_spec_object ("card", NULL, NULL, GPU_TYPE_CARD,
+                           G_PARAM_READWRITE | G_PARAM_CONSTRUCT_ONLY | G_PARAM_STATIC_STRINGS));
+
+  /**
+   * GpuMonitor:interval:
+   *
+   * The seconds between two readings of a started monitor, from 0.001 to 86400. It is 1 at first.
+   */
+  interval_pspec
+      = g_param_spec_double ("interval", NULL, NULL, MIN_INTERVAL, MAX_INTERVAL, 1,
+                             G_PARAM_READWRITE | G_PARAM_EXPLICIT_NOTIFY | G_PARAM_STATIC_STRINGS);
+  g_object_class_install_property (object_class, PROP_INTERVAL, interval_pspec);
+
+  /**
+   * GpuMonitor::sampled:
+   *
+   * Emitted after each reading, changed or not, when the properties and processes are up to date.
+   */
+  sampled_signal = g_signal_new ("sampled", GPU_TYPE_MONITOR, G_SIGNAL_RUN_LAST, 0, NULL, NULL,
+                                 NULL, G_TYPE_NONE, 0);
+}
+
+static void
+gpu_monitor_init (GpuMonitor *self)
+{
+  self->interval = 1;
+  self->processes = g_list_store_new (GPU_TYPE_PROCESS);
+  self->keys = g_array_new (FALSE, FALSE, sizeof (guint64));
+  gpu_record_object_take (self, gpu_record_new (&gpu_monitor_table));
+  gpu_record_take (gpu_record_of (self), GPU_MONITOR_ROW_PROCESSES, self->processes);
+}
+
+/* Processes that stay keep their object and their order, and new ones come last. */
+static void
+update_processes (GpuMonitor *self, const GpuReading *reading)
+{
+  g_autoptr (GHashTable) fresh = g_hash_table_new (g_int64_hash, g_int64_equal);
+  g_autoptr (GPtrArray) added = g_ptr_array_new_with_free_func (g_object_unref);
+  GpuProcessReading *all = (GpuProcessReading *) reading->processes->data;
+  guint stops = self->stops;
+
+  for (guint i = 0; i < reading->processes->len; i++)
+    g_hash_table_add (fresh, &all[i]);
+
+  for (guint i = self->keys->len; i-- > 0 && self->stops == stops;)
+    {
+      g_autoptr (GpuProcess) process = g_list_model_get_item (G_LIST_MODEL (self->processes), i);
+      gpointer found;
+
+      if (g_hash_table_steal_extended (fresh, &g_array_index (self->keys, guint64, i), &found, NULL))
+        gpu_record_object_update (process, ((GpuProcessReading *) found)->record);
+      else
+        {
+          g_array_remove_index (self->keys, i);
+          g_list_store_remove (self->processes, i);
+        }
+    }
+
+  for (guint i = 0; i < reading->processes->len && self->stops == stops; i++)
+    if (g_hash_table_contains (fresh, &all[i]))
+      {
+        g_array_append_val (self->keys, all[i].key);
+        g_ptr_array_add (added,
+                         gpu_record_object_new (GPU_TYPE_PROCESS, gpu_record_copy (all[i].record)));
+      }
+
+  if (added->len > 0)
+    g_list_store_splice (self->processes, self->keys->len - added->len, 0, added->pdata, added->len);
+}
+
+static void
+apply (GpuReading *reading, gpointer data)
+{
+  g_autoptr (GpuMonitor) self = g_object_ref (data);
+  GpuMonitorState state = gpu_record_get_uint (reading->record, GPU_MONITOR_ROW_STATE);
+  guint stops = self->stops;
+
+  /* A handler that samples would change the lists that are being walked. */
+  if (self->applying)
+    return;
+
+  self->applying = TRUE;
+  if (state != GPU_MONITOR_STATE_LOST)
+    gpu_card_set_power_state (self->card, state == GPU_MONITOR_STATE_SUSPENDED
+                                              ? GPU_POWER_STATE_SUSPENDED
+                                              : GPU_POWER_STATE_ACTIVE);
+  if (self->stops == stops)
+    update_processes (self, reading);
+  if (self->stops == stops)
+    gpu_record_object_update (self, reading->record);
+  self->applying = FALSE;
+
+  if (self->stops == stops)
+    g_signal_emit (self, sampled_signal, 0);
+}
+
+/**
+ * gpu_monitor_new:
+ * @card: the card to read
+ *
+ * Makes a monitor. It has no readings until it samples or starts.
+ *
+ * Returns: (transfer full): a new monitor
+ */
+GpuMonitor *
+gpu_monitor_new (GpuCard *card)
+{
+  g_return_val_if_fail (GPU_IS_CARD (card), NULL);
+
+  return g_object_new (GPU_TYPE_MONITOR, "card", card, NULL);
+}
+
+/**
+ * gpu_monitor_get_card: (get-property card)
+ * @self: a monitor
+ *
+ * Gets the card that is read.
+ *
+ * Returns: (transfer none): the card
+ */
+GpuCard *
+gpu_monitor_get_card (GpuMonitor *self)
+{
+  g_return_val_if_fail (GPU_IS_MONITOR (self), NULL);
+
+  return self->card;
+}
+
+/**
+ * gpu_monitor_get_interval: (get-property interval)
+ * @self: a monitor
+ *
+ * Gets the time between two readings.
+ *
+ * Returns: the interval in seconds
+ */
+double
+gpu_monitor_get_interval (GpuMonitor *self)
+{
+  g_return_val_if_fail (GPU_IS_MONITOR (self), NAN);
+
+  return self->interval;
+}
+
+/**
+ * gpu_monitor_set_interval: (set-property interval)
+ * @self: a monitor
+ * @interval: seconds, from 0.001 to 86400
+ *
+ * Sets the time between two readings, also while the monitor runs.
+ */
+void
+gpu_monitor_set_interval (GpuMonitor *self, double interval)
+{
+  g_return_if_fail (GPU_IS_MONITOR (self));
+  g_return_if_fail (interval >= MIN_INTERVAL && interval <= MAX_INTERVAL);
+
+  if (self->interval == interval)
+    return;
+
+  self->interval = interval;
+  if (self->subscription != NULL)
+    gpu_sampler_set_interval (self->sampler, self->subscription,
+                              llround (interval * G_TIME_SPAN_SECOND));
+  g_object_notify_by_pspec (G_OBJECT (self), interval_pspec);
+}
+
+static gboolean
+ensure_sampler (GpuMonitor *self)
+{
+  if (self->sampler == NULL && self->card != NULL)
+    self->sampler = gpu_sampler_acquire (self->card);
+  return self->sampler != NULL;
+}
+
+/**
+ * gpu_monitor_sample:
+ * @self: a monitor
+ *
+ * Reads the card once, in the calling thread, and emits what a tick does.
+ *
+ * This waits for the driver. The driver stays open for the next call, until
+ * [method@Gpu.Monitor.stop] or the monitor's end.
+ */
+void
+gpu_monitor_sample (GpuMonitor *self)
+{
+  g_autoptr (GpuReading) reading = NULL;
+
+  g_return_if_fail (GPU_IS_MONITOR (self));
+
+  if (!ensure_sampler (self))
+    return;
+
+  reading = gpu_sampler_read (self->sampler, self->subscription);
+  apply (reading, self);
+}
+
+/**
+ * gpu_monitor_start:
+ * @self: a monitor
+ *
+ * Reads the card at once and then at each interval, in another thread.
+ *
+ * Properties change, and signals are emitted, in the caller's thread-default main context. A card
+ * whose reading is five seconds late is `lost` until it answers. Keep a reference to the monitor:
+ * its end stops it.
+ */
+void
+gpu_monitor_start (GpuMonitor *self)
+{
+  g_return_if_fail (GPU_IS_MONITOR (self));
+
+  if (self->subscription == NULL && ensure_sampler (self))
+    self->subscription = gpu_sampler_subscribe (
+        self->sampler, llround (self->interval * G_TIME_SPAN_SECOND), apply, self);
+}
+
+/**
+ * gpu_monitor_stop:
+ * @self: a monitor
+ *
+ * Stops reading, and lets the driver go if no other monitor has the card.
+ *
+ * No further reading is applied, and the last values stay.
+ */
+void
+gpu_monitor_stop (GpuMonitor *self)
+{
+  g_return_if_fail (GPU_IS_MONITOR (self));
+
+  self->stops++;
+  if (self->sampler != NULL)
+    gpu_sampler_release (g_steal_pointer (&self->sampler), g_steal_pointer (&self->subscription));
+}

@@ -1,0 +1,177 @@
+"""Makes gpudev read like Python: attributes, None for what is missing, tuples for lists."""
+
+import functools
+import weakref
+from typing import Any, Callable, Optional
+
+from gi.module import get_introspection_module
+from gi.repository import GLib, GObject
+
+Gpu = get_introspection_module("Gpu")
+
+__all__: list[str] = []
+
+_get_property = GObject.Object.get_property
+_has = Gpu.Attributes.has
+_query = Gpu.Attributes.query
+_get_parent = Gpu.ClDevice.get_parent_device
+
+_layouts: dict[type, dict[str, bool]] = {}
+
+
+def _layout(obj: Any) -> dict[str, bool]:
+    """Maps each attribute of the object's class to whether it can change."""
+    if type(obj) not in _layouts:
+        _layouts[type(obj)] = {info.get_name().replace("-", "_"): info.get_changes()
+                               for info in Gpu.Attributes.list(obj)}
+    return _layouts[type(obj)]
+
+
+def _to_python(value: Any) -> Any:
+    if isinstance(value, GLib.Variant):
+        value = value.unpack()
+    return tuple(value) if isinstance(value, list) else value
+
+
+def _read(obj: Any, name: str) -> Any:
+    return _to_python(_get_property(obj, name)) if _has(obj, name) else None
+
+
+def _may_store(obj: Any) -> bool:
+    """Storing on a wrapper makes it a toggle reference. Before GLib 2.80 that can deadlock with a
+    weak reference in another thread, so it is done only where gpudev holds the object strongly."""
+    if isinstance(obj, Gpu.ClDevice):
+        return _get_parent(obj) is None
+    return isinstance(obj, (Gpu.CudaDevice, Gpu.ClPlatform, Gpu.Card))
+
+
+class _Attribute:
+    """Reads a property. A fixed value then goes into the wrapper's own dictionary, which Python
+    looks at first, because this has no __set__."""
+
+    def __init__(self, name: str, dashed: str, description: Optional[str]) -> None:
+        self.name = name
+        self.dashed = dashed
+        self.__doc__ = description
+
+    def __get__(self, obj: Any, owner: Optional[type] = None) -> Any:
+        if obj is None:
+            return self
+
+        changes = _layout(obj).get(self.name)
+        if changes is None:
+            return _get_property(obj, self.dashed)
+
+        value = _read(obj, self.dashed)
+        if not changes and _may_store(obj):
+            obj.__dict__[self.name] = value
+        return value
+
+
+def _setattr(self: Any, name: str, value: Any) -> None:
+    attribute = getattr(type(self), name, None)
+    if not isinstance(attribute, _Attribute):
+        GObject.Object.__setattr__(self, name, value)
+    elif name == "interval":
+        if not 0.001 <= value <= 86400:
+            raise ValueError(f"interval takes seconds from 0.001 to 86400, not {value!r}")
+        self.set_interval(value)
+    else:
+        raise AttributeError(f"{type(self).__name__}.{name} is read-only")
+
+
+def _read_all(obj: Any, changing: bool) -> dict[str, Any]:
+    values = ((name, _read(obj, name.replace("_", "-")))
+              for name, changes in _layout(obj).items() if changes == changing)
+    return {name: value for name, value in values if value is not None}
+
+
+def _as_dict(self: Any) -> dict[str, Any]:
+    """Returns the attributes that have a value, by their Python names."""
+    fixed = self._gpu_fixed
+    if fixed is None:
+        fixed = _read_all(self, changing=False)
+        if _may_store(self):
+            self._gpu_fixed = fixed
+    return {**fixed, **_read_all(self, changing=True)}
+
+
+def _repr(self: Any) -> str:
+    names = [name for name in ("pid", "name", "state", "code", "source", "id")
+             if name in _layout(self)]
+    shown = [f" {name}={getattr(value, 'value_nick', value)!r}"
+             for name in names if (value := getattr(self, name)) is not None]
+    return f"<Gpu.{type(self).__name__}{''.join(shown)}>"
+
+
+def _query_value(self: Any, name: str) -> Any:
+    """Returns an attribute's value, or raises GLib.Error with the reason that it is missing."""
+    return _to_python(_query(self, name)[1])
+
+
+for _class in (Gpu.Device, Gpu.CudaDevice, Gpu.ClDevice, Gpu.ClPlatform, Gpu.Problem, Gpu.Card,
+               Gpu.Monitor, Gpu.Process):
+    for _pspec in GObject.list_properties(_class):
+        _name = _pspec.name.replace("-", "_")
+        setattr(_class, _name, _Attribute(_name, _pspec.name, _pspec.blurb))
+    _class.__setattr__ = _setattr
+    _class.__repr__ = _repr
+    _class.as_dict = _as_dict
+    _class.query = _query_value
+    _class._gpu_fixed = None
+
+
+# A sub-device that has a wrapper is found here, so that looking it up never goes through GLib's
+# weak reference, even after the program has set an attribute of its own on it.
+_sub_devices: "weakref.WeakValueDictionary[int, Any]" = weakref.WeakValueDictionary()
+
+_cl_from_handle = Gpu.ClDevice.from_handle
+_cl_query_handle = Gpu.ClDevice.query_handle
+
+
+def _remember(device: Any) -> Any:
+    if device is not None and _get_parent(device) is not None:
+        _sub_devices[_cl_query_handle(device)] = device
+    return device
+
+
+def _cl_device_from_handle(handle: int) -> Any:
+    return _sub_devices.get(handle) or _remember(_cl_from_handle(handle))
+
+
+def _remembering(partition: Callable[..., list[Any]]) -> Callable[..., list[Any]]:
+    @functools.wraps(partition, updated=())
+    def wrapper(*args: Any, **keywords: Any) -> list[Any]:
+        return [_remember(device) for device in partition(*args, **keywords)]
+    return wrapper
+
+
+def _taking_objects(from_handle: Callable[[int], Any]) -> Any:
+    def wrapper(handle: Any) -> Any:
+        """Returns the one instance for a handle: an integer, a pyopencl object or a CUdevice."""
+        return from_handle(int(getattr(handle, "int_ptr", handle)))
+    return staticmethod(wrapper)
+
+
+Gpu.ClDevice.from_handle = _taking_objects(_cl_device_from_handle)
+Gpu.ClPlatform.from_handle = _taking_objects(Gpu.ClPlatform.from_handle)
+Gpu.CudaDevice.from_handle = _taking_objects(Gpu.CudaDevice.from_handle)
+for _name in ("partition_equally", "partition_by_counts", "partition_by_affinity"):
+    setattr(Gpu.ClDevice, _name, _remembering(getattr(Gpu.ClDevice, _name)))
+
+_scan = Gpu.Registry.scan
+_list_devices = Gpu.Registry.list_devices
+
+
+def _scan_all(self: Any, apis: Any = Gpu.Api.ALL) -> None:
+    """Asks the drivers again."""
+    _scan(self, apis)
+
+
+def _list_all(self: Any, apis: Any = Gpu.Api.ALL, types: Any = Gpu.DeviceType.ALL) -> Any:
+    """Lists the devices that have one of the APIs and one of the types."""
+    return _list_devices(self, apis, types)
+
+
+Gpu.Registry.scan = _scan_all
+Gpu.Registry.list_devices = _list_all

@@ -1,0 +1,116 @@
+"""Prints Gpu.pyi: stubs.py GIR TABLE...
+
+The attributes come from the tables and the methods from the GIR, as the override presents them.
+"""
+
+import sys
+from pathlib import Path
+from typing import Iterator, Optional
+from xml.etree.ElementTree import Element, parse
+
+from model import SIGNATURES, Row, read_tables
+
+NS = {"": "http://www.gtk.org/introspection/core/1.0"}
+
+HEAD = '''# Generated from the attribute tables.
+import builtins
+from typing import Any, Callable, Iterator, Optional, Sequence
+
+from gi.repository import Gio, GObject  # type: ignore
+
+VERSION: str
+'''
+
+KINDS = {"BOOLEAN": "bool", "INT": "int", "UINT": "int", "UINT64": "int", "DOUBLE": "float",
+         "STRING": "str", "STRV": "tuple[str, ...]"}
+VARIANTS = {"at": "int", "a(su)": "tuple[str, int]", "a(sttu)": "tuple[str, int, int, int]"}
+BASIC = {"none": "None", "gboolean": "bool", "gdouble": "float", "utf8": "str", "filename": "str",
+         "gpointer": "Any", "Gio.AsyncReadyCallback": "Callable[..., Any]"}
+
+# What the override adds or changes.
+OVERRIDES = {
+    "Attributes": {"query": "def query(self, name: str) -> Any: ...",
+                   "as_dict": "def as_dict(self) -> dict[str, Any]: ..."},
+    "Device": {"card": "@property\n    def card(self) -> Optional[Card]: ..."},
+    "Monitor": {"card": "@property\n    def card(self) -> Card: ...",
+                "interval": "interval: float"},
+    "Registry": {"scan": "def scan(self, apis: Api = ...) -> None: ...",
+                 "list_devices": "def list_devices(self, apis: Api = ..., types: DeviceType = ...)"
+                                 " -> builtins.list[Device]: ..."},
+}
+ITEMS = {"Registry": "Device", "CardList": "Card"}
+
+
+def attribute(row: Row) -> str:
+    if row.kind == "VARIANT":
+        hint = f"tuple[{VARIANTS[SIGNATURES[row.type]]}, ...]"
+    else:
+        hint = KINDS.get(row.kind) or row.target[3:]
+    hint = "Sequence[Process]" if row.target == "GListModel" else f"Optional[{hint}]"
+    unit = f" Unit: {row.unit}." if row.unit else ""
+    return (f"@property\n    def {row.identifier}(self) -> {hint}:\n"
+            f'        """{row.description}{unit}"""')
+
+
+def hint_of(node: Optional[Element]) -> str:
+    assert node is not None
+    array, plain = node.find("array", NS), node.find("type", NS)
+    if array is not None:
+        return f"builtins.list[{hint_of(array)}]"
+    name = "" if plain is None else plain.get("name", "")
+    hint = BASIC.get(name) or ("int" if name[0] == "g" else name if "GLib" not in name else "Any")
+    return f"Optional[{hint}]" if node.get("nullable") else hint
+
+
+def function(node: Element, name: str) -> str:
+    static = not node.tag.endswith("method")
+    arguments = [] if static else ["self"]
+    for parameter in node.findall("parameters/parameter", NS):
+        argument = parameter.get("name", "")
+        if argument == "user_data":
+            arguments.append("*user_data: Any")
+        elif not argument.startswith("n_"):
+            arguments.append(f"{argument}: {'Any' if argument == 'handle' else hint_of(parameter)}")
+    return ("@staticmethod\n    " * static
+            + f"def {name}({', '.join(arguments)}) -> {hint_of(node.find('return-value', NS))}: ...")
+
+
+def members(node: Element, rows: list[Row]) -> Iterator[str]:
+    name = node.get("name", "")
+    yield from map(attribute, rows)
+    yield from OVERRIDES.get(name, {}).values()
+    for child in node:
+        own = child.get("shadows") or child.get("name", "")
+        if (child.tag.endswith(("}method", "}function", "}constructor"))
+                and child.get("introspectable") != "0" and not child.get("shadowed-by")
+                and own not in OVERRIDES.get(name, {})):
+            yield function(child, own)
+    if name in ITEMS:
+        yield f"def __iter__(self) -> Iterator[{ITEMS[name]}]: ..."
+        yield f"def __getitem__(self, index: int) -> {ITEMS[name]}: ..."
+        yield "def __len__(self) -> int: ..."
+
+
+def main() -> None:
+    gir, *paths = map(Path, sys.argv[1:])
+    tables = {table.type_name[3:]: table.own_rows for table in read_tables(paths)}
+    print(HEAD)
+    for node in parse(gir).findall("namespace/*", NS):
+        name, tag = node.get("name", ""), node.tag.partition("}")[2]
+        if tag in ("enumeration", "bitfield"):
+            body = [f"{m.get('name', '').upper()}: {name}" for m in node.findall("member", NS)]
+            body += (["value_nick: str"] if tag == "enumeration" else
+                     [f"def __{op}__(self, other: int) -> {name}: ..." for op in ("or", "and")])
+            bases = ["int"]
+        elif tag in ("class", "interface") or name == "AttributeInfo":
+            body = list(members(node, tables.get(name, [])))
+            bases = [node.get("parent", "object")]
+            if bases == ["GObject.Object"] and name in tables:
+                bases.insert(0, "Attributes")
+        else:
+            continue
+        print(f"class {name}({', '.join(bases)}):", *body, sep="\n    ", end="\n\n")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,43 @@
+project('gpudev', 'c',
+  version: '0.1.0',
+  meson_version: '>= 1.0',
+  default_options: [
+    'c_std=gnu11', 'warning_level=2', 'buildtype=debugoptimized', 'pkgconfig.relocatable=true',
+  ],
+)
+
+api_name = 'gpudev-1.0'
+cc = meson.get_compiler('c')
+fs = import('fs')
+gnome = import('gnome')
+python = find_program('python3')
+
+gobject_dep = dependency('gobject-2.0', version: '>= 2.74')
+gio_dep = dependency('gio-2.0', version: '>= 2.74')
+json_dep = dependency('json-c', version: '>= 0.16', include_type: 'system')
+gudev_dep = dependency('gudev-1.0')
+opencl_dep = dependency('OpenCL')
+system_deps = [dependency('dl'), dependency('threads'), cc.find_library('m')]
+
+add_project_arguments(
+  '-D_GNU_SOURCE',
+  '-DGLIB_VERSION_MIN_REQUIRED=GLIB_VERSION_2_74',
+  '-DGLIB_VERSION_MAX_ALLOWED=GLIB_VERSION_2_74',
+  cc.get_supported_arguments(
+    '-Wno-unused-parameter', '-Wno-missing-field-initializers', '-Wmissing-prototypes',
+    '-Wshadow', '-Wformat-security', '-Wundef', '-Wvla', '-fno-strict-aliasing',
+  ),
+  language: 'c',
+)
+
+# The installed parts find each other by relative paths, so a prefix can be moved.
+prefix = get_option('prefix')
+relative_path = [python, '-c', 'import os, sys; print(os.path.relpath(*sys.argv[1:]), end="")']
+libexecdir_from_libdir = run_command(relative_path, prefix / get_option('libexecdir'),
+                                     prefix / get_option('libdir'), check: true).stdout()
+libdir_from_bindir = run_command(relative_path, prefix / get_option('libdir'),
+                                 prefix / get_option('bindir'), check: true).stdout()
+
+root_include = include_directories('.')
+
+subdir('gpudev')
