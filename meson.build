@@ -41,3 +41,7 @@ libdir_from_bindir = run_command(relative_path, prefix / get_option('libdir'),
 root_include = include_directories('.')
 
 subdir('gpudev')
+
+if get_option('tests')
+  subdir('tests')
+endif

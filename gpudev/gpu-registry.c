@@ -57,7 +57,7 @@ gpu_contents_unref (GpuContents *self)
 GpuContents *
 gpu_registry_ref_contents (GpuRegistry *self)
 {
-  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);
+  g_autoptr (GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new (&self->lock);
 
   return g_atomic_rc_box_acquire (self->contents);
 }

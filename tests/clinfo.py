@@ -36,6 +36,8 @@ def expected(row, text):
         names = re.findall(r"CL_\w+", text)
         if row.type == "enum":
             return nicks[names[0]]
+        if row.type == "flags":
+            names.sort(key=list(nicks).index)
         return [nicks[name] for name in names if name != "CL_NONE"]
     if row.type == "bool":
         return {"CL_TRUE": True, "CL_FALSE": False}[text]
@@ -59,6 +61,9 @@ def _differences(theirs, ours):
         want = expected(row, text)
         if constant == "CL_DEVICE_LUID_KHR" and theirs["CL_DEVICE_LUID_VALID_KHR"] == "CL_FALSE":
             want = None
+        # PoCL sets this bit for doubles too, and clinfo spells it for single precision alone.
+        if constant == "CL_DEVICE_DOUBLE_FP_CONFIG":
+            want += [nick for nick in ours[row.name] if nick == "correctly-rounded-divide-sqrt"]
         if ours.get(row.name) != want:
             yield f"{ours['name']}: {constant} is {text!r}, ours {ours.get(row.name)!r}"
 

@@ -131,6 +131,7 @@ main (int argc, char **argv)
   int status;
 
   setlocale (LC_ALL, "");
+  g_log_writer_default_set_use_stderr (TRUE);
   status = run (argc, argv);
 
   if ((fflush (stdout) != 0 || ferror (stdout)) && errno != EPIPE)

@@ -10,6 +10,7 @@
 enum
 {
   GPU_NVML_SUCCESS = 0,
+  GPU_NVML_INVALID_ARGUMENT = 2,
   GPU_NVML_NOT_SUPPORTED = 3,
   GPU_NVML_NO_PERMISSION = 4,
   GPU_NVML_NOT_FOUND = 6,
@@ -18,9 +19,7 @@ enum
   GPU_NVML_FUNCTION_NOT_FOUND = 13,
   GPU_NVML_GPU_IS_LOST = 15,
   GPU_NVML_LIB_RM_VERSION_MISMATCH = 18,
-  GPU_NVML_ARGUMENT_VERSION_MISMATCH = 25,
 
-  GPU_NVML_INIT_FLAG_NO_ATTACH = 2,
   GPU_NVML_CLOCK_GRAPHICS = 0,
   GPU_NVML_CLOCK_MEM = 2,
   GPU_NVML_FI_DEV_ECC_SBE_VOL_TOTAL = 3,
@@ -100,7 +99,6 @@ typedef struct
   int (*Init) (void);
   int (*Shutdown) (void);
   int (*GetHandleByPciBusId) (const char *address, gpointer *device);
-  int (*InitWithFlags) (guint flags);
   const char *(*ErrorString) (int code);
   int (*GetHandleByUUID) (const char *uuid, gpointer *device);
   int (*GetUUID) (gpointer device, char *uuid, guint length);

@@ -209,8 +209,10 @@ run_query (NvmlSource *self, const Query *query, GpuRecord *record)
   if (code != GPU_NVML_SUCCESS)
     gpu_record_set_missing (record, query->row, GPU_CELL_REFUSED, code);
 
-  /* A refusal takes longer than an answer, and this kind does not change. */
-  if (code == GPU_NVML_NOT_SUPPORTED || code == GPU_NVML_FUNCTION_NOT_FOUND)
+  /* A refusal takes longer than an answer, and these do not change. A fan that is not there
+   * is an invalid argument. */
+  if (code == GPU_NVML_NOT_SUPPORTED || code == GPU_NVML_FUNCTION_NOT_FOUND
+      || code == GPU_NVML_INVALID_ARGUMENT)
     gpu_record_set_missing (self->refusals, query->row, GPU_CELL_REFUSED, code);
   return code != GPU_NVML_GPU_IS_LOST;
 }

@@ -11,7 +11,6 @@ static const GpuSymbol symbols[] = {
   SYMBOL ("nvmlInit_v2", Init),
   SYMBOL ("nvmlShutdown", Shutdown),
   SYMBOL ("nvmlDeviceGetHandleByPciBusId_v2", GetHandleByPciBusId),
-  SYMBOL ("nvmlInitWithFlags", InitWithFlags),
   SYMBOL ("nvmlErrorString", ErrorString),
   SYMBOL ("nvmlDeviceGetHandleByUUID", GetHandleByUUID),
   SYMBOL ("nvmlDeviceGetUUID", GetUUID),
@@ -98,9 +97,8 @@ gpu_nvml_init (GpuRecord **problem)
   if (nvml == NULL)
     return NULL;
 
-  /* Attaching to every GPU would wake those that sleep. */
-  code = nvml->InitWithFlags != NULL ? nvml->InitWithFlags (GPU_NVML_INIT_FLAG_NO_ATTACH)
-                                     : nvml->Init ();
+  /* Not with NVML_INIT_FLAG_NO_ATTACH, after which no address leads to a handle. */
+  code = nvml->Init ();
   if (code == GPU_NVML_SUCCESS)
     return nvml;
 

@@ -39,7 +39,7 @@ static GHashTable *samplers;
 GpuSampler *
 gpu_sampler_acquire (GpuCard *card)
 {
-  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&samplers_lock);
+  g_autoptr (GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new (&samplers_lock);
   GpuSampler *self;
 
   if (samplers == NULL)
@@ -248,7 +248,7 @@ gpu_sampler_subscribe (GpuSampler *self, gint64 interval_us, GpuReadingFunc func
 void
 gpu_sampler_set_interval (GpuSampler *self, GSource *source, gint64 interval_us)
 {
-  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&samplers_lock);
+  g_autoptr (GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new (&samplers_lock);
   Subscription *subscription = (Subscription *) source;
   gint64 now = g_get_monotonic_time ();
 

@@ -94,7 +94,10 @@ ask (const GpuTable *table, gpointer handle, const GpuRow *row, Answer *answer, 
   if (*code != CL_SUCCESS)
     return GPU_CELL_REFUSED;
 
+  /* NVIDIA and PoCL give some bit fields in 32 bits. */
   answer->size = MIN (size, written);
+  if (row->wire == GPU_WIRE_FLAGS && answer->size == sizeof (cl_uint))
+    return GPU_CELL_PRESENT;
   if (shapes[row->wire].array ? answer->size % element != 0 : answer->size != element)
     return GPU_CELL_MALFORMED;
   return GPU_CELL_PRESENT;

@@ -1,0 +1,189 @@
+/* Seeded properties of records, and of what is shared below the public API. */
+
+#include "gpu-json-private.h"
+#include "gpu-text-private.h"
+#include "monitor/gpu-proc-private.h"
+#include "probe/gpu-wire-private.h"
+
+#define ROUNDS 100
+
+static GRand *rng;
+
+static guint
+below (guint limit)
+{
+  return g_rand_int_range (rng, 0, (int) limit);
+}
+
+static guint64
+any_number (void)
+{
+  guint64 bits = (guint64) g_rand_int (rng) << 32 | g_rand_int (rng);
+
+  return below (8) == 0 ? G_MAXUINT64 : bits >> below (64);
+}
+
+static char *
+any_text (void)
+{
+  static const gunichar awkward[] = { '"', '\\', '\n', 0x1b, 0x7f, 0x9b, 0x202e, 0xfffd, 0x1f600 };
+  GString *text = g_string_new (NULL);
+
+  for (guint i = below (12); i > 0; i--)
+    g_string_append_unichar (text, below (2) ? awkward[below (G_N_ELEMENTS (awkward))] : 1 + below (300));
+  return g_string_free (text, FALSE);
+}
+
+static GVariant *
+any_variant (const GpuRow *row)
+{
+  GVariantBuilder builder;
+
+  g_variant_builder_init (&builder, G_VARIANT_TYPE (row->signature));
+  for (guint i = below (4); i > 0; i--)
+    {
+      g_autofree char *text = any_text ();
+
+      if (row->wire == GPU_WIRE_NAME_VERSIONS)
+        g_variant_builder_add (&builder, "(su)", text, (guint) any_number ());
+      else if (row->wire == GPU_WIRE_QUEUE_FAMILIES)
+        g_variant_builder_add (&builder, "(sttu)", text, any_number (), any_number (), below (9));
+      else
+        g_variant_builder_add (&builder, "t", any_number ());
+    }
+  return g_variant_builder_end (&builder);
+}
+
+static void
+set_anything (GpuRecord *record, guint index)
+{
+  const GpuRow *row = &record->table->rows[index];
+  GpuValue value = { .u = any_number () };
+
+  if (row->kind == GPU_KIND_STRING)
+    gpu_record_take (record, index, any_text ());
+  else if (row->kind == GPU_KIND_STRV)
+    gpu_record_take (record, index,
+                     g_memdup2 ((char *[]){ below (3) ? any_text () : NULL, NULL }, 2 * sizeof (char *)));
+  else if (row->kind == GPU_KIND_VARIANT)
+    gpu_record_take (record, index, any_variant (row));
+  else if (row->kind == GPU_KIND_DOUBLE)
+    gpu_record_set_double (record, index, below (2) ? value.d : (double) value.u * 8);
+  else if (row->kind == GPU_KIND_INT)
+    gpu_record_set_int (record, index, (int) value.u);
+  else if (row->kind == GPU_KIND_UINT || row->kind == GPU_KIND_ENUM)
+    gpu_record_set_uint (record, index, (guint) value.u);
+  else if (row->kind != GPU_KIND_OBJECT)
+    gpu_record_set_uint (record, index, value.u);
+}
+
+static GpuRecord *
+any_device (const GpuTable *table)
+{
+  gboolean cuda = table == &gpu_cuda_device_table;
+  GpuRecord *record = gpu_record_new (table);
+
+  for (guint i = 0; i < table->n_rows; i++)
+    if (below (4) > 0)
+      set_anything (record, i);
+  gpu_record_take (record, GPU_DEVICE_ROW_ID, g_strdup (cuda ? "cuda:a" : "cl:a"));
+  gpu_record_set_uint (record, GPU_DEVICE_ROW_API, cuda ? GPU_API_CUDA : GPU_API_OPENCL);
+  return record;
+}
+
+static void
+test_round_trips (gconstpointer table)
+{
+  for (guint round = 0; round < ROUNDS; round++)
+    {
+      g_autoptr (GpuRecord) record = any_device (table);
+      g_autoptr (json_object) json = gpu_json_from_record (record);
+      g_autofree char *text = gpu_json_to_text (json, round % 2);
+      g_autoptr (json_object) parsed = gpu_json_parse (text, strlen (text), NULL);
+      g_autoptr (GpuRecord) from_json = gpu_json_to_record (parsed, table, "", NULL);
+      g_autoptr (GByteArray) wire = g_byte_array_new ();
+      g_autoptr (GpuRecord) from_wire = NULL;
+      gsize size;
+
+      g_assert_true (from_json != NULL && gpu_record_equal (record, from_json));
+
+      gpu_wire_put_record (wire, 0, gpu_record_copy (record));
+      size = wire->len - sizeof (GpuFrame);
+      from_wire = gpu_wire_parse_record (wire->data + sizeof (GpuFrame), size);
+      g_assert_true (from_wire != NULL && gpu_record_equal (record, from_wire));
+      g_assert_null (gpu_wire_parse_record (wire->data + sizeof (GpuFrame), below (size)));
+    }
+}
+
+static void
+test_updates (void)
+{
+  const GpuTable *table = &gpu_cuda_device_table;
+  GpuRecord *versions[] = { any_device (table), any_device (table), any_device (table) };
+  g_autoptr (GpuRecord) record = gpu_record_copy (versions[0]);
+  guint *changed = g_newa (guint, table->n_rows);
+
+  for (guint round = 0; round < ROUNDS; round++)
+    {
+      GpuRecord *fresh = versions[below (G_N_ELEMENTS (versions))];
+      g_autoptr (GpuRecord) expected = gpu_record_copy (versions[0]);
+
+      for (guint i = 0; i < table->n_rows; i++)
+        if (table->rows[i].changes)
+          gpu_record_copy_cell (expected, i, fresh, i);
+
+      gpu_record_update (record, fresh, changed);
+      g_assert_true (gpu_record_equal (record, expected));
+      g_assert_cmpuint (gpu_record_update (record, fresh, changed), ==, 0);
+    }
+
+  /* Two rows hold pointers, and each has had three values at most. */
+  g_assert_cmpuint (g_slist_length (record->retired), <=, 4);
+  for (guint i = 0; i < G_N_ELEMENTS (versions); i++)
+    gpu_record_free (versions[i]);
+}
+
+static void
+test_addresses (void)
+{
+  for (guint round = 0; round < ROUNDS; round++)
+    {
+      guint domain = any_number (), bus = below (256), device = below (32), function = below (8);
+      g_autofree char *wide = g_strdup_printf ("%08X:%X:%02X.%X", domain, bus, device, function);
+      g_autofree char *normal = gpu_text_normalize_pci_address (wide);
+      g_autofree char *expected = gpu_text_from_pci_address (domain, bus, device, function);
+
+      g_assert_nonnull (normal);
+      g_assert_cmpstr (normal, ==, expected);
+    }
+}
+
+static void
+test_one_walk_serves_every_card (void)
+{
+  guint shared = 0;
+
+  for (guint round = 0, seen = 0; round < ROUNDS; round++)
+    {
+      g_autoptr (GpuProcWalk) first = gpu_proc_walk_get (seen);
+      g_autoptr (GpuProcWalk) second = gpu_proc_walk_get (seen);
+
+      g_assert_cmpuint (first->serial, >, seen);
+      shared += first == second;
+      seen = second->serial;
+    }
+  g_assert_cmpuint (shared, >, ROUNDS / 2);
+}
+
+int
+main (int argc, char **argv)
+{
+  g_test_init (&argc, &argv, NULL);
+  rng = g_rand_new_with_seed (20270102);
+  g_test_add_data_func ("/fake/round-trips/cuda", &gpu_cuda_device_table, test_round_trips);
+  g_test_add_data_func ("/fake/round-trips/opencl", &gpu_cl_device_table, test_round_trips);
+  g_test_add_func ("/fake/updates", test_updates);
+  g_test_add_func ("/fake/addresses", test_addresses);
+  g_test_add_func ("/fake/one-walk-serves-every-card", test_one_walk_serves_every_card);
+  return g_test_run ();
+}

@@ -1,0 +1,28 @@
+import json
+import subprocess
+
+import pytest
+
+from machine import BUILD, Machine
+
+
+@pytest.fixture
+def machine(tmp_path):
+    return Machine(tmp_path)
+
+
+@pytest.fixture
+def ask(machine):
+    """Sends a command to one lasting process that uses the library; see c/puppet.c."""
+    started = []
+
+    def send(*words):
+        if not started:
+            started.append(machine.start(BUILD / "tests/c/puppet", stdin=subprocess.PIPE))
+        print(*words, file=started[0].stdin, flush=True)
+        return json.loads(started[0].stdout.readline())
+
+    yield send
+    for process in started:
+        process.communicate(timeout=60)
+        assert process.returncode == 0

@@ -1,0 +1,19 @@
+fake = static_library('fake', 'fake.c', dependencies: gobject_dep, gnu_symbol_visibility: 'hidden')
+
+# The tests copy these under the real drivers' names.
+fakes = []
+foreach name, spec : {
+  'cuda': ['cuda.c'], 'cuda-old': ['cuda.c', '-DOLD'], 'cudart': ['cudart.c'], 'icd': ['icd.c'],
+  'nvml': ['nvml.c'], 'nvml-old': ['nvml.c', '-DOLD'],
+}
+  fakes += shared_module(name, spec[0],
+    c_args: ['-Wno-missing-prototypes', spec.get(1, [])],
+    link_with: fake,
+    dependencies: internal_dep,
+    gnu_symbol_visibility: 'hidden',
+    link_args: '-Wl,-z,nodelete',
+    name_prefix: '',
+  )
+endforeach
+
+fakes += shared_module('wsl', 'wsl.c', name_prefix: '', override_options: 'b_sanitize=none')

@@ -1,0 +1,58 @@
+"""Writes a fuzz target's first inputs: seeds.py TARGET FOLDER."""
+
+import json
+import struct
+import sys
+from pathlib import Path
+
+sys.path.insert(0, str(Path(__file__).resolve().parent.parent))
+from tables import ROOT, TABLES  # noqa: E402
+
+
+def counted(data):
+    return struct.pack("I", len(data)) + data
+
+
+def record(number, name, identifier, api):
+    payload = struct.pack("I", number)
+    for row in TABLES[name].rows:
+        value = {"STRING": counted(identifier), "STRV": struct.pack("I", 1) + counted(b"a"),
+                 "VARIANT": counted(b""), "OBJECT": None}.get(row.kind, struct.pack("Q", api))
+        payload += bytes(8) if value is None else struct.pack("Ii", 1, 0) + value
+    return struct.pack("IHH", len(payload), 3, 0) + payload
+
+
+def answers():
+    rows = [row for row in TABLES["GpuClDevice"].rows if row.number]
+    for row in rows:
+        needs = row.needs.encode()
+        for size in {"name-versions": [68], "queue-families": [88]}.get(row.type, [4, 8, 16, 24]):
+            yield (struct.pack(">HB", row.number, size) + bytes([1] + [0] * (size - 1))
+                   + struct.pack(">HB", 0x1030, len(needs)) + needs + b"\x10\x2f\x0aOpenCL 3.0")
+
+
+def snapshots():
+    snapshot = json.loads((ROOT / "tests/data/format-1.json").read_text())
+    for device in snapshot["devices"]:
+        for key, value in device.items():
+            devices = [{"api": device["api"], key: value}]
+            yield json.dumps({**snapshot, "devices": devices}).encode()
+
+
+SEEDS = {
+    "records": lambda: [record(0, "GpuProblem", b"x", 1), record(1, "GpuCudaDevice", b"cuda:", 1),
+                        record(2, "GpuClPlatform", b"cl-platform:", 2),
+                        record(3, "GpuClDevice", b"cl:", 2)],
+    "snapshots": snapshots,
+    "answers": answers,
+    "versions": lambda: [b"12.10 CUDA", b"00000000:AB:00.0"],
+    "selectors": lambda: [b"cuda:2", b"cl:GPU-ab-cd", b"0:1:0.0", b"CU_DEVICE_ATTRIBUTE_WARP_SIZE"],
+    "sysfs": lambda: [b"PCI_CLASS=30000\nPCI_ID=10DE:2330", b"\n10de  N\n\t2330  H\n",
+                      b"1 (a) " + b"1 " * 24, b"1|edge|2|3|4|5|6|0x7|D3hot"],
+    "fdinfo": lambda: [b"drm-client-id:\t1\ndrm-engine-gfx: 2 ns\ndrm-engine-capacity-gfx: 2\n"
+                       b"drm-cycles-a: 1\ndrm-total-cycles-a: 2\ndrm-memory-vram: 1 KiB\n"
+                       b"drm-resident-local0: 3 MiB\n"],
+}
+
+for index, seed in enumerate(SEEDS[sys.argv[1]]()):
+    Path(sys.argv[2], f"seed-{index}").write_bytes(seed)

@@ -1,0 +1,66 @@
+"""Runs each case of the programs in c/, on the machine that its path names."""
+
+import os
+import subprocess
+import time
+import uuid
+from pathlib import Path
+
+import pytest
+
+from machine import BUILD
+
+SANITIZER = os.environ.get("GPUDEV_SANITIZER", "none")
+
+
+def list_cases():
+    for name in ("registry", "host", "monitor", "records"):
+        program = BUILD / f"tests/c/test-{name}"
+        for line in subprocess.check_output([program, "-l"], text=True).splitlines():
+            # PoCL's own threads are not instrumented.
+            threaded = "/threads/" in line and not line.startswith("/pocl")
+            if line.startswith("/") and (SANITIZER != "thread" or threaded):
+                yield pytest.param(program, line, id=name + line)
+
+
+def set_up(machine, kind):
+    if kind == "pocl":
+        machine.real_icd("pocl")
+        return
+
+    nvml = machine.h100()[2].device({"compute": "50:1"})
+    machine.amd_card()
+    machine.process(50, "a", fds={3: ("/dev/dri/card0", "drm-client-id: 1\ndrm-engine-a: 1 ns")})
+    if kind in ("hanging", "crashing"):
+        machine.icd(kind).fault("load", "hang" if kind == "hanging" else "segv")
+    elif kind == "stuck":
+        nvml.fault("nvmlDeviceGetPowerUsage", "hang", "device 0")
+    elif kind == "logged":
+        nvml.log()
+        machine.env["FAKE_LOG"] = nvml.groups["driver"]["log"]
+
+
+def processes_with(mark):
+    for path in Path("/proc").glob("[0-9]*/environ"):
+        try:
+            if mark.encode() in path.read_bytes():
+                yield path.parent.name
+        except OSError:
+            continue
+
+
+@pytest.mark.parametrize("program, path", list_cases())
+def test_case(machine, program, path):
+    set_up(machine, path.split("/")[1])
+    mark, temporary = uuid.uuid4().hex, machine.folder / "tmp"
+    temporary.mkdir()
+    mode = "thorough" if SANITIZER == "none" else "quick"
+    result = machine.run(program, "-p", path, "-m", mode, timeout=400,
+                         env={"MARK": mark, "TMPDIR": str(temporary)})
+    assert f"ok 1 {path}" in result.stdout
+
+    for _ in range(200):
+        if not (left := list(processes_with(mark))):
+            break
+        time.sleep(0.05)
+    assert left == [] and list(temporary.iterdir()) == []

@@ -1,0 +1,197 @@
+"""The command line."""
+
+import json
+import os
+import pty
+import re
+import signal
+import subprocess
+
+import pytest
+
+from machine import GPUDEV, ROOT
+
+HOSTILE = 'a\033[2J"\\\n<b>\u009b\u202e&'
+ESCAPED = 'a\\u001b[2J"\\\\u000a<b>\\u009b\\u202e&'
+
+
+def on_terminal(machine, *arguments, until=None):
+    ours, theirs = pty.openpty()
+    process = machine.start(GPUDEV, *arguments, stdout=theirs)
+    os.close(theirs)
+    text = b""
+    try:
+        while chunk := os.read(ours, 65536):
+            text += chunk
+            if until and text.count(until) >= 2:
+                process.send_signal(signal.SIGINT)
+                until = None
+    except OSError:
+        os.close(ours)
+    assert process.wait() == 0
+    return text.decode()
+
+
+def test_the_listing(machine):
+    machine.h100()
+    assert machine.gpudev().stdout.replace("\xa0", " ").splitlines() == [
+        "DEVICE  NAME                   TYPE  MEMORY    UNITS  API   DRIVER",
+        "cuda:0  NVIDIA H100 80GB HBM3  gpu   79.2 GiB  132    13.0  580.178.04",
+        "cl:0    NVIDIA H100 80GB HBM3  gpu   79.2 GiB  132    3.0   580.178.04"]
+
+
+def test_show(machine):
+    machine.h100()
+    text = machine.gpudev("show", "cl:0").stdout
+    for row in (r"max-clock-frequency +1\.98 GHz", "vendor-id +0x10de", r"numeric-version +3\.0\.0",
+                "global-mem-cache-type +read-write", "partition-properties +none",
+                "Platform\n +id", "Card\n +id", r"OpenCL C 1\.0\.0, OpenCL C 1\.1\.0"):
+        assert re.search(row, text)
+    assert "half-fp-config" not in text
+    assert machine.json("show", "cuda:0") == machine.json("show")["devices"][0]
+
+
+def test_get(machine):
+    machine.h100()
+    assert machine.gpudev("get", "cuda:0", "CU_DEVICE_ATTRIBUTE_WARP_SIZE", "warp_size",
+                          "CU_DEVICE_ATTRIBUTE_REGISTERS_PER_BLOCK", "ecc-enabled", "compute-mode",
+                          "max-work-item-sizes", "numa-id", "peak-fp32-flops").stdout == (
+        "32\n32\n65536\ntrue\ndefault\n1024 1024 64\n-1\n66908160000000\n")
+    assert machine.json("get", "cl:0", "CL_DEVICE_QUEUE_PROPERTIES", "CL_PLATFORM_NAME") == {
+        "CL_DEVICE_QUEUE_PROPERTIES": ["out-of-order-exec-mode-enable", "profiling-enable"],
+        "CL_PLATFORM_NAME": "NVIDIA CUDA"}
+
+
+@pytest.mark.parametrize("name, message", [
+    ("wrap-size", "the nearest is “warp-size”"),
+    ("CU_DEVICE_ATTRIBUTE_WARPSIZE", "the nearest is “CU_DEVICE_ATTRIBUTE_WARP_SIZE”"),
+    ("atomic-reduction-supported", "the driver returned error 1"),
+    ("runtime-version", "no value was reported")])
+def test_get_prints_all_or_nothing(machine, name, message):
+    machine.cuda()
+    result = machine.gpudev("get", "cuda:0", "name", name, status=1)
+    assert result.stdout == "" and message in result.stderr
+
+
+def test_a_missing_device_comes_with_the_reason(machine):
+    machine.cuda().fault("cuInit", 803)
+    assert "Reboot" in machine.gpudev("get", "cuda:0", "name", status=1).stderr
+
+
+@pytest.mark.parametrize("arguments, message", [
+    ("frobnicate", "no command"), ("--frob", "--frob"), ("get cuda:0", "DEVICE NAME"),
+    ("show a b", "[DEVICE]"), ("diff a", "A B"), ("cards --from x", "--from"),
+    ("cards x", "no arguments"), ("--once", "--once"), ("metrics --json", "--json"),
+    *((f"monitor --interval={value}", "--interval") for value in ("0", "-1", "nan", "1s", ""))])
+def test_wrong_arguments(machine, arguments, message):
+    result = machine.gpudev(*arguments.split(), status=2)
+    assert result.stdout == "" and message in result.stderr
+
+
+def test_help_version_and_the_manual_agree(machine):
+    assert re.fullmatch(r"gpudev \d+\.\d+\.\d+\n", machine.gpudev("--version").stdout)
+    words = re.findall(r"^  (--\w+|[a-z]{3,7})\b", machine.gpudev("--help").stdout, re.M)
+    assert len(words) == 14
+    for path in ("data/gpudev.1", "data/gpudev.bash", "docs/command-line.md"):
+        text = (ROOT / path).read_text().replace("\\-", "-")
+        assert [word for word in words if word not in text] == []
+
+
+def test_a_full_disk_is_an_error(machine):
+    assert "No space" in machine.run("sh", "-c", "gpudev --json >/dev/full", status=1).stderr
+
+
+def test_colour_only_on_a_terminal(machine):
+    machine.cuda()
+    machine.env.update(TERM="xterm", NO_COLOR="")
+    assert "\033[1m" in on_terminal(machine) and "\033" not in machine.gpudev().stdout
+    machine.env["NO_COLOR"] = "1"
+    assert "\033" not in on_terminal(machine)
+
+
+def test_machine_output_is_the_same_in_any_locale(machine):
+    machine.h100()
+    subprocess.run(["localedef", "-i", "de_DE", "-f", "UTF-8", machine.folder / "de_DE.UTF-8"],
+                   check=True)
+    german = {"LOCPATH": str(machine.folder), "LC_ALL": "de_DE.UTF-8"}
+    assert "412,5 W" in machine.gpudev("monitor", "--once", env=german).stdout
+    for locale in (german, {"LC_ALL": "C"}):
+        for arguments in (["--json"], ["metrics"], ["get", "cuda:0", "peak-fp32-flops"]):
+            assert machine.gpudev(*arguments, env=locale).stdout == machine.gpudev(*arguments).stdout
+        assert machine.json("monitor", "--once", env=locale)["cards"] == machine.readings()
+    snapshot = '{"format": 1, "devices": [{"api": "cuda", "peak-fp32-flops": 1.5}]}'
+    assert machine.gpudev("--from", "-", "get", "cuda:0", "peak-fp32-flops", env=german,
+                          input=snapshot).stdout == "1.5\n"
+
+
+def test_names_stay_text(machine):
+    cuda, icd, nvml = machine.h100()
+    before = machine.folder / "before.json"
+    before.write_text(machine.gpudev("--json").stdout)
+    cuda.device({"name": HOSTILE})
+    icd.device({"0x102B": f"text:{HOSTILE}", "0x103F": f"text:{HOSTILE}"})
+    nvml.device({"compute": "50:1"})
+    machine.process(50, HOSTILE + ") S")
+    snapshot = machine.gpudev("--json").stdout
+
+    for arguments in ([], ["show"], ["get", "cl:0", "name"], ["monitor", "--once"],
+                      ["diff", before, "-"]):
+        text = machine.gpudev(*arguments, input=snapshot).stdout
+        assert ESCAPED in text and not re.search("[\033\u009b\u202e]", text)
+    for arguments in (["show", HOSTILE], ["--from", HOSTILE], ["get", "cl:0", HOSTILE]):
+        assert not re.search("[\033\u009b\u202e]", machine.gpudev(*arguments, status=1).stderr)
+    assert "\033" not in machine.gpudev(HOSTILE, status=2).stderr
+
+    assert not re.search("[\033\u009b\u202e]", snapshot)
+    assert json.loads(snapshot)["devices"][0]["name"] == HOSTILE
+    assert machine.readings()[0]["processes"][0]["name"] == HOSTILE + ") S"
+    label = ESCAPED.replace("\\", "\\\\").replace('"', '\\"')
+    assert f'process="{label}) S"}} 1\n' in machine.gpudev("metrics").stdout
+
+
+def test_no_cards(machine):
+    assert "no GPU" in machine.gpudev("cards").stdout
+    assert "no GPU" in machine.gpudev("monitor", "--once").stdout
+    assert machine.json("cards") == {"cards": []} and machine.readings() == []
+    assert "gpudev_cards 0" in machine.gpudev("metrics").stdout
+
+
+@pytest.mark.parametrize("end", [signal.SIGINT, signal.SIGTERM, "close"])
+def test_monitor_streams_json_lines_and_ends_cleanly(machine, end):
+    nvml = machine.h100()[2]
+    machine.amd_card()
+    with machine.start(GPUDEV, "monitor", "--json", "--interval", "0.05",
+                       stderr=subprocess.PIPE) as process:
+        ticks = map(json.loads, process.stdout)
+        assert any([card.get("power") for card in tick["cards"]] == [412.5, 96] for tick in ticks)
+        nvml.device({"power": 1000})
+        assert any(tick["cards"][0]["power"] == 1 for tick in ticks)
+        if end == "close":
+            process.stdout.close()
+        else:
+            process.send_signal(end)
+            assert all("time" in tick for tick in ticks)
+        assert process.wait(20) == 0 and process.stderr.read() == ""
+
+
+def test_monitor_in_a_pipe_is_plain_and_does_not_outlive_it(machine):
+    machine.h100()[2].device({"compute": "1:1048576"})
+    text = machine.run("sh", "-c", "gpudev monitor --interval 3600 | head -n 5", timeout=20).stdout
+    assert "\033" not in text and "87 %" in text and re.search(r"1\.0.MiB +init", text)
+
+
+def test_monitor_redraws_on_a_terminal(machine):
+    machine.env["TERM"] = "xterm"
+    machine.h100()[2].device({"compute": " ".join(f"{pid}:1" for pid in range(100, 200))})
+    text = on_terminal(machine, "monitor", "--interval", "0.05", until=b"\033[H")
+    assert "412.5 W" in text and "and 83 more" in text and text.endswith("\033[?7h")
+
+
+def test_monitor_goes_on_beside_a_stuck_card(machine):
+    machine.h100()[2].fault("nvmlInit_v2", "hang")
+    machine.amd_card()
+    with machine.start(GPUDEV, "monitor", "--json", "--interval", "0.05") as process:
+        ticks = [json.loads(process.stdout.readline())["cards"] for _ in range(5)]
+        process.terminate()
+        assert process.wait(20) == 0
+    assert all("power" not in stuck and amd["power"] == 96 for stuck, amd in ticks)

@@ -1,0 +1,123 @@
+"""Our numbers, names and prototypes, against the vendors' own headers."""
+
+import os
+import re
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from machine import BUILD, ROOT
+from tables import ENUMS, ROWS, TABLES, model
+
+MEMBERS = {member.constant: member.value for enum in ENUMS.values() for member in enum.members}
+
+
+def find(header):
+    folders = [*os.environ.get("CPATH", "").split(":"), "/usr/local/cuda/include", "/usr/include"]
+    for path in (Path(folder, header) for folder in folders if folder):
+        if path.exists():
+            return path
+    pytest.skip(f"{header} is not installed; name its folder in CPATH")
+
+
+def compile_checks(header, private, checks):
+    source = "\n".join([f'#include "{header}"', f'#include "{private}"',
+                        *(f'_Static_assert ({check}, "");' for check in checks)])
+    flags = subprocess.check_output(["pkg-config", "--cflags", "gio-2.0"], text=True).split()
+    result = subprocess.run(
+        ["cc", "-fsyntax-only", "-w", "-xc", "-", "-DGPUDEV_COMPILATION", *flags,
+         "-DCL_TARGET_OPENCL_VERSION=300",
+         *(f"-I{top}{sub}" for top in (ROOT, BUILD) for sub in ("", "/gpudev"))],
+        input=source, text=True, capture_output=True)
+    assert result.stderr == ""
+
+
+def constants_of(header, prefix):
+    known = set(re.findall(r"\w+", header.read_text()))
+    numbers = {**MEMBERS, **{constant: row.number for constant, row in ROWS.items()}}
+    return [f"(unsigned) {name} == {value}u" for name, value in numbers.items()
+            if name.startswith(prefix) and name in known]
+
+
+def shape(parameters):
+    """Each parameter as the ABI has it: a pointer, a 64-bit integer or an int."""
+    return ["*" if re.search(r"\*|gpointer|nvmlDevice_t", p) else "8" if "long long" in p else "4"
+            for p in parameters.split(",") if p.strip() != "void"]
+
+
+def check_prototypes(header, source, private):
+    theirs = re.sub(r"/\*.*?\*/", "", header.read_text(), flags=re.S)
+    ours = (ROOT / "gpudev" / private).read_text()
+    symbols = re.findall(r'SYMBOL \("(\w+)", (\w+)', (ROOT / "gpudev" / source).read_text())
+    assert len(symbols) > 10
+    for symbol, slot in symbols:
+        # cuda.h declares some under the unsuffixed name, and maps that with a macro.
+        declared = (re.search(rf"\b{symbol}\(([^)]*)\);", theirs)
+                    or re.search(rf"\b{symbol.removesuffix('_v2')}\(([^)]*)\);", theirs))
+        slot = "GpuNvmlListProcesses" if slot.startswith("GetProcesses") else slot
+        assert symbol in theirs
+        assert shape(re.search(rf"\(\*{slot}\) \(([^)]*)\)", ours)[1]) == shape(declared[1]), symbol
+
+
+def test_names_follow_the_rule():
+    assert [row.name for row in ROWS.values()
+            if row.name != model.property_name(row.constants[0])] == ["device-type"]
+    assert ROWS["CU_DEVICE_ATTRIBUTE_CAN_USE_64_BIT_STREAM_MEM_OPS"].name == (
+        "can-use64-bit-stream-mem-ops")
+    for table in TABLES.values():
+        numbers = [row.number for row in table.rows if row.number]
+        assert len(numbers) == len(set(numbers))
+    assert sorted(row.number for row in TABLES["GpuCudaDevice"].rows if row.number) == list(
+        range(1, 149))
+
+
+def test_cuda_h():
+    header = find("cuda.h")
+    named = re.findall(r"^\s+(CU_DEVICE_ATTRIBUTE_\w+) += (\d+)", header.read_text(), re.M)
+    assert [name for name, number in named if name not in ROWS and int(number) <= 148] == []
+    compile_checks(header, "cuda/gpu-cuda-api-private.h", constants_of(header, "CU_") + [
+        "sizeof (CUuuid) == 16 && sizeof (CUdevice) == sizeof (int)",
+        "CUDA_ERROR_STUB_LIBRARY == 34 && CUDA_ERROR_NO_DEVICE == 100",
+        "CUDA_ERROR_SYSTEM_NOT_READY == 802 && CUDA_ERROR_SYSTEM_DRIVER_MISMATCH == 803",
+        "CUDA_ERROR_COMPAT_NOT_SUPPORTED_ON_DEVICE == 804"])
+    check_prototypes(header, "cuda/gpu-cuda-api.c", "cuda/gpu-cuda-api-private.h")
+
+
+def test_opencl_headers():
+    core, extensions = find("CL/cl.h"), find("CL/cl_ext.h")
+    queries = re.findall(r"#define (CL_(?:DEVICE|PLATFORM|DRIVER)_\w+) +0x[0-9A-F]{4}\b",
+                         core.read_text() + extensions.read_text())
+    assert [name for name in queries if name not in ROWS and name not in MEMBERS
+            and not re.search("HANDLE_LIST|BY_NAMES", name)] == []
+    checks = constants_of(core, "CL_") + constants_of(extensions, "CL_")
+    assert len(checks) > 300
+    compile_checks(extensions, "gpu-text-private.h", checks + [
+        "sizeof (cl_queue_family_properties_intel) == 88",
+        "sizeof (cl_device_pci_bus_info_khr) == 16 && CL_LUID_SIZE_KHR == 8"])
+
+
+def test_nvml_h():
+    header, private = find("nvml.h"), "monitor/gpu-nvml-private.h"
+    checks = constants_of(header, "nvml")
+    for name in re.findall(r"GPU_NVML_(\w+) = ", (ROOT / "gpudev" / private).read_text()):
+        theirs = name if re.match("SUCCESS|CLOCK|FI_", name) else f"ERROR_{name}"
+        checks.append(f"(int) GPU_NVML_{name} == NVML_{theirs}")
+    for ours, theirs, fields in [
+            ("Memory1", "Memory", "total free used"),
+            ("Memory2", "Memory_v2", "version total reserved free used"),
+            ("Utilization", "Utilization", "gpu memory"),
+            ("Temperature", "Temperature", "sensor:sensorType temperature"),
+            ("FanSpeed", "FanSpeedInfo", "fan speed"),
+            ("FieldValue", "FieldValue", "field:fieldId type:valueType code:nvmlReturn value"),
+            ("Process1", "ProcessInfo_v1", "pid memory:usedGpuMemory"),
+            ("Process2", "ProcessInfo", "base.memory:usedGpuMemory"),
+            ("ProcessSample", "ProcessUtilizationSample", "pid timestamp:timeStamp sm:smUtil")]:
+        checks.append(f"sizeof (GpuNvml{ours}) == sizeof (nvml{theirs}_t)")
+        checks += [f"offsetof (GpuNvml{ours}, {field.split(':')[0]}) == "
+                   f"offsetof (nvml{theirs}_t, {field.split(':')[-1]})" for field in fields.split()]
+    compile_checks(header, private, checks + [
+        "GPU_NVML_VERSION (GpuNvmlMemory2, 2) == nvmlMemory_v2",
+        "GPU_NVML_VERSION (GpuNvmlTemperature, 1) == nvmlTemperature_v1",
+        "GPU_NVML_VERSION (GpuNvmlFanSpeed, 1) == nvmlFanSpeedInfo_v1"])
+    check_prototypes(header, "monitor/gpu-nvml.c", private)
