@@ -41,6 +41,11 @@ libdir_from_bindir = run_command(relative_path, prefix / get_option('libdir'),
 root_include = include_directories('.')
 
 subdir('gpudev')
+subdir('data')
+
+if get_option('docs')
+  subdir('docs/reference')
+endif
 
 if get_option('tests')
   subdir('tests')

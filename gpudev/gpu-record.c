@@ -112,8 +112,9 @@ gpu_record_set_int (GpuRecord *self, guint row, gint64 value)
 void
 gpu_record_set_double (GpuRecord *self, guint row, double value)
 {
+  /* Adding 0 turns -0 into 0, which is what JSON would make of it. */
   if (isfinite (value))
-    set_cell (self, row, (GpuCell){ .value.d = value, .state = GPU_CELL_PRESENT });
+    set_cell (self, row, (GpuCell){ .value.d = value + 0.0, .state = GPU_CELL_PRESENT });
   else
     gpu_record_set_missing (self, row, GPU_CELL_MISSING, 0);
 }

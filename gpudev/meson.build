@@ -132,7 +132,6 @@ if vapigen.found()
     metadata_dirs: '.',
     install: true,
   )
-  meson.override_dependency(api_name + '-vapi', vapi)
 endif
 
 gpudev_dep = declare_dependency(
@@ -141,7 +140,10 @@ gpudev_dep = declare_dependency(
   include_directories: root_include,
   dependencies: gio_dep,
 )
-meson.override_dependency(api_name, gpudev_dep)
+
+# A parent project gets the Vala bindings with the library, as it does from an installed copy.
+meson.override_dependency(api_name,
+  declare_dependency(dependencies: [gpudev_dep, get_variable('vapi', [])]))
 
 subdir('probe')
 subdir('cli')

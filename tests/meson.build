@@ -24,6 +24,12 @@ endif
 if sanitizer == 'none'
   suites += {'headers': ['headers']}
 endif
+if is_variable('vapi')
+  subdir('bindings')
+  suites += {'bindings': ['bindings', 'examples'], 'gtk': ['gtk_monitor'],
+             'packaging': ['packaging']}
+  subdir('bench')
+endif
 
 pytest_python = import('python').find_installation(get_option('python') != '' ? get_option('python') : 'python3',
                                                    modules: ['pytest'])

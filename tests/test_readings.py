@@ -78,12 +78,13 @@ def test_nvml(machine):
 def test_each_nvml_has_its_own_calls_and_records(machine, fake):
     machine.card("nvidia")
     machine.process(50, "train")
-    machine.nvml(fake).device({"compute": "50:100 51:200", "graphics": "52:300 50:100"})
+    machine.nvml(fake).device({"compute": "50:100 5000001:200", "graphics": "5000002:300 50:100"})
     [card] = machine.readings()
     assert pick(card, "temperature", "throttle-reasons") == [61, ["power-cap"]]
     assert ("memory-reserved" in card) == (fake == "nvml")
     assert card["processes"] == [{"pid": 50, "name": "train", "memory-used": 100},
-                                 {"pid": 51, "memory-used": 200}, {"pid": 52, "memory-used": 300}]
+                                 {"pid": 5000001, "memory-used": 200},
+                                 {"pid": 5000002, "memory-used": 300}]
 
 
 def test_each_nvml_reading_stands_alone_and_a_refusal_is_remembered(machine, ask):

@@ -86,6 +86,10 @@ def test_files_that_cannot_be_read(machine, path, cause):
     assert cause in machine.without_sysfs().gpudev("--from", path, status=1).stderr
 
 
+def test_negative_zero_saves_as_it_reads(machine):
+    assert "-0" not in replay(machine, with_device(api="cuda", peak_fp32_flops=-0.0)).stdout
+
+
 def test_the_largest_number(machine):
     assert "18446744073709551615" in replay(machine, with_device(total_memory=2**64 - 1)).stdout
 

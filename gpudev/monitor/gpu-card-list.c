@@ -1,6 +1,8 @@
 #include "gpu-card-private.h"
 
 #include <gudev/gudev.h>
+#include <sys/eventfd.h>
+#include <unistd.h>
 
 #include "gpu-list-private.h"
 
@@ -171,6 +173,15 @@ start_watching (gpointer data)
   return G_SOURCE_REMOVE;
 }
 
+/* GLib aborts if it has to make the default main context without one. */
+static gboolean
+has_spare_descriptor (void)
+{
+  int fd = eventfd (0, EFD_CLOEXEC);
+
+  return fd >= 0 && close (fd) == 0;
+}
+
 /**
  * gpu_card_list_get_default:
  *
@@ -187,7 +198,8 @@ gpu_card_list_get_default (void)
   GpuCardList *self = get_unwatched ();
 
   /* From the main loop, so that a program which has none never subscribes to udev. */
-  if (g_once_init_enter (&watched))
+  if (g_atomic_pointer_get (&watched) == 0 && has_spare_descriptor ()
+      && g_once_init_enter (&watched))
     {
       g_autoptr (GSource) idle = g_idle_source_new ();
 

@@ -4,19 +4,7 @@
 
 #include <dlfcn.h>
 
-#define PLATFORM_NOT_FOUND_KHR (-1001)
-
 typedef cl_int (*ListPlatforms) (cl_uint room, cl_platform_id *platforms, cl_uint *count);
-
-/* What every handle starts with, and what every dispatch table does. */
-typedef struct
-{
-  struct
-  {
-    gpointer get_platform_ids;
-    gpointer get_platform_info;
-  } *dispatch;
-} Object;
 
 static void
 add_new_handles (GPtrArray *handles, gpointer *found, cl_uint count)
@@ -30,9 +18,12 @@ add_new_handles (GPtrArray *handles, gpointer *found, cl_uint count)
 static cl_int
 add_listed (GPtrArray *handles, ListPlatforms list, cl_platform_id platform, cl_device_type type)
 {
+  /* The first listing starts the loader or the driver, and two threads at once crash there. */
+  static GMutex lock;
+  g_autoptr (GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new (&lock);
   g_autofree gpointer found = NULL;
   cl_uint count = 0;
-  cl_int code = list ? list (0, NULL, &count) : clGetDeviceIDs (platform, type, 0, NULL, &count);
+  cl_int code = list ? list (0, NULL, &count) : GPU_CL_DISPATCH (platform)->clGetDeviceIDs (platform, type, 0, NULL, &count);
 
   if (code != CL_SUCCESS || count == 0)
     return code;
@@ -40,7 +31,7 @@ add_listed (GPtrArray *handles, ListPlatforms list, cl_platform_id platform, cl_
     return CL_INVALID_VALUE;
 
   found = g_new0 (gpointer, count);
-  code = list ? list (count, found, NULL) : clGetDeviceIDs (platform, type, count, found, NULL);
+  code = list ? list (count, found, NULL) : GPU_CL_DISPATCH (platform)->clGetDeviceIDs (platform, type, count, found, NULL);
   if (code == CL_SUCCESS)
     add_new_handles (handles, found, count);
   return code;
@@ -58,9 +49,8 @@ gpu_cl_list_platforms (cl_int *code)
 char *
 gpu_cl_find_library (cl_platform_id platform)
 {
-  const Object *object = (const Object *) platform;
-  g_autofree char *path = gpu_driver_find_file (object->dispatch)
-                              ?: gpu_driver_find_file (object->dispatch->get_platform_info);
+  g_autofree char *path = gpu_driver_find_file (GPU_CL_DISPATCH (platform))
+                              ?: gpu_driver_find_file (GPU_CL_DISPATCH (platform)->clGetPlatformInfo);
 
   return g_utf8_make_valid (path != NULL ? path : "", -1);
 }
@@ -204,7 +194,7 @@ gpu_cl_read_all (const char *source, GpuRecordFunc take, gpointer data)
   cl_int code;
   g_autoptr (GPtrArray) platforms = gpu_cl_list_platforms (&code);
 
-  if (code != CL_SUCCESS && code != PLATFORM_NOT_FOUND_KHR)
+  if (code != CL_SUCCESS && code != CL_PLATFORM_NOT_FOUND_KHR)
     take (explain (source, "listing platforms", code), data);
   else if (platforms->len == 0)
     {

@@ -70,8 +70,8 @@ static const struct
 static cl_int
 get_info (gboolean platform, gpointer handle, cl_uint name, gsize room, gpointer out, gsize *size)
 {
-  return platform ? clGetPlatformInfo (handle, name, room, out, size)
-                  : clGetDeviceInfo (handle, name, room, out, size);
+  return platform ? GPU_CL_DISPATCH (handle)->clGetPlatformInfo (handle, name, room, out, size)
+                  : GPU_CL_DISPATCH (handle)->clGetDeviceInfo (handle, name, room, out, size);
 }
 
 static GpuCellState

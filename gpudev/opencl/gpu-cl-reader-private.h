@@ -1,9 +1,13 @@
 #pragma once
 
 #define CL_TARGET_OPENCL_VERSION 300
-#include <CL/cl.h>
+#include <CL/cl_icd.h>
 
 #include "gpu-driver-private.h"
+
+/* The table of its own driver that every handle starts with. Calls go through this, because the
+ * loader's entry points load all the other ICDs first, and one of those may crash. */
+#define GPU_CL_DISPATCH(handle) (*(const cl_icd_dispatch *const *) (handle))
 
 /* One ICD's platforms and root devices, with the ids that every process gives them. */
 typedef struct

@@ -114,7 +114,7 @@ gpu_cl_sub_device_obtain (cl_device_id handle, GpuClDevice *parent, gboolean ado
 
   if (!adopt && !check_sub_devices (parent, error))
     return NULL;
-  if (!adopt && (code = clRetainDevice (handle)) != CL_SUCCESS)
+  if (!adopt && (code = GPU_CL_DISPATCH (handle)->clRetainDevice (handle)) != CL_SUCCESS)
     {
       gpu_set_error (error, GPU_ERROR_DRIVER, "clRetainDevice returned error %d", code);
       return NULL;
@@ -123,7 +123,7 @@ gpu_cl_sub_device_obtain (cl_device_id handle, GpuClDevice *parent, gboolean ado
   record = gpu_cl_device_read_handle (handle, error);
   if (record == NULL)
     {
-      clReleaseDevice (handle);
+      GPU_CL_DISPATCH (handle)->clReleaseDevice (handle);
       return NULL;
     }
 
@@ -149,7 +149,7 @@ gpu_cl_sub_device_release (GpuClDevice *self)
   /* A successor may have taken the place since the weak reference emptied. */
   if (entry != NULL && entry->owner == self)
     swap_entry (handle, entry, NULL);
-  clReleaseDevice (handle);
+  GPU_CL_DISPATCH (handle)->clReleaseDevice (handle);
 }
 
 static GPtrArray *
@@ -165,13 +165,13 @@ partition (GpuClDevice *self, const cl_device_partition_property *properties, GE
   if (handle == NULL || !check_sub_devices (self, error))
     return NULL;
 
-  code = clCreateSubDevices (handle, properties, 0, NULL, &count);
+  code = GPU_CL_DISPATCH (handle)->clCreateSubDevices (handle, properties, 0, NULL, &count);
   if (code == CL_SUCCESS && (count == 0 || count > GPU_MAX_DEVICES))
     code = CL_DEVICE_PARTITION_FAILED;
   if (code == CL_SUCCESS)
     {
       handles = g_new0 (cl_device_id, count);
-      code = clCreateSubDevices (handle, properties, count, handles, NULL);
+      code = GPU_CL_DISPATCH (handle)->clCreateSubDevices (handle, properties, count, handles, NULL);
     }
   if (code != CL_SUCCESS)
     {

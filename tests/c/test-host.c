@@ -72,6 +72,9 @@ work_and_leave_nothing (void)
   g_assert_finalize_object (monitor);
 
   after = look_at_host ();
+  g_assert_cmpuint (before.descriptors, ==, after.descriptors);
+  g_assert_cmpuint (before.threads, ==, after.threads);
+  g_assert_cmpuint (before.environment, ==, after.environment);
   g_assert_cmpmem (&before, sizeof before, &after, sizeof after);
   g_assert_true (waitpid (-1, NULL, WNOHANG) == -1 && errno == ECHILD);
 }
@@ -241,6 +244,10 @@ int
 main (int argc, char **argv)
 {
   test_init (&argc, &argv);
+
+  /* It has a descriptor, which is GLib's. */
+  g_main_context_default ();
+
   g_test_add_func ("/crashing/fork", test_fork);
   g_test_add_func ("/crashing/own-child", test_own_child);
   g_test_add_func ("/crashing/sigchld-ignored", test_sigchld_ignored);

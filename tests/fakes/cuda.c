@@ -25,8 +25,13 @@ find_visible (int ordinal)
 
   if (visible == NULL)
     return ordinal >= 0 && fake_get (fake_device (ordinal), "name") != NULL ? ordinal : -1;
-  return (guint) ordinal < g_strv_length (indices) ? (int) g_ascii_strtoll (indices[ordinal], NULL, 10)
-                                                   : -1;
+  if ((guint) ordinal >= g_strv_length (indices))
+    return -1;
+
+  for (int i = 0; g_str_has_prefix (indices[ordinal], "GPU-") && i < fake_count ("device"); i++)
+    if (g_str_has_suffix (indices[ordinal], fake_get (fake_device (i), "uuid")))
+      return i;
+  return (int) g_ascii_strtoll (indices[ordinal], NULL, 10);
 }
 
 #define ENTER_DEVICE                                        \

@@ -88,8 +88,8 @@ fuzz_snapshots (char *text, gsize size)
 static const guint8 *answers;
 static gsize answers_size;
 
-cl_int
-clGetDeviceInfo (cl_device_id device, cl_device_info name, size_t room, void *out, size_t *size)
+static cl_int
+get_device_info (cl_device_id device, cl_device_info name, size_t room, void *out, size_t *size)
 {
   /* These two answer with pointers, which only a driver can make. */
   if (name == 0x12B9 || name == 0x12BA)
@@ -109,12 +109,14 @@ clGetDeviceInfo (cl_device_id device, cl_device_info name, size_t room, void *ou
 static void
 fuzz_answers (char *text, gsize size)
 {
+  static const cl_icd_dispatch dispatch = { .clGetDeviceInfo = get_device_info };
+  const cl_icd_dispatch *device = &dispatch;
   g_autoptr (GPtrArray) none = g_ptr_array_new ();
   g_autoptr (GpuRecord) record = NULL;
 
   answers = (const guint8 *) text;
   answers_size = size;
-  record = gpu_cl_read_device (&(GpuClDriver){ .devices = none }, NULL);
+  record = gpu_cl_read_device (&(GpuClDriver){ .devices = none }, (cl_device_id) &device);
   check_record (record);
 }
 

@@ -11,6 +11,11 @@ Gpu = get_introspection_module("Gpu")
 
 __all__: list[str] = []
 
+# PyGObject makes a class when it is first used, and another thread can meet it half made.
+for _name in dir(Gpu):
+    if _name[0].isupper():
+        getattr(Gpu, _name)
+
 _get_property = GObject.Object.get_property
 _has = Gpu.Attributes.has
 _query = Gpu.Attributes.query

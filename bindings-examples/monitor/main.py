@@ -1,0 +1,39 @@
+"""A GPU monitor in GTK 4 and libadwaita: main.py [SNAPSHOT]"""
+
+import sys
+
+import gi
+
+gi.require_versions({"Adw": "1", "Gdk": "4.0", "Gpu": "1.0", "Gtk": "4.0"})
+from gi.repository import Adw, Gio, GLib  # noqa: E402
+
+from window import Window  # noqa: E402
+
+SHORTCUTS = {
+    "win.open": ["<Control>o"],
+    "win.save": ["<Control>s"],
+    "win.copy": ["<Control><Shift>c"],
+    "win.scan": ["<Control>r", "F5"],
+    "win.search": ["<Control>f"],
+    "win.back": ["<Alt>Left"],
+    "window.close": ["<Control>w", "<Control>q"],
+}
+
+
+class Application(Adw.Application):
+    def __init__(self) -> None:
+        super().__init__(flags=Gio.ApplicationFlags.HANDLES_OPEN)
+        GLib.set_application_name("GPU Monitor")
+        for action, keys in SHORTCUTS.items():
+            self.set_accels_for_action(action, keys)
+
+    def do_activate(self) -> None:
+        Window(self).present()
+
+    def do_open(self, files: list[Gio.File], count: int, hint: str) -> None:
+        self.activate()
+        self.get_active_window().open_snapshot(files[0].get_path())
+
+
+if __name__ == "__main__":
+    sys.exit(Application().run(sys.argv))

@@ -1,0 +1,79 @@
+"""Times reads from Python, and prints "NAME<tab>NANOSECONDS" lines: reads.py LIBRARY [first]
+
+With "first" it prints one attribute and ends, to be timed from outside.
+"""
+
+import sys
+
+
+def with_gpudev(api):
+    import gi
+    gi.require_version("Gpu", "1.0")
+    from gi.repository import Gpu
+    device = Gpu.Registry.get_default().find(f"{api}:0")
+    return device, {"one": "device.warp_size" if api == "cuda" else "device.max_samplers",
+                    "changing": "device.compute_mode" if api == "cuda" else "device.available",
+                    "all": "device.as_dict()"}
+
+
+def readable(source, names):
+    """A statement that reads each of the attributes that work."""
+    def works(name):
+        try:
+            return not callable(getattr(source, name))
+        except Exception:
+            return False
+    return ", ".join(f"device.{name}" for name in names if name[0] != "_" and works(name))
+
+
+def with_cuda_core():
+    from cuda.core import Device
+    device = Device(0).properties
+    return device, {"one": "device.warp_size", "changing": "device.compute_mode",
+                    "all": lambda: readable(device, dir(device))}
+
+
+def with_pyopencl():
+    import pyopencl as cl
+    device = cl.get_platforms()[0].get_devices()[0]
+    return device, {"one": "device.max_samplers", "changing": "device.available",
+                    "all": lambda: readable(device, map(str.lower, dir(cl.device_info)))}
+
+
+def with_pynvml():
+    """Not a read: a monitor's tick at an interval in milliseconds, with a line for each."""
+    import time
+    import pynvml as n
+    n.nvmlInit()
+    card = n.nvmlDeviceGetHandleByIndex(0)
+    while True:
+        n.nvmlDeviceGetMemoryInfo(card, n.nvmlMemory_v2)
+        for call in (n.nvmlDeviceGetUtilizationRates, n.nvmlDeviceGetEncoderUtilization,
+                     n.nvmlDeviceGetDecoderUtilization, n.nvmlDeviceGetPowerUsage,
+                     n.nvmlDeviceGetEnforcedPowerLimit, n.nvmlDeviceGetCurrentClocksEventReasons,
+                     n.nvmlDeviceGetComputeRunningProcesses,
+                     n.nvmlDeviceGetGraphicsRunningProcesses):
+            call(card)
+        n.nvmlDeviceGetTemperature(card, 0)
+        n.nvmlDeviceGetClockInfo(card, 0)
+        n.nvmlDeviceGetClockInfo(card, 2)
+        n.nvmlDeviceGetFieldValues(card, [82, 3, 4])
+        print(flush=True)
+        time.sleep(int(sys.argv[2]) / 1000)
+
+
+device, statements = {"gpudev-cuda": lambda: with_gpudev("cuda"), "cuda.core": with_cuda_core,
+                      "gpudev-cl": lambda: with_gpudev("cl"), "pyopencl": with_pyopencl,
+                      "pynvml": with_pynvml}[sys.argv[1]]()
+if sys.argv[2:] == ["first"]:
+    print(eval(statements["one"]), flush=True)
+    sys.exit()
+
+import timeit  # noqa: E402
+
+for name, statement in statements.items():
+    timer = timeit.Timer(statement() if callable(statement) else statement, "device = the_device",
+                         globals={"the_device": device})
+    print(f"{name}, the first time\t{timer.timeit(1) * 1e9}")
+    repeats = max(1, int(0.01 / (timer.timeit(10) / 10)))
+    print(f"{name}\t{sorted(timer.repeat(9, repeats))[4] / repeats * 1e9}")

@@ -1,0 +1,29 @@
+"""Prints a Vala program that prints what dump.c does, and names each property in its source."""
+
+import sys
+from pathlib import Path
+
+sys.path.insert(0, str(Path(__file__).resolve().parent.parent))
+from tables import TABLES  # noqa: E402
+
+SPELL = {"STRING": 'v ?? ""', "STRV": 'string.joinv (";", v)',
+         "VARIANT": 'v != null ? v.print (false) : ""',
+         "OBJECT": 'v != null ? v.get_type ().name () : ""'}
+
+for name in ("CudaDevice", "ClDevice"):
+    print(f"void dump_{name} (int i, Gpu.{name} device) {{")
+    for prop, kind in [(row.name, row.kind) for row in TABLES[f"Gpu{name}"].rows] + [
+            ("card", "OBJECT")]:
+        print(f'{{ var v = device.{prop.replace("-", "_")}; print ("%d {prop}=%s\\n", i,',
+              SPELL.get(kind, "((int64) v).to_string ()"), "); }")
+    print("}")
+
+print("""void main () {
+    int i = 0;
+    foreach (var device in Gpu.Registry.get_default ().list_devices (ALL, ALL)) {
+        if (device is Gpu.CudaDevice)
+            dump_CudaDevice (i++, (Gpu.CudaDevice) device);
+        else
+            dump_ClDevice (i++, (Gpu.ClDevice) device);
+    }
+}""")

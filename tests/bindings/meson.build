@@ -1,0 +1,20 @@
+add_languages('cpp', 'vala', native: false)
+
+dump_vala = custom_target(
+  output: 'dump.vala',
+  command: [python, '-B', files('dump_vala.py')],
+  depend_files: tables,
+  capture: true,
+)
+
+# Vala's generated C is not ours to keep free of warnings.
+vala_program = {'dependencies': [gpudev_dep, vapi], 'c_args': '-w', 'override_options': 'werror=false'}
+test_programs += [
+  executable('dump-c', 'dump.c', dependencies: gpudev_dep),
+  executable('dump-cpp', fs.copyfile('dump.c', 'dump.cpp'),
+             dependencies: gpudev_dep),
+  executable('dump-vala', dump_vala, kwargs: vala_program),
+  executable('bind-vala', 'bind.vala', kwargs: vala_program),
+  gir[1],
+  stubs,
+]

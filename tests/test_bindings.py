@@ -1,0 +1,149 @@
+"""Python, JavaScript, Vala and C++ see what C sees."""
+
+import re
+import subprocess
+import sys
+import textwrap
+from xml.etree.ElementTree import parse
+
+import pytest
+
+from machine import BUILD, ROOT, write
+from tables import TABLES
+
+SOURCES, BUILT = ROOT / "tests/bindings", BUILD / "tests/bindings"
+LIBRARY = BUILD / "gpudev/libgpudev-1.0.so.0"
+GIR = parse(BUILD / "gpudev/Gpu-1.0.gir")
+CORE, C = ("{http://www.gtk.org/introspection/%s/1.0}" % name for name in ("core", "c"))
+
+
+def command(program, language):
+    return {"python": [sys.executable, SOURCES / f"{program}.py"],
+            "gjs": ["gjs", "-m", SOURCES / f"{program}.js"]}.get(
+                language, [BUILT / f"{program}-{language}"])
+
+
+def python(machine, code):
+    head = "import gi, pytest\ngi.require_version('Gpu', '1.0')\nfrom gi.repository import GLib, Gpu"
+    result = machine.run(sys.executable, "-c", f"{head}\n{textwrap.dedent(code)}\nprint('done')")
+    assert result.stdout == "done\n"
+
+
+def symbols(which):
+    return {line.split()[-1].split("@")[0] for line in subprocess.check_output(
+        ["nm", "-D", f"--{which}-only", LIBRARY], text=True).splitlines()}
+
+
+@pytest.mark.parametrize("language", ["python", "gjs", "vala", "cpp"])
+def test_every_property_is_what_c_gets(machine, language):
+    machine.real_icd("pocl").cuda()
+    expected = sorted(machine.run(*command("dump", "c")).stdout.splitlines())
+    assert len(expected) == len(TABLES["GpuCudaDevice"].rows + TABLES["GpuClDevice"].rows) + 2
+    assert sorted(machine.run(*command("dump", language)).stdout.splitlines()) == expected
+
+
+@pytest.mark.parametrize("language", ["python", "gjs", "vala"])
+def test_readings_bind(machine, language):
+    machine.h100()
+    assert machine.run(*command("bind", language)).stdout == "412.5\n"
+
+
+def test_python_threads_finish_every_time(machine):
+    machine.real_icd("pocl")
+    for _ in range(20):
+        machine.run(*command("threads", "python"), timeout=60)
+
+
+def test_the_override(machine):
+    cuda, _, _ = machine.h100()
+    python(machine, f"""
+        device, other = Gpu.Registry.get_default().list_devices()
+        assert (device.warp_size, device.atomic_reduction_supported) == (32, None)
+        assert device.max_work_item_sizes == (1024, 1024, 64) and device.peers == ()
+        assert other.opencl_c_all_versions[0] == ("OpenCL C", 1 << 22)
+        assert device.query("CU_DEVICE_ATTRIBUTE_WARP_SIZE") == 32 and "warp_size" in dir(device)
+        assert repr(device).startswith("<Gpu.CudaDevice name='NVIDIA H100 80GB HBM3' id='cuda:")
+        assert "warp" in Gpu.CudaDevice.warp_size.__doc__
+        for name in ("warp_size", "l2_cache_size", "card"):
+            pytest.raises(AttributeError, setattr, device, name, 1)
+        pytest.raises(AttributeError, getattr, device, "wrap_size")
+        pytest.raises(GLib.Error, device.query, "atomic_reduction_supported")
+
+        device.as_dict().clear()
+        assert device.as_dict()["warp_size"] == 32
+        assert "atomic_reduction_supported" not in device.as_dict()
+
+        seen = []
+        device.connect("notify", lambda *_: seen.append(device.compute_mode))
+        assert device.compute_mode == Gpu.CudaComputeMode.DEFAULT
+        with open("{cuda.library}.ini", "a") as answers:
+            answers.write("20=2")
+        device.refresh()
+        assert seen == [device.as_dict()["compute_mode"]] == [Gpu.CudaComputeMode.PROHIBITED]
+        assert Gpu.CudaDevice.from_handle(device.query_handle()) is device
+
+        monitor = Gpu.Monitor.new(device.card)
+        monitor.interval = 0.5
+        assert (monitor.props.interval, monitor.power) == (0.5, None)
+        pytest.raises(ValueError, setattr, monitor, "interval", 0)
+        monitor.sample()
+        assert (monitor.power, monitor.fan, list(monitor.processes)) == (412.5, None, [])
+        assert "state='active'" in repr(monitor) and Gpu.CudaDevice().name is None
+    """)
+
+
+def test_pyopencl_leads_to_the_listed_instance_and_back(machine):
+    pytest.importorskip("pyopencl", reason="pyopencl is not installed")
+    python(machine.real_icd("pocl"), """
+        import pyopencl as cl
+        theirs = cl.get_platforms()[0].get_devices()[0]
+        ours = Gpu.ClDevice.from_handle(theirs.int_ptr)
+        assert ours is Gpu.Registry.get_default()[0] is Gpu.ClDevice.from_handle(theirs)
+        assert cl.Device.from_int_ptr(ours.query_handle()) == theirs
+        assert Gpu.ClPlatform.from_handle(theirs.platform) is ours.platform
+        assert Gpu.ClDevice.from_handle(0) is None
+
+        part = theirs.create_sub_devices([cl.device_partition_property.EQUALLY, 1])[0]
+        before = part.reference_count
+        wrapped = Gpu.ClDevice.from_handle(part)
+        assert wrapped.parent_device is ours and part.reference_count == before + 1
+        del wrapped
+        assert part.reference_count == before
+    """)
+
+
+def test_the_stubs_give_types(machine):
+    write(machine.folder / "gi/__init__.pyi", "")
+    write(machine.folder / "gi/repository/__init__.pyi", "")
+    write(machine.folder / "gi/repository/Gpu.pyi", (BUILD / "gpudev/python/Gpu.pyi").read_bytes())
+    write(machine.folder / "use.py", textwrap.dedent("""
+        from gi.repository import Gpu
+        for device in Gpu.Registry.get_default():
+            if isinstance(device, Gpu.CudaDevice):
+                reveal_type((device.warp_size, device.max_work_item_sizes, device.format("a")))
+                device.warp_size = 1"""))
+    lines = subprocess.run([sys.executable, "-m", "mypy", "use.py"], cwd=machine.folder, text=True,
+                           capture_output=True).stdout.replace("builtins.", "").splitlines()
+    assert len(lines) == 3 and "read-only" in lines[1], lines
+    assert re.search(r"\[(Union\[)?int(,| \|) None.*tuple\[int, \.\.\.\].*str", lines[0])
+
+
+def test_the_exports_are_the_girs():
+    described = {value for node in GIR.iter() for key, value in node.items()
+                 if key == f"{C}identifier" and value.islower() or key.endswith("get-type")}
+    assert symbols("defined") == described and all(name.startswith("gpu_") for name in described)
+
+
+def test_no_symbol_that_json_glib_has_too():
+    assert not symbols("undefined") & {"json_object_get_type", "json_object_equal",
+                                       "json_object_iter_next"}
+
+
+def test_every_property_is_documented():
+    docs = {("Gpu" + node.get("name"), prop.get("name")): prop.findtext(f"{CORE}doc")
+            for node in GIR.iter(f"{CORE}class") for prop in node.iter(f"{CORE}property")}
+    assert all(docs.values())
+    for table in TABLES.values():
+        for row in table.rows:
+            text = docs.get((table.type_name, row.name)) or docs[table.parent, row.name]
+            assert all(fact in text for fact in (row.description, row.unit, *row.constants))
