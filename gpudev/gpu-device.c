@@ -145,8 +145,8 @@ gpu_device_refresh (GpuDevice *self, GError **error)
     return TRUE;
 
   if (gpu_instance_get_handle (self) != NULL)
-    fresh = G_TYPE_INSTANCE_GET_CLASS (self, GPU_TYPE_DEVICE, GpuDeviceClass)
-                ->read_bound (self, error);
+    fresh =
+        G_TYPE_INSTANCE_GET_CLASS (self, GPU_TYPE_DEVICE, GpuDeviceClass)->read_bound (self, error);
   else
     fresh = read_through_probe (self, error);
 

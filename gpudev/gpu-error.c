@@ -9,7 +9,7 @@
  *
  * Returns: the error domain
  */
-G_DEFINE_QUARK (gpu-error-quark, gpu_error)
+G_DEFINE_QUARK (gpu - error - quark, gpu_error)
 
 gboolean
 gpu_set_error (GError **error, GpuError code, const char *format, ...)

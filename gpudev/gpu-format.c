@@ -110,9 +110,8 @@ append_scaled (GString *out, const GpuRow *row, GpuValue value)
     const char *unit, *base;
     double factor;
   } scales[] = {
-    { "Hz", "Hz", 1 },       { "kHz", "Hz", 1e3 },      { "MHz", "Hz", 1e6 },
-    { "bytes/s", "B/s", 1 }, { "FLOP/s", "FLOP/s", 1 }, { "KiB", NULL, 1024 },
-    { "bytes", NULL, 1 },
+    { "Hz", "Hz", 1 },         { "kHz", "Hz", 1e3 },  { "MHz", "Hz", 1e6 }, { "bytes/s", "B/s", 1 },
+    { "FLOP/s", "FLOP/s", 1 }, { "KiB", NULL, 1024 }, { "bytes", NULL, 1 },
   };
   double number = row->kind == GPU_KIND_DOUBLE ? value.d
                   : row->kind == GPU_KIND_INT  ? (double) value.i

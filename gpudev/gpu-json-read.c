@@ -104,9 +104,11 @@ read_variant (json_object *json, const GVariantType *type)
   if (g_variant_type_equal (type, G_VARIANT_TYPE_STRING))
     return read_string (json, &text) == NULL ? g_variant_new_string (text) : NULL;
   if (g_variant_type_equal (type, G_VARIANT_TYPE_UINT32))
-    return read_unsigned (json, G_MAXUINT32, &number) == NULL ? g_variant_new_uint32 (number) : NULL;
+    return read_unsigned (json, G_MAXUINT32, &number) == NULL ? g_variant_new_uint32 (number)
+                                                              : NULL;
   if (g_variant_type_equal (type, G_VARIANT_TYPE_UINT64))
-    return read_unsigned (json, G_MAXUINT64, &number) == NULL ? g_variant_new_uint64 (number) : NULL;
+    return read_unsigned (json, G_MAXUINT64, &number) == NULL ? g_variant_new_uint64 (number)
+                                                              : NULL;
 
   if (!json_object_is_type (json, json_type_array)
       || (tuple && json_object_array_length (json) != g_variant_type_n_items (type)))
@@ -259,8 +261,7 @@ find_huge_integer (const char *text)
             at += 2;
           length = *at != '\0';
         }
-      else if (length == digits
-               && (digits > 20 || (digits == 20 && strncmp (at, largest, 20) > 0)))
+      else if (length == digits && (digits > 20 || (digits == 20 && strncmp (at, largest, 20) > 0)))
         return at;
       at += length;
     }
@@ -283,7 +284,8 @@ gpu_json_parse (const char *text, gsize length, GError **error)
     }
 
   if (!g_utf8_validate_len (text, length, &bad))
-    return fail_at (text, bad - text, "the text is not UTF-8; save it as that, not as UTF-16", error);
+    return fail_at (text, bad - text, "the text is not UTF-8; save it as that, not as UTF-16",
+                    error);
   if (text[strspn (text, " \t\r\n")] == '\0')
     return fail_at (text, 0, "the file is empty", error);
 

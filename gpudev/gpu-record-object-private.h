@@ -46,27 +46,24 @@ gpu_record_of (gconstpointer object)
   return ((const GpuRecordObject *) object)->record;
 }
 
-/* Whether the object is of the class that installed the table. */
+/* Whether the object is of the very class that installed the table. It makes no call, which
+ * would cost a typed getter more than all the rest. */
 static inline gboolean
-gpu_record_object_is_a (gconstpointer object, const GpuTable *table)
+gpu_record_object_is (gconstpointer object, const GpuTable *table)
 {
-  const GParamSpec *own = table->pspecs[table->n_rows - 1];
-
-  if (object == NULL || own == NULL)
-    return FALSE;
-  return G_TYPE_CHECK_INSTANCE_TYPE (object, own->owner_type);
+  return object != NULL && G_TYPE_FROM_INSTANCE (object) == *table->type;
 }
 
 /* Defines a final type that is a record and needs nothing else. */
-#define GPU_DEFINE_RECORD_TYPE(Name, name)                                                   \
-  G_DEFINE_FINAL_TYPE_WITH_CODE (                                                            \
-      Name, name, G_TYPE_OBJECT,                                                             \
-      G_IMPLEMENT_INTERFACE (GPU_TYPE_ATTRIBUTES, gpu_record_object_iface_init))             \
-  static void name##_class_init (Name##Class *klass)                                         \
-  {                                                                                          \
-    gpu_record_class_install (G_OBJECT_CLASS (klass), &name##_table);                        \
-  }                                                                                          \
-  static void name##_init (Name *self)                                                       \
-  {                                                                                          \
-    gpu_record_object_take (self, gpu_record_new (&name##_table));                           \
+#define GPU_DEFINE_RECORD_TYPE(Name, name)                                       \
+  G_DEFINE_FINAL_TYPE_WITH_CODE (                                                \
+      Name, name, G_TYPE_OBJECT,                                                 \
+      G_IMPLEMENT_INTERFACE (GPU_TYPE_ATTRIBUTES, gpu_record_object_iface_init)) \
+  static void name##_class_init (Name##Class *klass)                             \
+  {                                                                              \
+    gpu_record_class_install (G_OBJECT_CLASS (klass), &name##_table);            \
+  }                                                                              \
+  static void name##_init (Name *self)                                           \
+  {                                                                              \
+    gpu_record_object_take (self, gpu_record_new (&name##_table));               \
   }

@@ -45,6 +45,7 @@ gpu_record_object_iface_init (GpuAttributesInterface *iface)
 void
 gpu_record_class_install (GObjectClass *object_class, const GpuTable *table)
 {
+  *table->type = G_OBJECT_CLASS_TYPE (object_class);
   object_class->get_property = gpu_record_object_get_property;
   object_class->finalize = gpu_record_object_finalize;
 

@@ -195,8 +195,8 @@ exchange_pointer (GpuRecord *self, GpuKind kind, GpuValue old, GpuValue fresh)
         }
     }
 
-  self->retired
-      = g_slist_prepend (self->retired, g_memdup2 (&(Retired){ kind, old }, sizeof (Retired)));
+  self->retired =
+      g_slist_prepend (self->retired, g_memdup2 (&(Retired){ kind, old }, sizeof (Retired)));
   return copy_value (kind, fresh);
 }
 

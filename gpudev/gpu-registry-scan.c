@@ -94,8 +94,8 @@ add_batch (guint source, GPtrArray *records, gpointer data)
       else if (record->table == &gpu_cuda_device_table)
         finding.object = g_object_ref (gpu_instance_intern (GPU_TYPE_CUDA_DEVICE, record, TRUE));
       else if (record->table == &gpu_cl_platform_table)
-        finding.object = platform
-            = g_object_ref (gpu_instance_intern (GPU_TYPE_CL_PLATFORM, record, TRUE));
+        finding.object = platform =
+            g_object_ref (gpu_instance_intern (GPU_TYPE_CL_PLATFORM, record, TRUE));
       else
         {
           gpu_record_take (record, GPU_CL_DEVICE_ROW_PLATFORM, g_object_ref (platform));
@@ -328,8 +328,8 @@ gpu_registry_scan_async (GpuRegistry *self, GpuApi apis, GCancellable *cancellab
   /* A thread of its own, because GLib's pool does not survive a fork. */
   if (!has_work (scan))
     g_task_return_boolean (task, TRUE);
-  else if ((scan->thread = g_thread_try_new ("gpudev-scan", run_in_thread, g_object_ref (task),
-                                             &error))
+  else if ((scan->thread =
+                g_thread_try_new ("gpudev-scan", run_in_thread, g_object_ref (task), &error))
            == NULL)
     {
       g_task_return_error (task, error);

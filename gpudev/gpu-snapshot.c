@@ -70,8 +70,8 @@ load_device (Loader *loader, json_object *json, const char *place, GError **erro
   if (!cuda && g_strcmp0 (json_object_get_string (api), "opencl") != 0)
     return gpu_json_fail (api, place, "api", "\"cuda\" or \"opencl\"", error);
 
-  record = gpu_json_to_record (json, cuda ? &gpu_cuda_device_table : &gpu_cl_device_table, place,
-                               error);
+  record =
+      gpu_json_to_record (json, cuda ? &gpu_cuda_device_table : &gpu_cl_device_table, place, error);
   if (record == NULL)
     return FALSE;
 

@@ -79,6 +79,7 @@ struct _GpuTable
   const GpuRow *rows;
   guint n_rows;
   const GpuTable *parent;
+  GType *type; /* these are filled in on first use */
   GParamSpec **pspecs;
   GHashTable **index;
 };

@@ -68,8 +68,8 @@ def test_names_follow_the_rule():
     for table in TABLES.values():
         numbers = [row.number for row in table.rows if row.number]
         assert len(numbers) == len(set(numbers))
-    assert sorted(row.number for row in TABLES["GpuCudaDevice"].rows if row.number) == list(
-        range(1, 149))
+    assert sorted(row.number for row in TABLES["GpuCudaDevice"].rows if row.number) == [
+        *range(1, 149), *range(151, 157)]
 
 
 def test_cuda_h():

@@ -335,8 +335,9 @@ def test_a_card_that_vanishes_is_lost_and_comes_back_the_same(machine, ask):
     machine.amd_card()
     [before] = ask("cards")
     ask("sample")
-    shutil.move(machine.root / "sys", machine.root / "unplugged")
-    (machine.root / "sys").mkdir()
+    shutil.rmtree(machine.root / "sys")
+    (machine.root / "sys/bus/pci/devices").mkdir(parents=True)
+    (machine.root / "sys/class/drm").mkdir(parents=True)
     assert ask("cards") == [] and ask("sample")[0]["state"] == "lost"
-    (machine.root / "unplugged").replace(machine.root / "sys")
+    machine.amd_card()
     assert ask("cards") == [before] and ask("sample")[0]["power"] == 96

@@ -5,8 +5,8 @@
 int
 main (void)
 {
-  g_autoptr (GPtrArray) devices
-      = gpu_registry_list_devices (gpu_registry_get_default (), GPU_API_ALL, GPU_DEVICE_TYPE_ALL);
+  g_autoptr (GPtrArray) devices =
+      gpu_registry_list_devices (gpu_registry_get_default (), GPU_API_ALL, GPU_DEVICE_TYPE_ALL);
 
   for (guint i = 0; i < devices->len; i++)
     {

@@ -55,8 +55,8 @@ square (cl_device_id device, cl_int *numbers, size_t count)
 int
 main (void)
 {
-  g_autoptr (GPtrArray) devices = gpu_registry_list_devices (gpu_registry_get_default (),
-                                                             GPU_API_OPENCL, GPU_DEVICE_TYPE_ALL);
+  g_autoptr (GPtrArray) devices =
+      gpu_registry_list_devices (gpu_registry_get_default (), GPU_API_OPENCL, GPU_DEVICE_TYPE_ALL);
 
   for (guint i = 0; i < devices->len; i++)
     {

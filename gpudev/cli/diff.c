@@ -62,8 +62,8 @@ pair_devices (Side *a, Side *b)
 
   for (guint e = 0; e < G_N_ELEMENTS (evidence); e++)
     {
-      g_autoptr (GHashTable) waiting
-          = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, (GDestroyNotify) g_queue_free);
+      g_autoptr (GHashTable) waiting =
+          g_hash_table_new_full (g_str_hash, g_str_equal, g_free, (GDestroyNotify) g_queue_free);
 
       for (guint j = 0; j < b->devices->len; j++)
         {
@@ -86,7 +86,8 @@ pair_devices (Side *a, Side *b)
             continue;
 
           j = GPOINTER_TO_UINT (g_queue_peek_head (queue));
-          if (gpu_device_get_api (a->devices->pdata[i]) != gpu_device_get_api (b->devices->pdata[j]))
+          if (gpu_device_get_api (a->devices->pdata[i])
+              != gpu_device_get_api (b->devices->pdata[j]))
             continue;
 
           g_queue_pop_head (queue);
@@ -215,8 +216,8 @@ compare_device (Report *report, const Side *side, GpuDevice *a, GpuDevice *b)
 static GPtrArray *
 list_others (const Report *report, GpuRegistry *registry, gboolean problems)
 {
-  g_autoptr (GPtrArray) objects
-      = problems ? gpu_registry_list_problems (registry) : gpu_registry_list_platforms (registry);
+  g_autoptr (GPtrArray) objects =
+      problems ? gpu_registry_list_problems (registry) : gpu_registry_list_platforms (registry);
   GPtrArray *texts = g_ptr_array_new_with_free_func (g_free);
 
   for (guint i = 0; i < objects->len; i++)

@@ -42,8 +42,8 @@ describe_commands (void)
     {
       g_autofree char *usage = g_strjoin (" ", commands[i].name, commands[i].arguments, NULL);
 
-      g_string_append_printf (text, "\n  %s%*s%s", usage, (int) (22 - g_utf8_strlen (usage, -1)), "",
-                              commands[i].summary);
+      g_string_append_printf (text, "\n  %s%*s%s", usage, (int) (22 - g_utf8_strlen (usage, -1)),
+                              "", commands[i].summary);
     }
   return g_string_free (text, FALSE);
 }

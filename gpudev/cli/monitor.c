@@ -52,7 +52,8 @@ cli_cards (const CliOptions *options, char **words)
                                                     gpu_card_get_device_id (card))
                                  : g_strdup ("-"));
       cli_table_add_attributes (table, card, "kernel-driver power-state");
-      cli_table_take (table, speed && width ? g_strconcat (speed, " x", width, NULL) : g_strdup ("-"));
+      cli_table_take (table,
+                      speed && width ? g_strconcat (speed, " x", width, NULL) : g_strdup ("-"));
       cli_table_add_attributes (table, card, "render-node");
     }
   cli_table_print (table, "");
@@ -163,8 +164,8 @@ print_readings (const GPtrArray *monitors, guint process_room)
   for (guint i = 0; i < monitors->len; i++)
     if (gpu_monitor_get_problem (monitors->pdata[i]) != NULL)
       {
-        g_autofree char *message
-            = cli_format (gpu_monitor_get_problem (monitors->pdata[i]), "message");
+        g_autofree char *message =
+            cli_format (gpu_monitor_get_problem (monitors->pdata[i]), "message");
 
         cli_print_styled (CLI_YELLOW, "%s", message);
         cli_print ("\n");
@@ -176,8 +177,8 @@ static void
 print_json (const GPtrArray *monitors)
 {
   gint64 now = g_get_real_time () / 1000;
-  g_autofree char *time = g_strdup_printf ("\"time\":%" G_GINT64_FORMAT ".%03d,", now / 1000,
-                                           (int) (now % 1000));
+  g_autofree char *time =
+      g_strdup_printf ("\"time\":%" G_GINT64_FORMAT ".%03d,", now / 1000, (int) (now % 1000));
 
   cli_print_json_list (time, "cards", monitors);
 }

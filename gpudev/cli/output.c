@@ -138,8 +138,8 @@ cli_table_print (CliTable *self, const char *indent)
 
   for (guint i = 0; i < self->cells->len; i++)
     if ((i + 1) % self->n_columns != 0)
-      widths[i % self->n_columns]
-          = MAX (widths[i % self->n_columns], text_width (self->cells->pdata[i]));
+      widths[i % self->n_columns] =
+          MAX (widths[i % self->n_columns], text_width (self->cells->pdata[i]));
 
   for (guint i = 0; i < self->cells->len; i++)
     {

@@ -172,8 +172,8 @@ gpu_cuda_runtime_find_loaded (void)
 int
 gpu_cuda_runtime_read_version (const char *path)
 {
-  static const char *const sonames[]
-      = { "libcudart.so", "libcudart.so.13", "libcudart.so.12", "libcudart.so.11.0" };
+  static const char *const sonames[] = { "libcudart.so", "libcudart.so.13", "libcudart.so.12",
+                                         "libcudart.so.11.0" };
   gpointer library = path != NULL ? dlopen (path, RTLD_LAZY) : NULL;
   int (*get_version) (int *version);
   int version = 0;

@@ -9,15 +9,15 @@ static const struct
   guint cores_per_multiprocessor;
   const char *architecture;
 } chips[] = {
-  { 2, 0, 32, "Fermi" },       { 2, 1, 48, "Fermi" },       { 3, 0, 192, "Kepler" },
-  { 3, 2, 192, "Kepler" },     { 3, 5, 192, "Kepler" },     { 3, 7, 192, "Kepler" },
-  { 5, 0, 128, "Maxwell" },    { 5, 2, 128, "Maxwell" },    { 5, 3, 128, "Maxwell" },
-  { 6, 0, 64, "Pascal" },      { 6, 1, 128, "Pascal" },     { 6, 2, 128, "Pascal" },
-  { 7, 0, 64, "Volta" },       { 7, 2, 64, "Volta" },       { 7, 5, 64, "Turing" },
-  { 8, 0, 64, "Ampere" },      { 8, 6, 128, "Ampere" },     { 8, 7, 128, "Ampere" },
-  { 8, 9, 128, "Ada Lovelace" }, { 9, 0, 128, "Hopper" },   { 10, 0, 128, "Blackwell" },
-  { 10, 1, 128, "Blackwell" }, { 10, 3, 128, "Blackwell" }, { 11, 0, 128, "Blackwell" },
-  { 12, 0, 128, "Blackwell" }, { 12, 1, 128, "Blackwell" },
+  { 2, 0, 32, "Fermi" },         { 2, 1, 48, "Fermi" },       { 3, 0, 192, "Kepler" },
+  { 3, 2, 192, "Kepler" },       { 3, 5, 192, "Kepler" },     { 3, 7, 192, "Kepler" },
+  { 5, 0, 128, "Maxwell" },      { 5, 2, 128, "Maxwell" },    { 5, 3, 128, "Maxwell" },
+  { 6, 0, 64, "Pascal" },        { 6, 1, 128, "Pascal" },     { 6, 2, 128, "Pascal" },
+  { 7, 0, 64, "Volta" },         { 7, 2, 64, "Volta" },       { 7, 5, 64, "Turing" },
+  { 8, 0, 64, "Ampere" },        { 8, 6, 128, "Ampere" },     { 8, 7, 128, "Ampere" },
+  { 8, 9, 128, "Ada Lovelace" }, { 9, 0, 128, "Hopper" },     { 10, 0, 128, "Blackwell" },
+  { 10, 1, 128, "Blackwell" },   { 10, 3, 128, "Blackwell" }, { 11, 0, 128, "Blackwell" },
+  { 12, 0, 128, "Blackwell" },   { 12, 1, 128, "Blackwell" },
 };
 
 /* A count or a rate. 0 stands for one that is missing or makes no sense. */

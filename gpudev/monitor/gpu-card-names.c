@@ -80,9 +80,9 @@ gpu_card_read_names (GpuRecord *record, const char *folder)
   /* The device tree's name, such as "arm,mali-bifrost". */
   if (address == NULL)
     {
-      gpu_record_take (record, ROW (NAME),
-                       gpu_sysfs_uevent_value (gpu_sysfs_read (folder, "uevent", buffer),
-                                               "OF_COMPATIBLE_0"));
+      gpu_record_take (
+          record, ROW (NAME),
+          gpu_sysfs_uevent_value (gpu_sysfs_read (folder, "uevent", buffer), "OF_COMPATIBLE_0"));
       return;
     }
 

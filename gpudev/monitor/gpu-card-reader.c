@@ -5,7 +5,9 @@
 
 #include "gpu-card-reader-private.h"
 
+#include <fcntl.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "gpu-sysfs-private.h"
@@ -22,6 +24,7 @@ struct _GpuCardReader
   GpuCard *card;
   GpuSource *source;
   const char *driver; /* interned: the one that the source was chosen for */
+  int status_fd;
   gint64 last_read;
   gint64 idle_since; /* 0 while the card is busy */
   gint64 patience;
@@ -34,6 +37,7 @@ gpu_card_reader_new (GpuCard *card)
   GpuCardReader *self = g_new0 (GpuCardReader, 1);
 
   self->card = card;
+  self->status_fd = -1;
   self->patience = FIRST_PATIENCE_US;
   return self;
 }
@@ -50,6 +54,8 @@ void
 gpu_card_reader_free (GpuCardReader *self)
 {
   close_source (self);
+  if (self->status_fd >= 0)
+    close (self->status_fd);
   g_free (self);
 }
 
@@ -103,7 +109,8 @@ is_idle (const GpuReading *reading)
     return FALSE;
 
   for (guint row = GPU_MONITOR_ROW_UTILIZATION; row <= GPU_MONITOR_ROW_DECODER_UTILIZATION; row++)
-    if (row != GPU_MONITOR_ROW_MEMORY_UTILIZATION && gpu_record_get_double (reading->record, row) > 0)
+    if (row != GPU_MONITOR_ROW_MEMORY_UTILIZATION
+        && gpu_record_get_double (reading->record, row) > 0)
       return FALSE;
 
   for (guint i = 0; i < reading->processes->len; i++)
@@ -146,6 +153,31 @@ compare_pids (gconstpointer a, gconstpointer b)
   return (first > second) - (first < second);
 }
 
+/* Opening this file costs as much as several of NVML's calls, so it stays open between ticks. */
+static gboolean
+is_plainly_active (GpuCardReader *self, const char *folder)
+{
+  char text[sizeof "active"] = "";
+  struct stat status;
+
+  if (self->status_fd < 0 && folder != NULL)
+    {
+      g_autofree char *path = g_build_filename (folder, "power/runtime_status", NULL);
+
+      self->status_fd = open (path, O_RDONLY | O_CLOEXEC);
+    }
+  if (self->status_fd < 0)
+    return FALSE;
+
+  if (fstat (self->status_fd, &status) == 0 && status.st_nlink > 0
+      && pread (self->status_fd, text, sizeof text - 1, 0) > 0 && g_str_equal (text, "active"))
+    return TRUE;
+
+  close (self->status_fd);
+  self->status_fd = -1;
+  return FALSE;
+}
+
 static GpuReading *
 leave_alone (GpuCardReader *self, GpuMonitorState state)
 {
@@ -163,7 +195,8 @@ gpu_card_reader_read (GpuCardReader *self)
   GpuPowerState power = GPU_POWER_STATE_ACTIVE;
   GpuReading *reading;
 
-  if (!gpu_card_read_power_state (folder, &power) && (folder == NULL || access (folder, F_OK) != 0))
+  if (!is_plainly_active (self, folder) && !gpu_card_read_power_state (folder, &power)
+      && (folder == NULL || access (folder, F_OK) != 0))
     return leave_alone (self, GPU_MONITOR_STATE_LOST);
   if (power == GPU_POWER_STATE_SUSPENDED)
     return leave_alone (self, GPU_MONITOR_STATE_SUSPENDED);

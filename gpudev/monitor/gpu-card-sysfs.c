@@ -127,9 +127,9 @@ static void
 add_node (GPtrArray *cards, const char *class, const char *node, guint row)
 {
   /* These drive the firmware's frame buffer, or nothing at all. */
-  static const char *const not_gpus[]
-      = { "simple-framebuffer", "efi-framebuffer", "vesa-framebuffer", "vgem", "vkms", "evdi",
-          NULL };
+  static const char *const not_gpus[] = {
+    "simple-framebuffer", "efi-framebuffer", "vesa-framebuffer", "vgem", "vkms", "evdi", NULL
+  };
   g_autofree char *link = g_strdup_printf ("/sys/class/%s/%s/device", class, node);
   g_autofree char *path = realpath (link, NULL);
   char buffer[GPU_SYSFS_MAX];

@@ -192,7 +192,8 @@ gpu_drm_clients_read (GpuDrmClients *self, GpuCard *card, GpuReading *reading)
       process->memory += client->counters.memory;
       process->has_memory |= client->counters.has_memory;
       if (old != NULL && now > self->time)
-        add_client_load (&client->counters, &old->counters, now - self->time, &process->load, &load);
+        add_client_load (&client->counters, &old->counters, now - self->time, &process->load,
+                         &load);
     }
   add_processes (processes, reading);
 

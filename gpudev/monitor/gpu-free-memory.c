@@ -86,7 +86,8 @@ gpu_device_query_free_memory (GpuDevice *self, GError **error)
     gpu_set_error (error, GPU_ERROR_DRIVER, "%s",
                    (const char *) gpu_record_get_pointer (problem, GPU_PROBLEM_ROW_MESSAGE));
   else if (!gpu_record_has (record, GPU_MONITOR_ROW_MEMORY_FREE))
-    gpu_set_error (error, GPU_ERROR_MISSING, "Nothing on this machine reports the free memory of %s",
+    gpu_set_error (error, GPU_ERROR_MISSING,
+                   "Nothing on this machine reports the free memory of %s",
                    gpu_device_get_name (self) ?: "this device");
   return gpu_record_get_uint (record, GPU_MONITOR_ROW_MEMORY_FREE);
 }

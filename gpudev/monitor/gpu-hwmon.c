@@ -101,8 +101,8 @@ gpu_hwmon_new (const char *device_folder)
   names = gpu_sysfs_list (self->folder, "");
   for (guint i = 0; i < G_N_ELEMENTS (sensors); i++)
     {
-      g_autofree char *channel
-          = find_channel (self->folder, names, sensors[i].type, sensors[i].label);
+      g_autofree char *channel =
+          find_channel (self->folder, names, sensors[i].type, sensors[i].label);
       g_autofree char *file = g_strjoin ("_", channel ?: "", sensors[i].item, NULL);
 
       if (g_ptr_array_find_with_equal_func (names, file, g_str_equal, NULL))

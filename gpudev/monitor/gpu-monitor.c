@@ -115,9 +115,9 @@ gpu_monitor_class_init (GpuMonitorClass *klass)
    *
    * The seconds between two readings of a started monitor, from 0.001 to 86400. It is 1 at first.
    */
-  interval_pspec
-      = g_param_spec_double ("interval", NULL, NULL, MIN_INTERVAL, MAX_INTERVAL, 1,
-                             G_PARAM_READWRITE | G_PARAM_EXPLICIT_NOTIFY | G_PARAM_STATIC_STRINGS);
+  interval_pspec =
+      g_param_spec_double ("interval", NULL, NULL, MIN_INTERVAL, MAX_INTERVAL, 1,
+                           G_PARAM_READWRITE | G_PARAM_EXPLICIT_NOTIFY | G_PARAM_STATIC_STRINGS);
   g_object_class_install_property (object_class, PROP_INTERVAL, interval_pspec);
 
   /**
@@ -156,7 +156,8 @@ update_processes (GpuMonitor *self, const GpuReading *reading)
       g_autoptr (GpuProcess) process = g_list_model_get_item (G_LIST_MODEL (self->processes), i);
       gpointer found;
 
-      if (g_hash_table_steal_extended (fresh, &g_array_index (self->keys, guint64, i), &found, NULL))
+      if (g_hash_table_steal_extended (fresh, &g_array_index (self->keys, guint64, i), &found,
+                                       NULL))
         gpu_record_object_update (process, ((GpuProcessReading *) found)->record);
       else
         {
@@ -174,7 +175,8 @@ update_processes (GpuMonitor *self, const GpuReading *reading)
       }
 
   if (added->len > 0)
-    g_list_store_splice (self->processes, self->keys->len - added->len, 0, added->pdata, added->len);
+    g_list_store_splice (self->processes, self->keys->len - added->len, 0, added->pdata,
+                         added->len);
 }
 
 static void

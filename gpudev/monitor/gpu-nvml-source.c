@@ -8,7 +8,7 @@
 #define RETRY_US (5 * G_TIME_SPAN_SECOND)
 
 /* Calls an optional function of NVML. */
-#define CALL(function, ...)                                                \
+#define CALL(function, ...)                                                        \
   (self->nvml->function != NULL ? self->nvml->function (self->device, __VA_ARGS__) \
                                 : GPU_NVML_FUNCTION_NOT_FOUND)
 
@@ -103,8 +103,9 @@ static int
 read_clock (NvmlSource *self, GpuRecord *record, guint row)
 {
   guint megahertz = 0;
-  int code = CALL (GetClockInfo,
-                   row == ROW (CLOCK_HZ) ? GPU_NVML_CLOCK_GRAPHICS : GPU_NVML_CLOCK_MEM, &megahertz);
+  int code =
+      CALL (GetClockInfo, row == ROW (CLOCK_HZ) ? GPU_NVML_CLOCK_GRAPHICS : GPU_NVML_CLOCK_MEM,
+            &megahertz);
 
   return set_number (record, row, code, megahertz * 1e6);
 }
@@ -123,22 +124,27 @@ read_throttling (NvmlSource *self, GpuRecord *record, guint row)
 static int
 read_field (NvmlSource *self, GpuRecord *record, guint row)
 {
-  GpuNvmlFieldValue field
-      = { .field = row == ROW (MEMORY_TEMPERATURE)     ? GPU_NVML_FI_DEV_MEMORY_TEMP
-                   : row == ROW (ECC_CORRECTED_ERRORS) ? GPU_NVML_FI_DEV_ECC_SBE_VOL_TOTAL
-                                                       : GPU_NVML_FI_DEV_ECC_DBE_VOL_TOTAL };
+  GpuNvmlFieldValue field = { .field = row == ROW (MEMORY_TEMPERATURE) ? GPU_NVML_FI_DEV_MEMORY_TEMP
+                                       : row == ROW (ECC_CORRECTED_ERRORS)
+                                           ? GPU_NVML_FI_DEV_ECC_SBE_VOL_TOTAL
+                                           : GPU_NVML_FI_DEV_ECC_DBE_VOL_TOTAL };
   int code = CALL (GetFieldValues, 1, &field) ?: field.code;
 
   /* By nvmlValueType_t. */
-  const double values[] = { field.value.d,           field.value.ui,          (double) field.value.ul,
-                            (double) field.value.ull, (double) field.value.ull, field.value.si };
+  const double values[] = { field.value.d,
+                            field.value.ui,
+                            (double) field.value.ul,
+                            (double) field.value.ull,
+                            (double) field.value.ull,
+                            field.value.si };
 
   if (code != GPU_NVML_SUCCESS)
     return code;
 
   /* Cards with no sensor in their memory answer 0. */
   if ((guint) field.type >= G_N_ELEMENTS (values) || !(values[field.type] >= 0)
-      || values[field.type] >= 0x1p63 || (row == ROW (MEMORY_TEMPERATURE) && values[field.type] == 0))
+      || values[field.type] >= 0x1p63
+      || (row == ROW (MEMORY_TEMPERATURE) && values[field.type] == 0))
     return GPU_NVML_NOT_SUPPORTED;
   return set_number (record, row, code, values[field.type]);
 }
@@ -175,8 +181,8 @@ static void
 give_up (NvmlSource *self, int code)
 {
   self->problem = gpu_nvml_explain (self->nvml, self->address, code);
-  self->failed_state
-      = code == GPU_NVML_GPU_IS_LOST ? GPU_MONITOR_STATE_LOST : GPU_MONITOR_STATE_UNSUPPORTED;
+  self->failed_state =
+      code == GPU_NVML_GPU_IS_LOST ? GPU_MONITOR_STATE_LOST : GPU_MONITOR_STATE_UNSUPPORTED;
   self->failed_time = g_get_monotonic_time ();
   let_go (self);
 }

@@ -29,8 +29,7 @@ GPU_PUBLIC GPtrArray *gpu_cl_device_partition_equally (GpuClDevice *self, guint 
                                                        GError **error);
 GPU_PUBLIC GPtrArray *gpu_cl_device_partition_by_counts (GpuClDevice *self, const guint *counts,
                                                          gsize n_counts, GError **error);
-GPU_PUBLIC GPtrArray *gpu_cl_device_partition_by_affinity (GpuClDevice *self,
-                                                           GpuClAffinityDomain domain,
-                                                           GError **error);
+GPU_PUBLIC GPtrArray *
+gpu_cl_device_partition_by_affinity (GpuClDevice *self, GpuClAffinityDomain domain, GError **error);
 
 G_END_DECLS

@@ -23,7 +23,8 @@ add_listed (GPtrArray *handles, ListPlatforms list, cl_platform_id platform, cl_
   g_autoptr (GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new (&lock);
   g_autofree gpointer found = NULL;
   cl_uint count = 0;
-  cl_int code = list ? list (0, NULL, &count) : GPU_CL_DISPATCH (platform)->clGetDeviceIDs (platform, type, 0, NULL, &count);
+  cl_int code = list ? list (0, NULL, &count)
+                     : GPU_CL_DISPATCH (platform)->clGetDeviceIDs (platform, type, 0, NULL, &count);
 
   if (code != CL_SUCCESS || count == 0)
     return code;
@@ -31,7 +32,8 @@ add_listed (GPtrArray *handles, ListPlatforms list, cl_platform_id platform, cl_
     return CL_INVALID_VALUE;
 
   found = g_new0 (gpointer, count);
-  code = list ? list (count, found, NULL) : GPU_CL_DISPATCH (platform)->clGetDeviceIDs (platform, type, count, found, NULL);
+  code = list ? list (count, found, NULL)
+              : GPU_CL_DISPATCH (platform)->clGetDeviceIDs (platform, type, count, found, NULL);
   if (code == CL_SUCCESS)
     add_new_handles (handles, found, count);
   return code;
@@ -49,8 +51,9 @@ gpu_cl_list_platforms (cl_int *code)
 char *
 gpu_cl_find_library (cl_platform_id platform)
 {
-  g_autofree char *path = gpu_driver_find_file (GPU_CL_DISPATCH (platform))
-                              ?: gpu_driver_find_file (GPU_CL_DISPATCH (platform)->clGetPlatformInfo);
+  g_autofree char *path =
+      gpu_driver_find_file (GPU_CL_DISPATCH (platform))
+          ?: gpu_driver_find_file (GPU_CL_DISPATCH (platform)->clGetPlatformInfo);
 
   return g_utf8_make_valid (path != NULL ? path : "", -1);
 }

@@ -9,6 +9,8 @@
 /* A larger size is taken for a driver's slip. */
 #define MAX_ANSWER (1 << 20)
 
+#define FIXED_ROOM 64
+
 #define TOPOLOGY_TYPE_PCIE_AMD 1
 
 typedef struct
@@ -81,16 +83,21 @@ ask (const GpuTable *table, gpointer handle, const GpuRow *row, Answer *answer, 
   gsize element = shapes[row->wire].element;
   gsize size = G_MAXSIZE, written = G_MAXSIZE;
 
-  *code = get_info (platform, handle, row->number, 0, NULL, &size);
+  /* Some answers take the driver a millisecond, so one of a fixed size is asked for just once. */
+  answer->bytes = shapes[row->wire].array ? NULL : g_malloc0 (FIXED_ROOM);
+  *code = get_info (platform, handle, row->number, answer->bytes != NULL ? FIXED_ROOM : 0,
+                    answer->bytes, &size);
   if (*code != CL_SUCCESS)
     return GPU_CELL_REFUSED;
   if (size > MAX_ANSWER)
     return GPU_CELL_MALFORMED;
 
   /* The spare bytes take the terminator of a driver that forgot to count it. */
-  answer->bytes = g_malloc0 (size + sizeof (guint64));
-  if (size > 0)
-    *code = get_info (platform, handle, row->number, size, answer->bytes, &written);
+  if (answer->bytes == NULL && size > 0)
+    {
+      answer->bytes = g_malloc0 (size + sizeof (guint64));
+      *code = get_info (platform, handle, row->number, size, answer->bytes, &written);
+    }
   if (*code != CL_SUCCESS)
     return GPU_CELL_REFUSED;
 

@@ -139,9 +139,8 @@ static void
 read_identity (Reading *reading)
 {
   static const guint rows[] = {
-    GPU_DEVICE_ROW_NAME,     GPU_DEVICE_ROW_VENDOR_ID, ROW (UUID_KHR),
-    ROW (PCI_BUS_INFO_KHR),  ROW (TOPOLOGY_AMD),       ROW (PCI_BUS_ID_NV),
-    ROW (PCI_SLOT_ID_NV),    ROW (PCI_DOMAIN_ID_NV),
+    GPU_DEVICE_ROW_NAME, GPU_DEVICE_ROW_VENDOR_ID, ROW (UUID_KHR),       ROW (PCI_BUS_INFO_KHR),
+    ROW (TOPOLOGY_AMD),  ROW (PCI_BUS_ID_NV),      ROW (PCI_SLOT_ID_NV), ROW (PCI_DOMAIN_ID_NV),
   };
   GpuRecord *record = reading->record;
 

@@ -171,7 +171,8 @@ partition (GpuClDevice *self, const cl_device_partition_property *properties, GE
   if (code == CL_SUCCESS)
     {
       handles = g_new0 (cl_device_id, count);
-      code = GPU_CL_DISPATCH (handle)->clCreateSubDevices (handle, properties, count, handles, NULL);
+      code =
+          GPU_CL_DISPATCH (handle)->clCreateSubDevices (handle, properties, count, handles, NULL);
     }
   if (code != CL_SUCCESS)
     {
@@ -184,8 +185,8 @@ partition (GpuClDevice *self, const cl_device_partition_property *properties, GE
 
   for (cl_uint i = 0; i < count && handles[i] != NULL; i++)
     {
-      GpuClDevice *device
-          = gpu_cl_sub_device_obtain (handles[i], self, TRUE, failed ? NULL : error);
+      GpuClDevice *device =
+          gpu_cl_sub_device_obtain (handles[i], self, TRUE, failed ? NULL : error);
 
       if (device != NULL)
         g_ptr_array_add (devices, device);
@@ -208,8 +209,8 @@ partition (GpuClDevice *self, const cl_device_partition_property *properties, GE
 GPtrArray *
 gpu_cl_device_partition_equally (GpuClDevice *self, guint compute_units, GError **error)
 {
-  const cl_device_partition_property properties[]
-      = { CL_DEVICE_PARTITION_EQUALLY, compute_units, 0 };
+  const cl_device_partition_property properties[] = { CL_DEVICE_PARTITION_EQUALLY, compute_units,
+                                                      0 };
 
   g_return_val_if_fail (GPU_IS_CL_DEVICE (self), NULL);
 
@@ -270,8 +271,8 @@ gpu_cl_device_partition_by_counts (GpuClDevice *self, const guint *counts, gsize
 GPtrArray *
 gpu_cl_device_partition_by_affinity (GpuClDevice *self, GpuClAffinityDomain domain, GError **error)
 {
-  const cl_device_partition_property properties[]
-      = { CL_DEVICE_PARTITION_BY_AFFINITY_DOMAIN, domain, 0 };
+  const cl_device_partition_property properties[] = { CL_DEVICE_PARTITION_BY_AFFINITY_DOMAIN,
+                                                      domain, 0 };
 
   g_return_val_if_fail (GPU_IS_CL_DEVICE (self), NULL);
 

@@ -104,11 +104,11 @@ find_icds (GArray *workers)
   if (workers->len > before)
     return;
 
-  problem = gpu_problem_record_new (GPU_API_OPENCL, vendors ?: folder,
-                                    GPU_PROBLEM_CODE_NOT_INSTALLED,
-                                    "%s registers no OpenCL driver. Install your GPU's, or PoCL to "
-                                    "compute on the CPU.",
-                                    vendors ?: folder);
+  problem =
+      gpu_problem_record_new (GPU_API_OPENCL, vendors ?: folder, GPU_PROBLEM_CODE_NOT_INSTALLED,
+                              "%s registers no OpenCL driver. Install your GPU's, or PoCL to "
+                              "compute on the CPU.",
+                              vendors ?: folder);
   gpu_record_set_uint (problem, GPU_PROBLEM_ROW_HIDES_HARDWARE, FALSE);
   add_problem (workers, vendors ?: folder, problem);
 }

@@ -317,8 +317,8 @@ listen_to (Run *run, int fd, int timeout_ms, GCancellable *cancellable)
 void
 gpu_probe_run (GpuApi apis, GCancellable *cancellable, GpuBatchFunc deliver, gpointer data)
 {
-  g_autoptr (GHashTable) batches
-      = g_hash_table_new_full (NULL, NULL, NULL, (GDestroyNotify) g_ptr_array_unref);
+  g_autoptr (GHashTable) batches =
+      g_hash_table_new_full (NULL, NULL, NULL, (GDestroyNotify) g_ptr_array_unref);
   g_autofree char *program = find_program ();
   Run run = { apis, deliver, data, program, batches };
   int timeout_ms = read_timeout_ms (&run);

@@ -8,8 +8,8 @@
 typedef struct
 {
   GpuApi api;
-  char *source;  /* what problems are blamed on: an ICD file, or a library */
-  char *library; /* the ICD to load or, for CUDA, the caller's libcudart; may be NULL */
+  char *source;       /* what problems are blamed on: an ICD file, or a library */
+  char *library;      /* the ICD to load or, for CUDA, the caller's libcudart; may be NULL */
   GpuRecord *problem; /* why there is nothing to run */
 
   pid_t pid;

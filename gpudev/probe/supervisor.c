@@ -94,7 +94,6 @@ finish (Supervisor *self, Worker *worker, GpuRecord *problem)
     kill (-worker->pid, SIGKILL);
   gpu_wire_put (self->out, GPU_FRAME_DONE, source, NULL, 0);
 
-  close_pipe (&worker->records);
   close_pipe (&worker->output);
   worker->done = TRUE;
   self->n_busy--;
@@ -146,8 +145,7 @@ static gboolean
 has_ended (const Worker *worker, siginfo_t *info)
 {
   info->si_pid = 0;
-  return worker->pid <= 0
-         || waitid (P_PID, worker->pid, info, WEXITED | WNOHANG | WNOWAIT) != 0
+  return worker->pid <= 0 || waitid (P_PID, worker->pid, info, WEXITED | WNOHANG | WNOWAIT) != 0
          || info->si_pid != 0;
 }
 
@@ -175,7 +173,8 @@ await_signal (Supervisor *self, gint64 deadline)
 {
   struct signalfd_siginfo signal;
 
-  if (poll (&(struct pollfd){ self->signals, POLLIN, 0 }, 1, (int) MAX (deadline - now_ms (), 0)) > 0)
+  if (poll (&(struct pollfd){ self->signals, POLLIN, 0 }, 1, (int) MAX (deadline - now_ms (), 0))
+      > 0)
     while (read (self->signals, &signal, sizeof signal) > 0)
       continue;
 }
@@ -192,7 +191,8 @@ step (Supervisor *self, int timeout_ms)
   fds[n_fds++] = (struct pollfd){ self->signals, POLLIN, 0 };
   for (guint i = 0; i < self->n_workers; i++)
     {
-      fds[n_fds++] = (struct pollfd){ self->workers[i].records, POLLIN, 0 };
+      fds[n_fds++] =
+          (struct pollfd){ self->workers[i].done ? -1 : self->workers[i].records, POLLIN, 0 };
       fds[n_fds++] = (struct pollfd){ self->workers[i].output, POLLIN, 0 };
     }
 
@@ -200,7 +200,8 @@ step (Supervisor *self, int timeout_ms)
   if (fds[0].revents & (POLLERR | POLLHUP | POLLNVAL))
     return FALSE;
   if ((fds[0].revents & POLLOUT)
-      && (size = write (GPU_WIRE_FD, self->out->data + self->sent, self->out->len - self->sent)) > 0)
+      && (size = write (GPU_WIRE_FD, self->out->data + self->sent, self->out->len - self->sent))
+             > 0)
     self->sent += size;
   if (fds[1].revents & POLLIN)
     await_signal (self, 0);
@@ -229,13 +230,16 @@ start (Supervisor *self, Worker *worker)
     }
 }
 
-/* Each worker is by now leaving or killed. */
+/* Each worker is by now killed, or waits for its pipe to close. */
 static void
 end_workers (Supervisor *self)
 {
   gint64 deadline = now_ms () + EXIT_WAIT_MS;
   siginfo_t info;
   pid_t reaped;
+
+  for (guint i = 0; i < self->n_workers; i++)
+    close_pipe (&self->workers[i].records);
 
   for (guint i = 0; i < self->n_workers; i++)
     {

@@ -5,6 +5,7 @@
 #include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <poll.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -13,6 +14,8 @@
 
 #include "cuda/gpu-cuda-reader-private.h"
 #include "opencl/gpu-cl-reader-private.h"
+
+#define LINGER_MS 500
 
 static void
 send (GByteArray *out)
@@ -84,7 +87,9 @@ run (const Worker *worker, pid_t supervisor, int records, int output)
   gpu_wire_put (out, GPU_FRAME_DONE, 0, NULL, 0);
   send (out);
 
-  /* The drivers' exit handlers are slow at best. */
+  /* One driver's shutdown holds kernel locks that another's start waits for, so this stays until
+   * the supervisor has all the answers. The drivers' exit handlers are slow at best. */
+  poll (&(struct pollfd){ GPU_WIRE_FD, 0, 0 }, 1, LINGER_MS);
   _exit (EXIT_SUCCESS);
 }
 

@@ -129,11 +129,12 @@ def tables_source(tables: list[Table], enumerations: list[Enumeration]) -> Itera
             ]
             yield f"  {{ {', '.join(fields)} }},"
         yield "};"
+        yield f"static GType {name}_type;"
         yield f"static GParamSpec *{name}_pspecs[{len(table.rows)}];"
         yield f"static GHashTable *{name}_index;"
         parent = f"&{snake(table.parent)}_table" if table.parent else "NULL"
         yield (f"const GpuTable {name}_table = {{ {name}_rows, {len(table.rows)}, {parent}, "
-               f"{name}_pspecs, &{name}_index }};\n")
+               f"&{name}_type, {name}_pspecs, &{name}_index }};\n")
 
 
 def enum_type(enumeration: Enumeration) -> str:
@@ -164,17 +165,19 @@ def describe(row: Row) -> list[str]:
     return [row.description, "", " ".join(fact for fact in facts if fact)]
 
 
-def getter(table: Table, row: Row) -> str:
+def getter(table: Table, row: Row, subclasses: list[Table]) -> str:
     _, accessor, annotations, missing = GETTERS[row.kind]
     name = snake(table.type_name)
     fallback = {"NaN": "NAN"}.get(missing, missing.strip("`"))
+    checks = [f"gpu_record_object_is (self, &{snake(exact.type_name)}_table)"
+              for exact in subclasses or [table]] + [f"GPU_IS_{name[4:].upper()} (self)"]
     docs = comment(f"{name}_get_{row.identifier}: (get-property {row.name})",
                    f"@self: a `{table.type_name}`", "", *describe(row), "",
                    f"Returns: {annotations}the value, or {missing} where it is missing")
     return f"""{docs}
 {getter_signature(table, row)}
 {{
-  g_return_val_if_fail (gpu_record_object_is_a (self, &{name}_table), {fallback});
+  g_return_val_if_fail ({" || ".join(checks)}, {fallback});
 
   return gpu_record_{accessor} (gpu_record_of (self), {row_index(table, row)});
 }}
@@ -189,13 +192,13 @@ def types_source(tables: list[Table], enumerations: list[Enumeration]) -> Iterat
     yield from (f"  {snake(target)}_get_type," for target in targets(tables))
     yield "};\n"
     for table in tables:
+        subclasses = [other for other in tables if other.parent == table.type_name]
         for index, row in enumerate(table.own_rows, table.inherited):
-            served = [c for sub in tables if sub.parent == table.type_name
-                      for c in sub.rows[index].constants]
+            served = [c for subclass in subclasses for c in subclass.rows[index].constants]
             yield comment(f"{table.type_name}:{row.name}:", "", *describe(row),
                           *(f"Serves `{constant}`." for constant in served))
             if row.getter:
-                yield getter(table, row)
+                yield getter(table, row, subclasses)
 
 
 def main() -> None:

@@ -1,7 +1,7 @@
 """Times gpudev and each peer that is present, in turn: bench.py BUILD_FOLDER [SECTION...]
 
-The sections are gpu, opencl, reads and scale. The peers in Python run under the first python3 on
-PATH, and gpudev under this one.
+The sections are gpu, ticks, opencl, reads and scale. The peers in Python run under the first
+python3 on PATH, and gpudev under this one.
 """
 
 import os
@@ -10,6 +10,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from functools import cache
 from pathlib import Path
 from statistics import median
 
@@ -91,9 +92,12 @@ def cpu_per_tick(command, ticks):
                           stderr=subprocess.DEVNULL) as process:
         clock, times = ~process.pid << 3 | 2, []
         for _ in zip(range(ticks + 3), process.stdout):
+            # By now the program is asleep, and its clock is up to date.
+            time.sleep(0.003)
             times.append(time.clock_gettime_ns(clock))
         process.kill()
-    return (times[-1] - times[2]) / ticks if len(times) == ticks + 3 else None
+    steps = [after - before for before, after in zip(times[2:], times[3:])]
+    return median(steps) if len(steps) == ticks else None
 
 
 def python_rows(ours, peer, theirs):
@@ -104,9 +108,15 @@ def python_rows(ours, peer, theirs):
     print(f"| Python, all attributes, the first time | {spell(ours['all, the first time'])} | | | |")
 
 
+@cache
+def has_gpu():
+    found = time_once("bench-floor cuinit") is not None
+    print("" if found else "\nThere is no NVIDIA GPU, so its rows are left out.\n", end="")
+    return found
+
+
 def gpu():
-    if time_once("bench-floor cuinit") is None:
-        print("\nThere is no NVIDIA GPU, so its rows are left out.")
+    if not has_gpu():
         return
     heading("On " + subprocess.getoutput("gpudev get cuda:0 name"), "gpudev", "Against", "Theirs",
             "Times as fast")
@@ -122,15 +132,20 @@ def gpu():
     row("Python, start to first attribute", first, "cuda.core", core)
     python_rows("gpudev-cuda", "cuda.core", THEIRS)
 
-    for ms, ticks in ((1000, 6), (10, 300)):
-        work = f"CPU time of a tick at {1000 // ms} Hz"
-        ours = cpu_per_tick(f"gpudev monitor --json --interval {ms / 1000}", ticks)
-        for peer, command in (
-                ("the bare NVML calls", f"bench-floor nvml {ms}"),
-                ("pynvml", THEIRS + ["pynvml", str(ms)]),
-                ("nvidia-smi -lms", f"nvidia-smi -i 0 --query-gpu={SMI_FIELDS} -lms {ms} "
-                                    "--format=csv,noheader")):
-            row(work, ours, peer, cpu_per_tick(command, ticks))
+
+def ticks():
+    if not has_gpu():
+        return
+    heading("CPU time of a tick", "gpudev", "Against", "Theirs", "Times as fast")
+    for ms, count in ((1000, 8), (10, 300)):
+        sample, floor, start, pynvml, command, smi = (cpu_per_tick(command, count) for command in (
+            f"bench-calls sample {ms}", f"bench-floor nvml {ms}", f"bench-calls start {ms}",
+            THEIRS + ["pynvml", str(ms)], f"gpudev monitor --json --interval {ms / 1000}",
+            f"nvidia-smi -i 0 --query-gpu={SMI_FIELDS} --format=csv,noheader -lms {ms}"))
+        for work, ours in (("sample()", sample), ("start()", start)):
+            row(f"{work} at {1000 // ms} Hz", ours, "the bare NVML calls", floor)
+            row(f"{work} at {1000 // ms} Hz", ours, "pynvml", pynvml)
+        row(f"gpudev monitor --json at {1000 // ms} Hz", command, "nvidia-smi -lms", smi)
 
 
 def opencl():
@@ -207,6 +222,6 @@ for variable in ("PATH", "LD_LIBRARY_PATH", "GI_TYPELIB_PATH"):
     os.environ[variable] = ":".join(filter(None, [str(BUILT), os.environ.get(variable)]))
 os.environ["RUSTICL_ENABLE"] = os.environ.get("RUSTICL_ENABLE", "llvmpipe")
 
-SECTIONS = {"gpu": gpu, "opencl": opencl, "reads": reads, "scale": scale}
+SECTIONS = {"gpu": gpu, "ticks": ticks, "opencl": opencl, "reads": reads, "scale": scale}
 for section in sys.argv[2:] or SECTIONS:
     SECTIONS.get(section, lambda: sys.exit(f"The sections are {', '.join(SECTIONS)}"))()

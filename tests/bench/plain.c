@@ -20,9 +20,9 @@ static void
 bench_plain_class_init (BenchPlainClass *klass)
 {
   G_OBJECT_CLASS (klass)->get_property = bench_plain_get_property;
-  g_object_class_install_property (
-      G_OBJECT_CLASS (klass), 1,
-      g_param_spec_int ("warp-size", NULL, NULL, 0, 64, 0, G_PARAM_READABLE | G_PARAM_STATIC_STRINGS));
+  g_object_class_install_property (G_OBJECT_CLASS (klass), 1,
+                                   g_param_spec_int ("warp-size", NULL, NULL, 0, 64, 0,
+                                                     G_PARAM_READABLE | G_PARAM_STATIC_STRINGS));
 }
 
 static void

@@ -1,5 +1,5 @@
-/* Prints every property of every device, as g_object_get() gives it. Each of the other languages has
- * a program that must print the same. This file is also compiled as C++. */
+/* Prints every property of every device, as g_object_get() gives it. Each of the other languages
+ * has a program that must print the same. This file is also compiled as C++. */
 
 #include <gpudev/gpudev.h>
 
@@ -13,7 +13,8 @@ spell (const GValue *value)
   if (G_VALUE_HOLDS (value, G_TYPE_STRV))
     return g_value_get_boxed (value) ? g_strjoinv (";", (char **) g_value_get_boxed (value)) : NULL;
   if (G_VALUE_HOLDS_VARIANT (value))
-    return g_value_get_variant (value) ? g_variant_print (g_value_get_variant (value), FALSE) : NULL;
+    return g_value_get_variant (value) ? g_variant_print (g_value_get_variant (value), FALSE)
+                                       : NULL;
   if (G_VALUE_HOLDS_OBJECT (value))
     return g_value_get_object (value) ? g_strdup (G_OBJECT_TYPE_NAME (g_value_get_object (value)))
                                       : NULL;
@@ -30,8 +31,8 @@ main (void)
   for (guint i = 0; i < g_list_model_get_n_items (registry); i++)
     {
       g_autoptr (GObject) device = g_list_model_get_object (registry, i);
-      g_autofree GParamSpec **pspecs
-          = g_object_class_list_properties (G_OBJECT_GET_CLASS (device), NULL);
+      g_autofree GParamSpec **pspecs =
+          g_object_class_list_properties (G_OBJECT_GET_CLASS (device), NULL);
 
       for (GParamSpec **pspec = pspecs; *pspec != NULL; pspec++)
         {

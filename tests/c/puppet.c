@@ -52,7 +52,8 @@ on_notify (GObject *object, GParamSpec *pspec)
 static void
 on_items_changed (GListModel *model, guint position, guint removed, guint added)
 {
-  json_object_array_add (events, take_json (g_strdup_printf ("[%u,%u,%u]", position, removed, added)));
+  json_object_array_add (events,
+                         take_json (g_strdup_printf ("[%u,%u,%u]", position, removed, added)));
 
   for (guint i = position; i < position + added; i++)
     {
@@ -160,7 +161,8 @@ run (char **words, GError **error)
 
   if (g_str_equal (command, "from-cuda"))
     {
-      device = (GpuDevice *) gpu_cuda_device_from_handle (g_ascii_strtoll (words[1], NULL, 10), error);
+      device =
+          (GpuDevice *) gpu_cuda_device_from_handle (g_ascii_strtoll (words[1], NULL, 10), error);
       return describe (device);
     }
 

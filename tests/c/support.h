@@ -32,13 +32,13 @@ void test_store_result (GObject *source, GAsyncResult *result, gpointer slot);
 void test_iterate_for (guint milliseconds);
 
 /* Polls for up to 20 s. */
-#define test_eventually(condition)                    \
-  G_STMT_START                                        \
-  {                                                   \
+#define test_eventually(condition)                       \
+  G_STMT_START                                           \
+  {                                                      \
     for (int try = 0; try < 2000 && !(condition); try++) \
-      g_usleep (10000);                               \
-    g_assert_true (condition);                        \
-  }                                                   \
+      g_usleep (10000);                                  \
+    g_assert_true (condition);                           \
+  }                                                      \
   G_STMT_END
 
 /* The real /proc, whatever umockdev shows. */

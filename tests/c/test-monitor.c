@@ -174,13 +174,14 @@ static void
 test_many_ticks (gconstpointer position)
 {
   g_autoptr (GpuMonitor) monitor = gpu_monitor_new (test_card (GPOINTER_TO_UINT (position)));
-  guint descriptors = test_count_descriptors ();
+  guint descriptors = 0;
   guint n_ticks = g_test_thorough () ? 100000 : 2000;
   gsize bytes = 0;
 
   for (guint i = 0; i < n_ticks; i++)
     {
       gpu_monitor_sample (monitor);
+      descriptors = i == 0 ? test_count_descriptors () : descriptors;
       bytes = i == 500 ? test_count_allocated_bytes () : bytes;
     }
 

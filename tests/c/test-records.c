@@ -30,7 +30,8 @@ any_text (void)
   GString *text = g_string_new (NULL);
 
   for (guint i = below (12); i > 0; i--)
-    g_string_append_unichar (text, below (2) ? awkward[below (G_N_ELEMENTS (awkward))] : 1 + below (300));
+    g_string_append_unichar (text,
+                             below (2) ? awkward[below (G_N_ELEMENTS (awkward))] : 1 + below (300));
   return g_string_free (text, FALSE);
 }
 
@@ -63,8 +64,9 @@ set_anything (GpuRecord *record, guint index)
   if (row->kind == GPU_KIND_STRING)
     gpu_record_take (record, index, any_text ());
   else if (row->kind == GPU_KIND_STRV)
-    gpu_record_take (record, index,
-                     g_memdup2 ((char *[]){ below (3) ? any_text () : NULL, NULL }, 2 * sizeof (char *)));
+    gpu_record_take (
+        record, index,
+        g_memdup2 ((char *[]){ below (3) ? any_text () : NULL, NULL }, 2 * sizeof (char *)));
   else if (row->kind == GPU_KIND_VARIANT)
     gpu_record_take (record, index, any_variant (row));
   else if (row->kind == GPU_KIND_DOUBLE)

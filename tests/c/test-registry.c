@@ -58,8 +58,10 @@ static void
 test_lists (void)
 {
   GpuRegistry *registry = gpu_registry_get_default ();
-  g_autoptr (GPtrArray) cpus = gpu_registry_list_devices (registry, GPU_API_ALL, GPU_DEVICE_TYPE_CPU);
-  g_autoptr (GPtrArray) cl = gpu_registry_list_devices (registry, GPU_API_OPENCL, GPU_DEVICE_TYPE_GPU);
+  g_autoptr (GPtrArray) cpus =
+      gpu_registry_list_devices (registry, GPU_API_ALL, GPU_DEVICE_TYPE_CPU);
+  g_autoptr (GPtrArray) cl =
+      gpu_registry_list_devices (registry, GPU_API_OPENCL, GPU_DEVICE_TYPE_GPU);
   g_autoptr (GPtrArray) first = gpu_registry_list_devices_for_card (registry, test_card (0));
   g_autoptr (GPtrArray) second = gpu_registry_list_devices_for_card (registry, test_card (1));
 
@@ -104,8 +106,8 @@ test_inert (void)
   for (guint t = 0; t < G_N_ELEMENTS (types); t++)
     {
       GObject *object = g_object_new (types[t], NULL);
-      g_autofree GParamSpec **pspecs
-          = g_object_class_list_properties (G_OBJECT_GET_CLASS (object), NULL);
+      g_autofree GParamSpec **pspecs =
+          g_object_class_list_properties (G_OBJECT_GET_CLASS (object), NULL);
 
       for (GParamSpec **pspec = pspecs; *pspec != NULL; pspec++)
         {
@@ -144,8 +146,8 @@ test_handle_first (void)
   cl_device_id handle = first_native_device ();
   g_autoptr (GpuClDevice) device = gpu_cl_device_from_handle (handle, NULL);
   GpuClPlatform *platform = gpu_cl_device_get_platform (device);
-  g_autoptr (GpuClPlatform) same
-      = gpu_cl_platform_from_address (gpu_cl_platform_query_address (platform, NULL), NULL);
+  g_autoptr (GpuClPlatform) same =
+      gpu_cl_platform_from_address (gpu_cl_platform_query_address (platform, NULL), NULL);
   g_autoptr (GPtrArray) platforms = NULL;
 
   g_assert_cmpuint (test_count_devices (), ==, 0);
@@ -159,8 +161,8 @@ test_handle_first (void)
 static void
 test_handle_loads_no_other_driver (void)
 {
-  gpointer (*get_address) (const char *name)
-      = dlsym (dlopen ("libnvidia-opencl.so", RTLD_LAZY), "clGetExtensionFunctionAddress");
+  gpointer (*get_address) (const char *name) =
+      dlsym (dlopen ("libnvidia-opencl.so", RTLD_LAZY), "clGetExtensionFunctionAddress");
   __typeof__ (&clGetPlatformIDs) list = get_address ("clIcdGetPlatformIDsKHR");
   g_autoptr (GpuClPlatform) platform = NULL;
   cl_platform_id handle;
@@ -271,8 +273,8 @@ test_partitions (void)
 
   g_assert_cmpuint (equal->len, ==, gpu_device_get_compute_units (GPU_DEVICE (root)));
   g_assert_cmpuint (gpu_device_get_compute_units (equal->pdata[0]), ==, 1);
-  g_assert_cmpuint (count_native_references (gpu_cl_device_query_handle (equal->pdata[0], NULL)), ==,
-                    1);
+  g_assert_cmpuint (count_native_references (gpu_cl_device_query_handle (equal->pdata[0], NULL)),
+                    ==, 1);
   g_assert_cmpstr (type, ==, "by-counts 1");
 
   g_assert_null (gpu_cl_device_partition_by_counts (root, (guint[]){ 1, 0, 1 }, 3, &error));

@@ -34,10 +34,10 @@ find_visible (int ordinal)
   return (int) g_ascii_strtoll (indices[ordinal], NULL, 10);
 }
 
-#define ENTER_DEVICE                                        \
+#define ENTER_DEVICE                                       \
   const char *group = fake_device (find_visible (device)); \
-  if (find_visible (device) < 0)                            \
-    return INVALID_DEVICE;                                  \
+  if (find_visible (device) < 0)                           \
+    return INVALID_DEVICE;                                 \
   FAKE_ENTER (group)
 
 FAKE_EXPORT int

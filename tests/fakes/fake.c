@@ -170,7 +170,8 @@ fake_unhex (const char *text, guint8 *bytes, gsize room)
   for (; *text != '\0' && digits < 2 * room; text++)
     if (g_ascii_isxdigit (*text))
       {
-        bytes[digits / 2] = (digits % 2 ? bytes[digits / 2] << 4 : 0) | g_ascii_xdigit_value (*text);
+        bytes[digits / 2] =
+            (digits % 2 ? bytes[digits / 2] << 4 : 0) | g_ascii_xdigit_value (*text);
         digits++;
       }
   return digits / 2;

@@ -29,11 +29,11 @@ int fake_enter (const char *group, const char *call);
 /* Decodes hexadecimal digits, skipping anything else. Returns the number of bytes. */
 gsize fake_unhex (const char *text, guint8 *bytes, gsize room);
 
-#define FAKE_ENTER(group)                            \
-  G_STMT_START                                       \
-  {                                                  \
-    int fault = fake_enter ((group), G_STRFUNC);     \
-    if (fault != 0)                                  \
-      return fault;                                  \
-  }                                                  \
+#define FAKE_ENTER(group)                        \
+  G_STMT_START                                   \
+  {                                              \
+    int fault = fake_enter ((group), G_STRFUNC); \
+    if (fault != 0)                              \
+      return fault;                              \
+  }                                              \
   G_STMT_END

@@ -197,8 +197,8 @@ set_up (void)
       const char *group = fake_device (i);
 
       platforms[i] = (Object){ &dispatch, g_strdup_printf ("platform %d", i) };
-      devices[i]
-          = (Object){ &dispatch, group, &platforms[fake_get_int (group, "platform", 0)], NULL, 1 };
+      devices[i] =
+          (Object){ &dispatch, group, &platforms[fake_get_int (group, "platform", 0)], NULL, 1 };
     }
 }
 

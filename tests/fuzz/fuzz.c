@@ -137,9 +137,9 @@ fuzz_versions (char *text, gsize size)
 static void
 fuzz_selectors (char *text, gsize size)
 {
-  static const char snapshot[]
-      = "{\"format\":1,\"devices\":[{\"api\":\"cuda\",\"id\":\"cuda:a\",\"ordinal\":2,\"name\":\"A\","
-        "\"pci-address\":\"0000:01:00.0\",\"uuid\":\"ab-cd\"},{\"api\":\"opencl\"}]}";
+  static const char snapshot[] =
+      "{\"format\":1,\"devices\":[{\"api\":\"cuda\",\"id\":\"cuda:a\",\"ordinal\":2,\"name\":\"A\","
+      "\"pci-address\":\"0000:01:00.0\",\"uuid\":\"ab-cd\"},{\"api\":\"opencl\"}]}";
   g_autoptr (GpuRegistry) registry = open_text (snapshot, strlen (snapshot));
   g_autoptr (GError) error = NULL;
   g_autoptr (GpuDevice) device = gpu_registry_find (registry, text, &error);

@@ -74,7 +74,9 @@ def check_cuda(device):
     wrong, numbers = [], set()
     for constant, attribute in driver.CUdevice_attribute.__members__.items():
         code, value = driver.cuDeviceGetAttribute(attribute, handle)
-        if constant == "CU_DEVICE_ATTRIBUTE_MAX":
+        if constant not in ROWS:
+            # cuda.bindings may be newer than the driver, and than gpudev.
+            wrong += [(constant, value, "no row")] if code == 0 else []
             continue
         row = ROWS[constant]
         ours = to_number(row, device[row.name]) % 2**32 if row.name in device else None

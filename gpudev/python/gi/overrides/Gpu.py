@@ -17,6 +17,7 @@ for _name in dir(Gpu):
         getattr(Gpu, _name)
 
 _get_property = GObject.Object.get_property
+_Variant = GLib.Variant
 _has = Gpu.Attributes.has
 _query = Gpu.Attributes.query
 _get_parent = Gpu.ClDevice.get_parent_device
@@ -33,13 +34,14 @@ def _layout(obj: Any) -> dict[str, bool]:
 
 
 def _to_python(value: Any) -> Any:
-    if isinstance(value, GLib.Variant):
-        value = value.unpack()
-    return tuple(value) if isinstance(value, list) else value
+    kind = type(value)
+    return tuple(value.unpack()) if kind is _Variant else tuple(value) if kind is list else value
 
 
 def _read(obj: Any, name: str) -> Any:
-    return _to_python(_get_property(obj, name)) if _has(obj, name) else None
+    # Only a property's default, which is NaN or else false, can stand for a missing value.
+    value = _to_python(_get_property(obj, name))
+    return value if value == value and (value or _has(obj, name)) else None
 
 
 def _may_store(obj: Any) -> bool:
@@ -58,16 +60,20 @@ class _Attribute:
         self.name = name
         self.dashed = dashed
         self.__doc__ = description
+        self.changes = False
 
     def __get__(self, obj: Any, owner: Optional[type] = None) -> Any:
         if obj is None:
             return self
+        if self.changes:
+            return _read(obj, self.dashed)
 
         changes = _layout(obj).get(self.name)
         if changes is None:
             return _get_property(obj, self.dashed)
 
         value = _read(obj, self.dashed)
+        self.changes = changes
         if not changes and _may_store(obj):
             obj.__dict__[self.name] = value
         return value
