@@ -82,6 +82,8 @@ def test_each_nvml_has_its_own_calls_and_records(machine, fake):
     [card] = machine.readings()
     assert pick(card, "temperature", "throttle-reasons") == [61, ["power-cap"]]
     assert ("memory-reserved" in card) == (fake == "nvml")
+    assert [p.pop("utilization", None) for p in card["processes"]] == [
+        0 if fake == "nvml" else None] * 3
     assert card["processes"] == [{"pid": 50, "name": "train", "memory-used": 100},
                                  {"pid": 5000001, "memory-used": 200},
                                  {"pid": 5000002, "memory-used": 300}]
@@ -112,7 +114,8 @@ def test_unknown_memory_and_foreign_numbers(machine):
     machine.namespace(4026532999)
     machine.process(50, "bystander", fds={3: ("/dev/null", "")})
     machine.process(51, "ours", fds={3: ("/dev/nvidia0", "")})
-    machine.h100()[2].device({"compute": "50:0xffffffffffffffff 51:5"})
+    machine.h100()[2].device({"compute": "50:0xffffffffffffffff 51:5",
+                              "fault.nvmlDeviceGetProcessUtilization": 3})
     [card] = machine.readings()
     assert card["processes"] == [{"pid": 50}, {"pid": 51, "name": "ours", "memory-used": 5}]
     assert card["processes-complete"] is False
@@ -122,14 +125,23 @@ def test_a_process_is_the_same_object_until_its_number_is_reused(machine, ask):
     nvml = machine.h100()[2].device({"compute": "50:1 51:1 52:1", "loads": "50:70"})
     machine.process(51, "old")
     before = pids(ask("sample")[0])
-    assert "utilization" not in before[50]
+    assert before[50]["utilization"] == 70
     machine.process(51, "new", started=8)
-    nvml.device({"compute": "49:1 50:2 51:1"})
+    nvml.device({"compute": "49:1 50:2 51:1", "loads": "50:80"})
     time.sleep(1)
     after = pids(ask("sample")[0])
     assert list(after) == [50, 49, 51] and after[51]["name"] == "new"
-    assert after[50] == {**before[50], "memory-used": 2, "utilization": 70}
+    assert after[50] == {**before[50], "memory-used": 2, "utilization": 80}
     assert after[49]["utilization"] == 0
+
+
+def test_the_slow_call_is_not_made_at_each_tick(machine, ask):
+    calls = machine.h100()[2].device({"compute": "50:1"}).log()
+    start = time.monotonic()
+    for _ in range(50):
+        ask("sample")
+    assert 1 <= calls().count("nvmlDeviceGetProcessUtilization") <= 1 + (
+        time.monotonic() - start) / 0.9
 
 
 def test_only_what_changed_or_went_missing_is_notified(machine, ask):

@@ -2,7 +2,7 @@
 
 from gi.repository import Adw, Gpu, Gtk
 
-from device_page import DevicePage, make_row
+from device_page import DevicePage, ValueRow
 from graph import Graph
 from process_list import ProcessList
 from status_pages import status_page
@@ -51,7 +51,7 @@ class CardPage(Gtk.Box):
         for graph in self.graphs:
             flow.append(graph)
 
-        self.rows = {name: make_row(title, "") for name, title in DETAILS.items()}
+        self.rows = {name: ValueRow(title) for name, title in DETAILS.items()}
         self.details = Adw.PreferencesGroup()
         for row in self.rows.values():
             self.details.add(row)
@@ -77,7 +77,7 @@ class CardPage(Gtk.Box):
             graph.get_parent().set_visible(graph.add(monitor))
         for name, row in self.rows.items():
             row.set_visible(monitor.has(name))
-            row.value.set_label(monitor.format(name) or "")
+            row.set_value(monitor.format(name) or "")
         self.details.set_visible(any(map(monitor.has, DETAILS)))
 
         self.process_list.set_visible(len(monitor.processes) > 0)

@@ -3,22 +3,27 @@
 from gi.repository import Adw, Gpu, Gtk, Pango
 
 
-def make_row(title: str, subtitle: str) -> Adw.ActionRow:
-    """A row with a label for its value."""
-    row = Adw.ActionRow(use_markup=False)
-    row.set_title(title)
-    row.set_subtitle(subtitle)
-    row.value = Gtk.Label(xalign=1, justify=Gtk.Justification.RIGHT, wrap=True, max_width_chars=34,
-                          wrap_mode=Pango.WrapMode.WORD_CHAR, margin_top=6, margin_bottom=6,
-                          selectable=True, can_focus=False, css_classes=["numeric"])
-    row.add_suffix(row.value)
-    return row
+class ValueRow(Adw.ActionRow):
+    def __init__(self, title: str, subtitle: str = "") -> None:
+        super().__init__(use_markup=False)
+        self.set_title(title)
+        self.set_subtitle(subtitle)
+        self.value = Gtk.Label(xalign=1, justify=Gtk.Justification.RIGHT, max_width_chars=34,
+                               wrap_mode=Pango.WrapMode.WORD_CHAR, margin_top=6, margin_bottom=6,
+                               attributes=Pango.AttrList.from_string("0 -1 insert-hyphens false"),
+                               selectable=True, can_focus=False, css_classes=["numeric"])
+        self.add_suffix(self.value)
+
+    def set_value(self, text: str) -> None:
+        """Only a long value wraps, and then not into a sliver."""
+        long = len(text) > 22
+        self.value.set_properties(label=text, wrap=long, width_chars=18 if long else -1)
 
 
 class DevicePage(Gtk.Box):
     def __init__(self, device: Gpu.Device) -> None:
         super().__init__(orientation=Gtk.Orientation.VERTICAL)
-        self.groups: dict[Adw.PreferencesGroup, list[Adw.ActionRow]] = {}
+        self.groups: dict[Adw.PreferencesGroup, list[ValueRow]] = {}
         self.entry = Gtk.SearchEntry(placeholder_text="Search attributes")
         self.entry.connect("search-changed", lambda _: self.search())
         self.entry.connect("stop-search", lambda _: self.entry.set_text(""))
@@ -44,8 +49,8 @@ class DevicePage(Gtk.Box):
                 group = Adw.PreferencesGroup(title=prefix + info.get_group())
                 self.list.add(group)
 
-            row = make_row(info.get_name(), info.get_description())
-            row.value.set_label(source.format(info.get_name()))
+            row = ValueRow(info.get_name(), info.get_description())
+            row.set_value(source.format(info.get_name()))
             row.value.set_tooltip_text(
                 info.get_unit() and f"{source.query_text(info.get_name())} {info.get_unit()}")
             row.words = " ".join([group.get_title(), info.get_name(), info.get_description(),

@@ -1,11 +1,12 @@
 """A GPU monitor in GTK 4 and libadwaita: main.py [SNAPSHOT]"""
 
 import sys
+from pathlib import Path
 
 import gi
 
 gi.require_versions({"Adw": "1", "Gdk": "4.0", "Gpu": "1.0", "Gtk": "4.0"})
-from gi.repository import Adw, Gio, GLib  # noqa: E402
+from gi.repository import Adw, Gdk, Gio, GLib, Gtk  # noqa: E402
 
 from window import Window  # noqa: E402
 
@@ -26,6 +27,13 @@ class Application(Adw.Application):
         GLib.set_application_name("GPU Monitor")
         for action, keys in SHORTCUTS.items():
             self.set_accels_for_action(action, keys)
+
+    def do_startup(self) -> None:
+        Adw.Application.do_startup(self)
+        style = Gtk.CssProvider()
+        style.load_from_file(Gio.File.new_for_path(str(Path(__file__).with_name("style.css"))))
+        Gtk.StyleContext.add_provider_for_display(Gdk.Display.get_default(), style,
+                                                  Gtk.STYLE_PROVIDER_PRIORITY_APPLICATION)
 
     def do_activate(self) -> None:
         Window(self).present()

@@ -38,8 +38,8 @@ gpu_nvml_processes_new (void)
   self->processes = g_hash_table_new_full (NULL, NULL, NULL, g_free);
   self->first_namespace = gpu_proc_in_first_namespace ();
   self->room = 64;
-  self->load_time = g_get_monotonic_time ();
-  self->load_since = g_get_real_time ();
+  self->load_time = g_get_monotonic_time () - 2 * LOAD_PERIOD_US;
+  self->load_since = g_get_real_time () - G_TIME_SPAN_SECOND;
   return self;
 }
 
