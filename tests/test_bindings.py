@@ -24,7 +24,8 @@ def command(program, language):
 
 
 def python(machine, code):
-    head = "import gi, pytest\ngi.require_version('Gpu', '1.0')\nfrom gi.repository import GLib, Gpu"
+    head = ("import gi, pytest\ngi.require_version('Gpu', '1.0')\n"
+            "from gi.repository import GLib, Gpu")
     result = machine.run(sys.executable, "-c", f"{head}\n{textwrap.dedent(code)}\nprint('done')")
     assert result.stdout == "done\n"
 

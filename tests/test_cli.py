@@ -117,7 +117,8 @@ def test_machine_output_is_the_same_in_any_locale(machine):
     assert "412,5 W" in machine.gpudev("monitor", "--once", env=german).stdout
     for locale in (german, {"LC_ALL": "C"}):
         for arguments in (["--json"], ["metrics"], ["get", "cuda:0", "peak-fp32-flops"]):
-            assert machine.gpudev(*arguments, env=locale).stdout == machine.gpudev(*arguments).stdout
+            plain = machine.gpudev(*arguments).stdout
+            assert machine.gpudev(*arguments, env=locale).stdout == plain
         assert machine.json("monitor", "--once", env=locale)["cards"] == machine.readings()
     snapshot = '{"format": 1, "devices": [{"api": "cuda", "peak-fp32-flops": 1.5}]}'
     assert machine.gpudev("--from", "-", "get", "cuda:0", "peak-fp32-flops", env=german,

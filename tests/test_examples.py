@@ -34,11 +34,11 @@ def test_a_code_block_runs(machine, language, code):
     source, program = machine.folder / f"block.{language}", machine.folder / "block"
     write(source, code)
 
-    flags = [f"-I{ROOT}", f"-I{BUILD}", f"-L{BUILD}/gpudev", "-lgpudev-1.0", *subprocess.check_output(
-        ["pkg-config", "--cflags", "--libs", "gio-2.0"], text=True).split()]
+    gio = subprocess.check_output(["pkg-config", "--cflags", "--libs", "gio-2.0"], text=True)
+    flags = [f"-I{ROOT}", f"-I{BUILD}", f"-L{BUILD}/gpudev", "-lgpudev-1.0", *gio.split()]
     if language == "vala":
-        subprocess.run(["valac", "-C", "--pkg=gio-2.0", BUILD / "gpudev/gpudev-1.0.vapi", source.name],
-                       check=True, cwd=machine.folder)
+        subprocess.run(["valac", "-C", "--pkg=gio-2.0", BUILD / "gpudev/gpudev-1.0.vapi",
+                        source.name], check=True, cwd=machine.folder)
     if language in ("c", "vala"):
         subprocess.run(["cc", "-w" if language == "vala" else "-Wall", "-Werror",
                         source.with_suffix(".c"), "-o", program, *flags], check=True)
@@ -70,12 +70,14 @@ def test_workers_go_to_the_emptier_gpu(machine):
 
 def test_logging_readings(machine):
     machine.h100()[2].device({"temperature": None})
-    result = machine.run(sys.executable, ROOT / "bindings-examples/python/log_readings.py", "2", "0")
+    result = machine.run(sys.executable, ROOT / "bindings-examples/python/log_readings.py",
+                         "2", "0")
     assert result.stdout.count(",pci:0000:00:06.0,87.0,21474836480,,412.5") == 2
 
 
 @pytest.mark.parametrize("line, expected", [
-    ("gpudev m", "monitor metrics"), ("gpudev monitor --o", "--once"), ("gpudev show c", "cuda:0 cl:0"),
+    ("gpudev m", "monitor metrics"), ("gpudev monitor --o", "--once"),
+    ("gpudev show c", "cuda:0 cl:0"),
     ("gpudev get cl:0 warp", "warp-size-nv"), ("gpudev get cuda:0 name warp", "warp-size")])
 def test_completion(machine, line, expected):
     machine.h100()

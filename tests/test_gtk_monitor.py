@@ -15,8 +15,10 @@ def play(machine, scenario):
     preload = machine.env.pop("LD_PRELOAD")
     result = machine.run(
         "xvfb-run", "-a", "-s", "-screen 0 1280x1000x24", "env", f"LD_PRELOAD={preload}",
-        sys.executable, "-B", ROOT / "tests/gtk_scenarios.py", scenario, machine.folder, timeout=300,
-        env={"GDK_BACKEND": "x11", "GSK_RENDERER": "cairo", "GTK_A11Y": "none", "GDK_DEBUG": "gl-disable",
+        sys.executable, "-B", ROOT / "tests/gtk_scenarios.py", scenario, machine.folder,
+        timeout=300,
+        env={"GDK_BACKEND": "x11", "GSK_RENDERER": "cairo", "GTK_A11Y": "none",
+             "GDK_DEBUG": "gl-disable",
              "GSETTINGS_BACKEND": "memory", "GIO_USE_VFS": "local", "ADW_DISABLE_PORTAL": "1",
              "DBUS_SESSION_BUS_ADDRESS": "disabled:", "GPUDEV_TIMEOUT": "600"})
     assert "Traceback" not in result.stdout + result.stderr

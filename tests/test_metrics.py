@@ -63,7 +63,8 @@ def test_prometheus_answers_with_our_value(machine):
     folder, exporter, server = machine.folder, free_address(), free_address()
     machine.gpudev("metrics", "--output", folder / "gpudev.prom")
     write(folder / "prometheus.yml", json.dumps({"scrape_configs": [
-        {"job_name": "node", "scrape_interval": "1s", "static_configs": [{"targets": [exporter]}]}]}))
+        {"job_name": "node", "scrape_interval": "1s",
+         "static_configs": [{"targets": [exporter]}]}]}))
     direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
     query = f"http://{server}/api/v1/query?query=gpudev_process_memory_used_bytes"
     found = []

@@ -69,7 +69,8 @@ def test_a_tarball_in_a_prefix_that_is_moved(outside, repository):
     run("meson", "setup", outside.folder / "dist", cwd=repository)
     run("meson", "dist", "--no-tests", cwd=outside.folder / "dist")
     shutil.unpack_archive(next(outside.folder.glob("dist/meson-dist/*.tar.xz")), outside.folder)
-    prefix = install(outside, next(outside.folder.glob("gpudev-*"))).rename(outside.folder / "moved")
+    prefix = install(outside, next(outside.folder.glob("gpudev-*")))
+    prefix = prefix.rename(outside.folder / "moved")
 
     for name in ("libexec/gpudev-probe", "gpudev-1.0/gpudev/gpudev.h", "Gpu-1.0.gir", "Gpu.pyi",
                  "gpudev-1.0.vapi", "man1/gpudev.1", "completions/gpudev", "snapshots/h100.json"):

@@ -34,8 +34,8 @@ def test_cards(machine):
     machine.card(None, "0000:05:00.0", 0x1DA3, 0x1000, kind=0x120000).set(
         {"numa_node": -1, "current_link_speed": "Unknown", "current_link_width": 255})
     machine.card("e1000", "0000:06:00.0", INTEL, 0x100E, kind=0x20000)
-    for node, (name, uevent) in enumerate([("fde60000.gpu", "DRIVER=panfrost\nOF_COMPATIBLE_0=mali"),
-                                           ("simple-framebuffer.0", "DRIVER=simpledrm")], 1):
+    for node, name, uevent in [(1, "fde60000.gpu", "DRIVER=panfrost\nOF_COMPATIBLE_0=mali"),
+                               (2, "simple-framebuffer.0", "DRIVER=simpledrm")]:
         machine.drm_nodes(Card(machine.root / "sys/devices" / name).set({"uevent": uevent}).folder,
                           node)
 

@@ -13,14 +13,15 @@ GRAPHS = [("Load", "utilization", None, "accent"),
           ("Temperature", "temperature", None, "error")]
 DETAILS = {"clock-hz": "Clock", "memory-clock-hz": "Memory Clock",
            "throttle-reasons": "Throttled By", "fan-rpm": "Fan Speed", "fan": "Fan Setting"}
-NOTICES = {
+NOTICES: dict[Gpu.MonitorState, tuple[str, ...]] = {
     Gpu.MonitorState.SUSPENDED: ("weather-clear-night-symbolic", "Sleeping",
                                  "The card is saving power, and is left alone."),
-    Gpu.MonitorState.LOST: ("dialog-error-symbolic", "Card Lost", "The card has stopped answering."),
+    Gpu.MonitorState.LOST: ("dialog-error-symbolic", "Card Lost",
+                            "The card has gone, or has stopped answering."),
     Gpu.MonitorState.UNSUPPORTED: ("dialog-information-symbolic", "No Readings",
                                    "This card’s driver offers none."),
 }
-RESTING = ("media-playback-pause-symbolic", "Idle",
+RESTING: tuple[str, ...] = ("media-playback-pause-symbolic", "Idle",
            "Readings are paused for a moment, so that the card can fall asleep.")
 
 
@@ -100,7 +101,8 @@ class CardPage(Gtk.Box):
             self.device_tabs = {device: Adw.Bin() for device in devices}
             for device, tab in self.device_tabs.items():
                 title = "CUDA" if device.api == Gpu.Api.CUDA else "OpenCL"
-                self.tabs.add_titled_with_icon(tab, None, title, "applications-engineering-symbolic")
+                self.tabs.add_titled_with_icon(tab, None, title,
+                                               "applications-engineering-symbolic")
         self.switcher.set_reveal(bool(devices))
 
     def fill_tab(self) -> None:

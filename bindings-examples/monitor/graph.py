@@ -58,7 +58,8 @@ class Graph(Gtk.Box):
         top = max([self.top] + [value for stretch in stretches for _, value in stretch])
         for stretch in stretches:
             for age, value in stretch:
-                context.line_to(width * (1 - age / SECONDS), height - 1 - (height - 8) * value / top)
+                context.line_to(width * (1 - age / SECONDS),
+                                height - 1 - (height - 8) * value / top)
             context.set_source_rgb(colour.red, colour.green, colour.blue)
             context.stroke_preserve()
             for age, _ in (stretch[-1], stretch[0]):

@@ -31,8 +31,9 @@ def make_column(name: str, title: str) -> Gtk.ColumnViewColumn:
 
 class ProcessList(Gtk.ScrolledWindow):
     def __init__(self, monitor: Gpu.Monitor) -> None:
-        super().__init__(propagate_natural_height=True, max_content_height=360, css_classes=["card"],
-                         hscrollbar_policy=Gtk.PolicyType.NEVER, overflow=Gtk.Overflow.HIDDEN)
+        super().__init__(propagate_natural_height=True, max_content_height=360,
+                         hscrollbar_policy=Gtk.PolicyType.NEVER, overflow=Gtk.Overflow.HIDDEN,
+                         css_classes=["card"])
         self.view = Gtk.ColumnView(reorderable=False)
         for name, title in COLUMNS.items():
             self.view.append_column(make_column(name, title))

@@ -26,8 +26,8 @@ def make_row(item: Any) -> Gtk.ListBoxRow:
     icon, title, subtitle = describe(item)
     labels = Gtk.Box(orientation=Gtk.Orientation.VERTICAL, margin_top=6, margin_bottom=6)
     for text, classes in ((title, []), (subtitle, ["caption", "dim-label"])):
-        labels.append(Gtk.Label(label=text, css_classes=classes, xalign=0,
-                                ellipsize=Pango.EllipsizeMode.END, max_width_chars=20, hexpand=True))
+        labels.append(Gtk.Label(label=text, css_classes=classes, xalign=0, hexpand=True,
+                                ellipsize=Pango.EllipsizeMode.END, max_width_chars=20))
     box = Gtk.Box(spacing=12)
     box.append(Gtk.Image(icon_name=icon))
     box.append(labels)
@@ -63,7 +63,8 @@ class Window(Adw.ApplicationWindow):
         models.splice(0, 0, [self.shown_cards, self.devices, self.problems])
         self.items = Gtk.FlattenListModel(model=models)
         self.sidebar.bind_model(self.items, make_row)
-        self.sidebar.connect("row-selected", lambda _, row: row and self.show_item(row.item))
+        self.sidebar.connect("row-selected",
+                             lambda _, row: self.show_item(row.item) if row else None)
         self.sidebar.connect("row-activated",
                              lambda *_: self.leaflet.navigate(Adw.NavigationDirection.FORWARD))
         self.items.connect_after("items-changed", lambda *_: self.keep_a_page())
@@ -125,8 +126,10 @@ class Window(Adw.ApplicationWindow):
         self.page_title.set_title(describe(item)[1])
         if isinstance(item, Gpu.Card):
             self.page.set_child(self.card_page(item))
+        elif isinstance(item, Gpu.Problem):
+            self.page.set_child(problem_page(item))
         else:
-            self.page.set_child((problem_page if isinstance(item, Gpu.Problem) else DevicePage)(item))
+            self.page.set_child(DevicePage(item))
 
     def card_page(self, card: Gpu.Card) -> CardPage:
         if card not in self.card_pages:

@@ -184,13 +184,16 @@ cli_show (const CliOptions *options, char **words)
   g_autoptr (GpuRegistry) registry = open_registry (options, words[0]);
   g_autoptr (GPtrArray) devices = NULL;
   g_autoptr (GpuDevice) device = NULL;
-  g_autofree char *json = NULL;
 
   if (registry == NULL || (words[0] != NULL && (device = find_device (registry, words[0])) == NULL))
     return CLI_FAILED;
 
   if (device != NULL && options->json)
-    cli_print ("%s\n", json = gpu_device_to_json (device));
+    {
+      g_autofree char *json = gpu_device_to_json (device);
+
+      cli_print ("%s\n", json);
+    }
   else if (device != NULL)
     show_device (registry, device);
   else if (options->json)

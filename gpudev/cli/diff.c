@@ -26,7 +26,10 @@ open_side (Side *side, const char *filename)
 
   side->registry = gpu_registry_new_from_snapshot (filename, &error);
   if (side->registry == NULL)
-    return !cli_fail (CLI_FAILED, "%s", error->message);
+    {
+      cli_fail (CLI_FAILED, "%s", error->message);
+      return FALSE;
+    }
 
   side->devices = gpu_registry_list_devices (side->registry, GPU_API_ALL, GPU_DEVICE_TYPE_ALL);
   side->partners = g_new0 (GpuDevice *, side->devices->len);

@@ -8,6 +8,9 @@
 
 #define ROW(name) GPU_MONITOR_ROW_##name
 
+#define MILLI 1000
+#define MICRO 1000000
+
 typedef enum
 {
   PLAIN,
@@ -21,28 +24,28 @@ typedef enum
 static const struct
 {
   guint row;
+  guint scale;
   const char *type, *label, *item;
-  double scale;
   Meaning meaning;
 } sensors[] = {
-  { ROW (TEMPERATURE), "temp", "edge", "input", 1e3 },
-  { ROW (TEMPERATURE), "temp", "pkg", "input", 1e3 },
-  { ROW (TEMPERATURE), "temp", NULL, "input", 1e3 },
-  { ROW (HOTSPOT_TEMPERATURE), "temp", "junction", "input", 1e3 },
-  { ROW (MEMORY_TEMPERATURE), "temp", "mem", "input", 1e3 },
-  { ROW (MEMORY_TEMPERATURE), "temp", "vram", "input", 1e3 },
-  { ROW (POWER), "power", "*", "average", 1e6 },
-  { ROW (POWER), "power", "*", "input", 1e6 },
-  { ROW (POWER), "energy", "card", "input", 1e6, ENERGY },
-  { ROW (POWER), "energy", "pkg", "input", 1e6, ENERGY },
-  { ROW (POWER), "energy", NULL, "input", 1e6, ENERGY },
-  { ROW (POWER_LIMIT), "power", "*", "max", 1e6, LIMIT },
-  { ROW (POWER_LIMIT), "power", "*", "cap", 1e6, LIMIT },
-  { ROW (POWER_LIMIT), "power", "pkg", "max", 1e6, LIMIT },
-  { ROW (FAN_RPM), "fan", "*", "input", 1 },
-  { ROW (FAN), "pwm", "*", NULL, 1, PWM },
-  { ROW (CLOCK_HZ), "freq", "sclk", "input", 1 },
-  { ROW (MEMORY_CLOCK_HZ), "freq", "mclk", "input", 1 },
+  { ROW (TEMPERATURE), MILLI, "temp", "edge", "input" },
+  { ROW (TEMPERATURE), MILLI, "temp", "pkg", "input" },
+  { ROW (TEMPERATURE), MILLI, "temp", NULL, "input" },
+  { ROW (HOTSPOT_TEMPERATURE), MILLI, "temp", "junction", "input" },
+  { ROW (MEMORY_TEMPERATURE), MILLI, "temp", "mem", "input" },
+  { ROW (MEMORY_TEMPERATURE), MILLI, "temp", "vram", "input" },
+  { ROW (POWER), MICRO, "power", "*", "average" },
+  { ROW (POWER), MICRO, "power", "*", "input" },
+  { ROW (POWER), MICRO, "energy", "card", "input", ENERGY },
+  { ROW (POWER), MICRO, "energy", "pkg", "input", ENERGY },
+  { ROW (POWER), MICRO, "energy", NULL, "input", ENERGY },
+  { ROW (POWER_LIMIT), MICRO, "power", "*", "max", LIMIT },
+  { ROW (POWER_LIMIT), MICRO, "power", "*", "cap", LIMIT },
+  { ROW (POWER_LIMIT), MICRO, "power", "pkg", "max", LIMIT },
+  { ROW (FAN_RPM), 1, "fan", "*", "input" },
+  { ROW (FAN), 1, "pwm", "*", NULL, PWM },
+  { ROW (CLOCK_HZ), 1, "freq", "sclk", "input" },
+  { ROW (MEMORY_CLOCK_HZ), 1, "freq", "mclk", "input" },
 };
 
 struct _GpuHwmon

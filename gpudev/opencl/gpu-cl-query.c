@@ -80,21 +80,23 @@ static GpuCellState
 ask (const GpuTable *table, gpointer handle, const GpuRow *row, Answer *answer, cl_int *code)
 {
   gboolean platform = table == &gpu_cl_platform_table;
+  gboolean array = shapes[row->wire].array;
   gsize element = shapes[row->wire].element;
   gsize size = G_MAXSIZE, written = G_MAXSIZE;
 
   /* Some answers take the driver a millisecond, so one of a fixed size is asked for just once. */
-  answer->bytes = shapes[row->wire].array ? NULL : g_malloc0 (FIXED_ROOM);
-  *code = get_info (platform, handle, row->number, answer->bytes != NULL ? FIXED_ROOM : 0,
-                    answer->bytes, &size);
+  answer->bytes = g_malloc0 (FIXED_ROOM);
+  *code = array ? get_info (platform, handle, row->number, 0, NULL, &size)
+                : get_info (platform, handle, row->number, FIXED_ROOM, answer->bytes, &size);
   if (*code != CL_SUCCESS)
     return GPU_CELL_REFUSED;
   if (size > MAX_ANSWER)
     return GPU_CELL_MALFORMED;
 
   /* The spare bytes take the terminator of a driver that forgot to count it. */
-  if (answer->bytes == NULL && size > 0)
+  if (array && size > 0)
     {
+      g_free (answer->bytes);
       answer->bytes = g_malloc0 (size + sizeof (guint64));
       *code = get_info (platform, handle, row->number, size, answer->bytes, &written);
     }
@@ -105,7 +107,7 @@ ask (const GpuTable *table, gpointer handle, const GpuRow *row, Answer *answer, 
   answer->size = MIN (size, written);
   if (row->wire == GPU_WIRE_FLAGS && answer->size == sizeof (cl_uint))
     return GPU_CELL_PRESENT;
-  if (shapes[row->wire].array ? answer->size % element != 0 : answer->size != element)
+  if (array ? answer->size % element != 0 : answer->size != element)
     return GPU_CELL_MALFORMED;
   return GPU_CELL_PRESENT;
 }

@@ -71,8 +71,8 @@ def function(node: Element, name: str) -> str:
             arguments.append("*user_data: Any")
         elif not argument.startswith("n_"):
             arguments.append(f"{argument}: {'Any' if argument == 'handle' else hint_of(parameter)}")
-    return ("@staticmethod\n    " * static
-            + f"def {name}({', '.join(arguments)}) -> {hint_of(node.find('return-value', NS))}: ...")
+    result = hint_of(node.find("return-value", NS))
+    return "@staticmethod\n    " * static + f"def {name}({', '.join(arguments)}) -> {result}: ..."
 
 
 def members(node: Element, rows: list[Row]) -> Iterator[str]:
@@ -80,7 +80,7 @@ def members(node: Element, rows: list[Row]) -> Iterator[str]:
     yield from map(attribute, rows)
     yield from OVERRIDES.get(name, {}).values()
     for child in node:
-        own = child.get("shadows") or child.get("name", "")
+        own = child.get("shadows", child.get("name", ""))
         if (child.tag.endswith(("}method", "}function", "}constructor"))
                 and child.get("introspectable") != "0" and not child.get("shadowed-by")
                 and own not in OVERRIDES.get(name, {})):

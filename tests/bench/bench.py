@@ -105,7 +105,8 @@ def python_rows(ours, peer, theirs):
     for name, work in (("one", "one attribute"), ("changing", "one that can change"),
                        ("all", "all attributes")):
         row(f"Python, {work}", ours[name], peer, theirs.get(name))
-    print(f"| Python, all attributes, the first time | {spell(ours['all, the first time'])} | | | |")
+    first = spell(ours["all, the first time"])
+    print(f"| Python, all attributes, the first time | {first} | | | |")
 
 
 @cache
@@ -196,7 +197,8 @@ def with_processes(machine, count):
     machine.card("nvidia")
     machine.nvml().device({"compute": " ".join(f"{pid}:1" for pid in range(1000, 1000 + count))})
     [nvml] = figures("bench-calls tick", runs=1, env=machine.env)
-    return {"a DRM tick, one in ten a client": drm["tick"], "an NVML tick, all clients": nvml["tick"],
+    return {"a DRM tick, one in ten a client": drm["tick"],
+            "an NVML tick, all clients": nvml["tick"],
             "gpudev metrics, all clients": race("gpudev metrics", runs=7, env=machine.env)[0]}
 
 
