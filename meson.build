@@ -15,7 +15,7 @@ python = find_program('python3')
 gobject_dep = dependency('gobject-2.0', version: '>= 2.74')
 gio_dep = dependency('gio-2.0', version: '>= 2.74')
 json_dep = dependency('json-c', version: '>= 0.16', include_type: 'system')
-gudev_dep = dependency('gudev-1.0')
+udev_dep = dependency('libudev')
 opencl_dep = dependency('OpenCL')
 system_deps = [dependency('dl'), dependency('threads'), cc.find_library('m')]
 

@@ -3,9 +3,12 @@
 project('gpudev-examples', 'c', 'vala', meson_version: '>= 1.0')
 
 gpudev = dependency('gpudev-1.0', fallback: 'gpudev')
-gio = dependency('gio-2.0')
+
+# Vala finds an installed gpudev's bindings by itself.
+vapi = gpudev.type_name() == 'internal' ? subproject('gpudev').get_variable('vapi') : []
+vala_deps = [gpudev, vapi, dependency('gio-2.0')]
 
 executable('list-c', 'c/list.c', dependencies: gpudev)
 executable('run-kernel', 'c/run-kernel.c', dependencies: [gpudev, dependency('OpenCL')])
-executable('list-vala', 'vala/list.vala', dependencies: [gpudev, gio])
-executable('pick-vala', 'vala/pick.vala', dependencies: [gpudev, gio])
+executable('list-vala', 'vala/list.vala', dependencies: vala_deps)
+executable('pick-vala', 'vala/pick.vala', dependencies: vala_deps)

@@ -121,6 +121,7 @@ append_scaled (GString *out, const GpuRow *row, GpuValue value)
     {
       double scaled = number * scales[i].factor;
       g_autofree char *size = NULL;
+      g_auto (GStrv) parts = NULL;
 
       if (!g_str_equal (scales[i].unit, row->unit))
         continue;
@@ -134,7 +135,10 @@ append_scaled (GString *out, const GpuRow *row, GpuValue value)
         return FALSE;
 
       size = g_format_size_full ((guint64) scaled, G_FORMAT_SIZE_IEC_UNITS);
-      g_string_append (out, size);
+
+      /* Its no-break space would be a question mark in a program that sets no locale. */
+      parts = g_strsplit (size, "\u00a0", 2);
+      g_string_append_printf (out, "%s%s%s", parts[0], parts[1] ? " " : "", parts[1] ?: "");
       return TRUE;
     }
   return FALSE;

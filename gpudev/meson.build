@@ -78,7 +78,7 @@ internal_dep = declare_dependency(
   sources: generated_headers,
   include_directories: [root_include, include_directories('.')],
   compile_args: ['-DGPUDEV_COMPILATION', '-DG_LOG_DOMAIN="Gpu"'],
-  dependencies: [gio_dep, json_dep, gudev_dep, opencl_dep, system_deps],
+  dependencies: [gio_dep, json_dep, udev_dep, opencl_dep, system_deps],
 )
 
 readers = static_library('gpudev-readers', reader_sources, generated[3],
@@ -140,10 +140,7 @@ gpudev_dep = declare_dependency(
   include_directories: root_include,
   dependencies: gio_dep,
 )
-
-# A parent project gets the Vala bindings with the library, as it does from an installed copy.
-meson.override_dependency(api_name,
-  declare_dependency(dependencies: [gpudev_dep, get_variable('vapi', [])]))
+meson.override_dependency(api_name, gpudev_dep)
 
 subdir('probe')
 subdir('cli')

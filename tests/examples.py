@@ -10,7 +10,7 @@ LISTING = ["NVIDIA H100 80GB HBM3: 79.2 GiB"]
 def run_all(machine, sources, built):
     """The machine has the fake CUDA and the real PoCL."""
     def lines(*command):
-        return machine.run(*command).stdout.replace("\xa0", " ").splitlines()
+        return machine.run(*command).stdout.splitlines()
 
     for command in ([built / "list-c"], [built / "list-vala"],
                     [sys.executable, sources / "python/list_devices.py"],

@@ -34,7 +34,7 @@ def on_terminal(machine, *arguments, until=None):
 
 def test_the_listing(machine):
     machine.h100()
-    assert machine.gpudev().stdout.replace("\xa0", " ").splitlines() == [
+    assert machine.gpudev().stdout.splitlines() == [
         "DEVICE  NAME                   TYPE  MEMORY    UNITS  API   DRIVER",
         "cuda:0  NVIDIA H100 80GB HBM3  gpu   79.2 GiB  132    13.0  580.178.04",
         "cl:0    NVIDIA H100 80GB HBM3  gpu   79.2 GiB  132    3.0   580.178.04"]
@@ -178,7 +178,7 @@ def test_monitor_streams_json_lines_and_ends_cleanly(machine, end):
 def test_monitor_in_a_pipe_is_plain_and_does_not_outlive_it(machine):
     machine.h100()[2].device({"compute": "1:1048576"})
     text = machine.run("sh", "-c", "gpudev monitor --interval 3600 | head -n 5", timeout=20).stdout
-    assert "\033" not in text and "87 %" in text and re.search(r"1\.0.MiB +init", text)
+    assert "\033" not in text and "87 %" in text and re.search(r"1\.0 MiB +init", text)
 
 
 def test_monitor_redraws_on_a_terminal(machine):

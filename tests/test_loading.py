@@ -235,9 +235,11 @@ def test_a_handle_is_refused_rather_than_load_a_bad_driver(machine, ask, fault):
 
 
 def test_cuda_that_crashed_is_not_loaded_for_a_handle(machine, ask):
-    machine.cuda().fault("cuInit", "segv")
+    cuda = machine.cuda().fault("cuInit", "segv")
     ask("scan")
     assert "libcuda.so.1" in ask("from-cuda", 0)["error"]
+    cuda.fault("cuInit", None)
+    assert ask("dlopen", "libcuda.so.1") and ask("from-cuda", 0)["warp-size"] == 32
 
 
 def test_a_bad_timeout_is_named_and_costs_no_device(machine):

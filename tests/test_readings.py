@@ -321,7 +321,9 @@ def test_an_idle_card_gets_a_rest_if_it_could_sleep(machine, ask):
     cards = [Card(machine.root / "sys/devices/pci0" / ADDRESS),
              machine.card("nvidia", "0000:00:07.0"),
              machine.amd_card("0000:03:00.0", 0),
-             machine.amd_card("0000:04:00.0", 1).set({"gpu_busy_percent": 0})]
+             machine.amd_card("0000:04:00.0", 1).set({"gpu_busy_percent": 0}),
+             machine.amd_card("0000:06:00.0", 3).set({"gpu_busy_percent": 0,
+                                                      "power/runtime_suspended_time": 0})]
     write(machine.root / "sys/class/drm/card1-DP-1/enabled", "enabled")
     for card in cards:
         card.set({"power/control": "auto", "power/autosuspend_delay_ms": 1000})
@@ -335,7 +337,7 @@ def test_an_idle_card_gets_a_rest_if_it_could_sleep(machine, ask):
         raise AssertionError("the rest neither began nor ended")
 
     readings = until(True)
-    assert [card["resting"] for card in readings] == [True, False, False, False, False]
+    assert [card["resting"] for card in readings] == [True] + [False] * 5
     assert "power" not in readings[0] and calls().count("nvmlShutdown") == 1
     assert until(False)[0]["power"] == 412.5
     for _ in range(40):

@@ -22,7 +22,7 @@ NOTICES: dict[Gpu.MonitorState, tuple[str, ...]] = {
                                    "This card’s driver offers none."),
 }
 RESTING: tuple[str, ...] = ("media-playback-pause-symbolic", "Idle",
-           "Readings are paused for a moment, so that the card can fall asleep.")
+                            "Readings are paused, so that the card can fall asleep.")
 
 
 class CardPage(Gtk.Box):

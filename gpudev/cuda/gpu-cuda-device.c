@@ -1,4 +1,7 @@
 #include "gpu-cuda-reader-private.h"
+
+#include <dlfcn.h>
+
 #include "gpu-device-private.h"
 #include "gpu-error-private.h"
 #include "gpu-text-private.h"
@@ -36,6 +39,16 @@ fail_with_problem (GpuRecord *problem, GError **error)
                  (const char *) gpu_record_get_pointer (problem, GPU_PROBLEM_ROW_MESSAGE));
   gpu_record_free (problem);
   return NULL;
+}
+
+/* What the scan saw does not matter once the program has loaded the driver itself. */
+static gboolean
+check_loadable (GError **error)
+{
+  gpointer loaded = dlopen (GPU_CUDA_LIBRARY, RTLD_LAZY | RTLD_NOLOAD);
+
+  return (loaded != NULL && dlclose (loaded) == 0)
+         || gpu_registry_check_loadable (GPU_API_CUDA, error);
 }
 
 static GpuCudaReader *
@@ -107,7 +120,7 @@ gpu_cuda_device_from_handle (int handle, GError **error)
     {
       GpuRecord *record = NULL;
 
-      if (gpu_registry_check_loadable (GPU_API_CUDA, error))
+      if (check_loadable (error))
         record = read_handle (handle, error);
       if (record == NULL)
         return NULL;
@@ -142,7 +155,7 @@ gpu_cuda_device_query_handle (GpuCudaDevice *self, GError **error)
   if (gpu_instance_get_handle (self) != NULL)
     return KEY_TO_HANDLE (gpu_instance_get_handle (self));
 
-  if (!gpu_instance_check_live (self, error) || !gpu_registry_check_loadable (GPU_API_CUDA, error)
+  if (!gpu_instance_check_live (self, error) || !check_loadable (error)
       || (reader = open_reader (error)) == NULL)
     return -1;
 

@@ -1,6 +1,7 @@
 #include "gpu-card-private.h"
 
-#include <gudev/gudev.h>
+#include <glib-unix.h>
+#include <libudev.h>
 #include <sys/eventfd.h>
 #include <unistd.h>
 
@@ -21,7 +22,7 @@ struct _GpuCardList
   GMutex lock;
   GPtrArray *cards;  /* never changed, only swapped */
   GHashTable *known; /* every card that was ever listed, for good */
-  GUdevClient *udev;
+  struct udev_monitor *udev;
 };
 
 static void gpu_card_list_list_model_init (GListModelInterface *iface);
@@ -158,15 +159,36 @@ get_unwatched (void)
 }
 
 static gboolean
+on_uevents (int fd, GIOCondition condition, gpointer data)
+{
+  GpuCardList *self = data;
+  struct udev_device *device;
+
+  /* One card makes a burst of these, and one look at sysfs answers them all. */
+  while ((device = udev_monitor_receive_device (self->udev)) != NULL)
+    udev_device_unref (device);
+  gpu_card_list_refresh (self);
+  return G_SOURCE_CONTINUE;
+}
+
+static gboolean
 start_watching (gpointer data)
 {
-  GMainContext *context = g_source_get_context (g_main_current_source ());
+  static const char *const subsystems[] = { "pci", "drm", "accel" };
   GpuCardList *self = data;
 
-  g_main_context_push_thread_default (context);
-  self->udev = g_udev_client_new ((const char *const[]){ "pci", "drm", "accel", NULL });
-  g_main_context_pop_thread_default (context);
-  g_signal_connect_swapped (self->udev, "uevent", G_CALLBACK (gpu_card_list_refresh), self);
+  /* A sandbox may refuse the socket. Then only refresh() finds new cards. */
+  self->udev = udev_monitor_new_from_netlink (udev_new (), "udev");
+  for (guint i = 0; self->udev != NULL && i < G_N_ELEMENTS (subsystems); i++)
+    udev_monitor_filter_add_match_subsystem_devtype (self->udev, subsystems[i], NULL);
+
+  if (self->udev != NULL && udev_monitor_enable_receiving (self->udev) >= 0)
+    {
+      g_autoptr (GSource) source = g_unix_fd_source_new (udev_monitor_get_fd (self->udev), G_IO_IN);
+
+      g_source_set_callback (source, G_SOURCE_FUNC (on_uevents), self, NULL);
+      g_source_attach (source, g_source_get_context (g_main_current_source ()));
+    }
 
   /* A card may have come or gone before the main loop began. */
   gpu_card_list_refresh (self);

@@ -102,6 +102,22 @@ find_rest (GpuCard *card)
   return delay_ms * 1500 + G_TIME_SPAN_SECOND;
 }
 
+/* Distributions allow sleep for every NVIDIA card, and most outside laptops can't. */
+static gboolean
+has_never_slept (GpuCard *card)
+{
+  gint64 slept;
+
+  return gpu_sysfs_read_int (gpu_card_get_folder (card), "power/runtime_suspended_time", &slept)
+         && slept == 0;
+}
+
+static gboolean
+uses_nvml (const GpuCardReader *self)
+{
+  return g_strcmp0 (self->driver, "nvidia") == 0 && gpu_card_get_pci_address (self->card) != NULL;
+}
+
 static gboolean
 is_idle (const GpuReading *reading)
 {
@@ -134,14 +150,20 @@ consider_rest (GpuCardReader *self, const GpuReading *reading)
   if (self->idle_since == 0 || reading->time - self->idle_since < self->patience)
     return;
 
-  /* Readings that are further apart than a rest leave the card its chance already. */
   rest = find_rest (self->card);
+  if (rest > 0 && self->patience < LATER_PATIENCE_US && has_never_slept (self->card))
+    {
+      self->patience = LATER_PATIENCE_US;
+      return;
+    }
+
+  /* Readings that are further apart than a rest give the card its chance already, unless NVML
+   * holds it open between them. */
   self->idle_since = 0;
   if (rest > reading->time - self->last_read)
-    {
-      close_source (self);
-      self->rest_until = g_get_monotonic_time () + rest;
-    }
+    self->rest_until = g_get_monotonic_time () + rest;
+  if (self->rest_until != 0 || (rest > 0 && uses_nvml (self)))
+    close_source (self);
 }
 
 static int
@@ -213,9 +235,8 @@ gpu_card_reader_read (GpuCardReader *self)
     close_source (self);
   self->driver = driver;
   if (self->source == NULL)
-    self->source = g_strcmp0 (driver, "nvidia") == 0 && gpu_card_get_pci_address (self->card)
-                       ? gpu_nvml_source_new (self->card)
-                       : gpu_drm_source_new (self->card);
+    self->source =
+        uses_nvml (self) ? gpu_nvml_source_new (self->card) : gpu_drm_source_new (self->card);
 
   self->source->read (self->source, reading);
   g_array_sort (reading->processes, compare_pids);
