@@ -289,8 +289,8 @@ gpu_json_parse (const char *text, gsize length, GError **error)
   if (text[strspn (text, " \t\r\n")] == '\0')
     return fail_at (text, 0, "the file is empty", error);
 
+  /* Not strict, because json-c 0.18 then refuses every character beyond ASCII. */
   tokener = json_tokener_new_ex (GPU_JSON_MAX_DEPTH + 1);
-  json_tokener_set_flags (tokener, JSON_TOKENER_STRICT);
   json = json_tokener_parse_ex (tokener, text, (int) length);
   code = json_tokener_get_error (tokener);
   end = MIN (json_tokener_get_parse_end (tokener), length);
@@ -307,6 +307,8 @@ gpu_json_parse (const char *text, gsize length, GError **error)
 
       return fail_at (text, end, cause, error);
     }
+  if (text[end + strspn (text + end, " \t\r\n")] != '\0')
+    return fail_at (text, end, "not JSON: more text follows the end", error);
   if (!json_object_is_type (json, json_type_object))
     return fail_at (text, 0, "expected a JSON object", error);
   if ((bad = find_huge_integer (text)) != NULL)

@@ -17,6 +17,10 @@ ADDRESS = "0000:00:06.0"
 NVIDIA, AMD, INTEL = 0x10DE, 0x1002, 0x8086
 
 
+def lacks_vala(language):
+    return language == "vala" and not (BUILD / "gpudev/gpudev-1.0.vapi").exists()
+
+
 def write(path, content):
     """Replaces the file at once, since a sampler may be reading it."""
     path.parent.mkdir(parents=True, exist_ok=True)

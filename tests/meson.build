@@ -24,10 +24,12 @@ endif
 if sanitizer == 'none'
   suites += {'headers': ['headers']}
 endif
-if is_variable('vapi')
+if scanner.found()
   subdir('bindings')
-  suites += {'bindings': ['bindings', 'examples'], 'gtk': ['gtk_monitor'],
-             'packaging': ['packaging']}
+  suites += {'bindings': ['bindings', 'examples'], 'gtk': ['gtk_monitor']}
+endif
+if vapigen.found()
+  suites += {'packaging': ['packaging']}
   subdir('bench')
 endif
 

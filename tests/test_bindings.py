@@ -8,7 +8,7 @@ from xml.etree.ElementTree import parse
 
 import pytest
 
-from machine import BUILD, ROOT, write
+from machine import BUILD, ROOT, lacks_vala, write
 from tables import TABLES
 
 SOURCES, BUILT = ROOT / "tests/bindings", BUILD / "tests/bindings"
@@ -18,6 +18,8 @@ CORE, C = ("{http://www.gtk.org/introspection/%s/1.0}" % name for name in ("core
 
 
 def command(program, language):
+    if lacks_vala(language):
+        pytest.skip("the Vala bindings are not built")
     return {"python": [sys.executable, SOURCES / f"{program}.py"],
             "gjs": ["gjs", "-m", SOURCES / f"{program}.js"]}.get(
                 language, [BUILT / f"{program}-{language}"])

@@ -10,7 +10,7 @@ import sys
 
 import pytest
 
-from machine import BUILD, ROOT, write
+from machine import BUILD, ROOT, lacks_vala, write
 from tables import ENUMS
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -29,6 +29,8 @@ def blocks():
 
 @pytest.mark.parametrize("language, code", blocks())
 def test_a_code_block_runs(machine, language, code):
+    if lacks_vala(language):
+        pytest.skip("the Vala bindings are not built")
     machine.h100()[2].device({"compute": "1:4096"})
     shutil.copytree(ROOT / "data", machine.folder / "data")
     source, program = machine.folder / f"block.{language}", machine.folder / "block"

@@ -1,12 +1,13 @@
 """Drivers that can't be loaded, or that take their process down."""
 
+import json
 import re
 import shutil
 import time
 
 import pytest
 
-from machine import BUILD, Driver, write
+from machine import BUILD, GPUDEV, Driver, write
 
 
 def problems(snapshot):
@@ -257,11 +258,14 @@ def test_a_bad_timeout_is_named_and_costs_no_device(machine):
     ("exec sleep 60", "timed-out")])
 def test_a_probe_that_is_missing_or_not_ours(machine, script, code):
     shutil.copy(BUILD / "gpudev/libgpudev-1.0.so.0", machine.lib)
+    (machine.lib / "cli").mkdir()
+    copy = shutil.copy(GPUDEV, machine.lib / "cli")
     if script:
         write(machine.lib / "probe/gpudev-probe", f"#!/bin/sh\n{script}")
         (machine.lib / "probe/gpudev-probe").chmod(0o755)
     started = time.monotonic()
-    [problem] = machine.json(env={"GPUDEV_TIMEOUT": "0.1"})["problems"]
+    result = machine.run(copy, "--json", env={"GPUDEV_TIMEOUT": "0.1"})
+    [problem] = json.loads(result.stdout)["problems"]
     assert problem["code"] == code and problem["source"].endswith("gpudev-probe")
     assert time.monotonic() - started < 30
 

@@ -1,4 +1,17 @@
-add_languages('cpp', 'vala', native: false)
+add_languages('cpp', native: false)
+
+test_programs += [
+  executable('dump-c', 'dump.c', dependencies: gpudev_dep),
+  executable('dump-cpp', fs.copyfile('dump.c', 'dump.cpp'), dependencies: gpudev_dep),
+  gir[1],
+  stubs,
+]
+
+if not vapigen.found()
+  subdir_done()
+endif
+
+add_languages('vala', native: false)
 
 dump_vala = custom_target(
   output: 'dump.vala',
@@ -10,11 +23,6 @@ dump_vala = custom_target(
 # Vala's generated C is not ours to keep free of warnings.
 vala_program = {'dependencies': [gpudev_dep, vapi], 'c_args': '-w', 'override_options': 'werror=false'}
 test_programs += [
-  executable('dump-c', 'dump.c', dependencies: gpudev_dep),
-  executable('dump-cpp', fs.copyfile('dump.c', 'dump.cpp'),
-             dependencies: gpudev_dep),
   executable('dump-vala', dump_vala, kwargs: vala_program),
   executable('bind-vala', 'bind.vala', kwargs: vala_program),
-  gir[1],
-  stubs,
 ]
