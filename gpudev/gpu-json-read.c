@@ -30,7 +30,7 @@ read_string (json_object *json, const char **text)
 
 /* What has no nick is saved as a number: plain for an enumeration, and "0x…" for bits. */
 static const char *
-read_member (json_object *json, const GpuRow *row, guint64 *value, gboolean *known)
+read_member (json_object *json, const GpuRow *row, guint64 *value)
 {
   const char *nick;
 
@@ -48,10 +48,10 @@ read_member (json_object *json, const GpuRow *row, guint64 *value, gboolean *kno
         return NULL;
       }
 
-  /* Any other nick is from a later gpudev. */
-  *known = row->kind == GPU_KIND_FLAGS && g_str_has_prefix (nick, "0x")
-           && g_ascii_string_to_unsigned (nick + 2, 16, 0, G_MAXUINT64, value, NULL);
-  return NULL;
+  if (row->kind == GPU_KIND_FLAGS && g_str_has_prefix (nick, "0x")
+      && g_ascii_string_to_unsigned (nick + 2, 16, 0, G_MAXUINT64, value, NULL))
+    return NULL;
+  return "only names that this gpudev knows";
 }
 
 static const char *
@@ -62,12 +62,12 @@ read_flags (json_object *json, const GpuRow *row, guint64 *flags)
 
   for (gsize i = 0; i < json_object_array_length (json); i++)
     {
-      gboolean known = TRUE;
       guint64 bits = 0;
+      const char *expected = read_member (json_object_array_get_idx (json, i), row, &bits);
 
-      if (read_member (json_object_array_get_idx (json, i), row, &bits, &known) != NULL)
-        return "a list of names";
-      *flags |= known ? bits : 0;
+      if (expected != NULL)
+        return expected;
+      *flags |= bits;
     }
   return NULL;
 }
@@ -129,10 +129,10 @@ read_variant (json_object *json, const GVariantType *type)
 }
 
 static const char *
-read_integer (json_object *json, const GpuRow *row, guint64 *value, gboolean *known)
+read_integer (json_object *json, const GpuRow *row, guint64 *value)
 {
   if (row->wire == GPU_WIRE_ENUM || row->wire == GPU_WIRE_FLAG)
-    return read_member (json, row, value, known);
+    return read_member (json, row, value);
 
   switch (row->kind)
     {
@@ -156,7 +156,6 @@ read_cell (json_object *json, GpuRecord *record, guint index)
 {
   const GpuRow *row = &record->table->rows[index];
   const char *expected, *text = NULL;
-  gboolean known = TRUE;
   guint64 value = 0;
 
   switch (row->kind)
@@ -183,8 +182,8 @@ read_cell (json_object *json, GpuRecord *record, guint index)
                                                         : "a list of whole numbers";
       break;
     default:
-      expected = read_integer (json, row, &value, &known);
-      if (expected == NULL && known)
+      expected = read_integer (json, row, &value);
+      if (expected == NULL)
         gpu_record_set_uint (record, index, value);
       break;
     }

@@ -45,10 +45,9 @@ def test_the_usual_ways_of_saving_read_alike(machine, text):
     assert json.loads(replay(machine, text).stdout) == SNAPSHOT
 
 
-def test_a_later_nick_or_a_null_is_missing(machine):
-    text = with_device(local_mem_type="later", name=None, device_type=["gpu", "later"])
-    assert json.loads(replay(machine, text).stdout)["devices"] == [
-        {"api": "opencl", "device-type": ["gpu"]}]
+def test_a_null_is_missing(machine):
+    assert json.loads(replay(machine, with_device(name=None)).stdout)["devices"] == [
+        {"api": "opencl"}]
 
 
 @pytest.mark.parametrize("content, cause", [
@@ -71,6 +70,7 @@ def test_a_later_nick_or_a_null_is_missing(machine):
     (with_device(name=1), "name: expected a string"), (with_device(name="a\0b"), "NUL"),
     (with_device(available=1), "true or false"), (with_device(device_type="gpu"), "list of names"),
     (with_device(extensions=[1]), "list of strings"), (with_device(local_mem_type=[]), "a name"),
+    (with_device(device_type=["GPU"]), 'that this gpudev knows, not ["GPU"]'),
     (with_device(max_work_item_sizes=[1, "2"]), "whole numbers"),
     (with_device(opencl_c_features=[["a"]]), "[name, version]"),
     (with_device(platform={"name": 1}), "devices[0].platform.name"),

@@ -156,8 +156,8 @@ print_readings (const GPtrArray *monitors, guint process_room)
                                                                : cli_format (monitor, "state"));
       cli_table_add_attributes (table, monitor,
                                 "utilization memory-used memory-total temperature power clock-hz");
-      cli_table_add_attributes (table, monitor,
-                                gpu_attributes_has (monitor, "fan") ? "fan name" : "fan-rpm name");
+      cli_table_add_attributes (
+          table, monitor, gpu_attributes_has (monitor, "fan-rpm") ? "fan-rpm name" : "fan name");
     }
   cli_table_print (table, "");
 
