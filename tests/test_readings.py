@@ -89,6 +89,14 @@ def test_each_nvml_has_its_own_calls_and_records(machine, fake):
                                  {"pid": 5000002, "memory-used": 300}]
 
 
+@pytest.mark.parametrize("quirk", [{"record": 32},
+                                   {"fault.nvmlDeviceGetComputeRunningProcesses": 3}])
+def test_a_process_record_of_another_size(machine, quirk):
+    machine.h100()[2].device({"compute": "50:1 51:2 52:3", **quirk})
+    assert [(p["pid"], p["memory-used"]) for p in machine.readings()[0]["processes"]] == [
+        (50, 1), (51, 2), (52, 3)]
+
+
 def test_each_nvml_reading_stands_alone_and_a_refusal_is_remembered(machine, ask):
     calls = machine.h100()[2].device({"total": None, "field-82": 0}).log()
     ask("sample")

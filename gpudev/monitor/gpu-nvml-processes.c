@@ -83,30 +83,43 @@ add_entry (GpuNvmlProcesses *self, guint list, const GpuNvmlProcess1 *entry)
   process->memory[list] += entry->memory;
 }
 
-/* Returns the number of entries, or -1. */
+/* Returns the number of entries, or NVML's code with a minus sign. */
 static int
-read_list (GpuNvmlProcesses *self, const GpuNvml *nvml, gpointer device, guint list)
+read_entries (GpuNvmlProcesses *self, GpuNvmlListProcesses get, gsize size, gpointer device,
+              guint list)
 {
-  GpuNvmlListProcesses get = nvml->GetProcesses2[list] ?: nvml->GetProcesses1[list];
-  gsize size = nvml->GetProcesses2[list] ? sizeof (GpuNvmlProcess2) : sizeof (GpuNvmlProcess1);
+  int code = GPU_NVML_FUNCTION_NOT_FOUND;
 
   for (guint try = 0; get != NULL && try < MAX_TRIES; try++)
     {
-      /* Twice the room, since some 535 drivers write a longer record than their header has. */
+      /* Twice the room, for a driver that writes longer records than it should. */
       g_autofree guint8 *entries = g_malloc0_n (self->room, 2 * size);
       guint count = self->room;
-      int code = get (device, &count, entries);
 
+      code = get (device, &count, entries);
       if (make_room (self, code, count))
         continue;
       if (code != GPU_NVML_SUCCESS || count > self->room)
-        return -1;
+        break;
 
       for (guint i = 0; i < count; i++)
         add_entry (self, list, (const GpuNvmlProcess1 *) (entries + i * size));
       return (int) count;
     }
-  return -1;
+  return code > 0 ? -code : -1;
+}
+
+/* The first call has all that is needed, and its record has never changed. The later ones' grew
+ * without notice in some 535 drivers, so they serve only where the first does not. */
+static int
+read_list (GpuNvmlProcesses *self, const GpuNvml *nvml, gpointer device, guint list)
+{
+  int count =
+      read_entries (self, nvml->GetProcesses1[list], sizeof (GpuNvmlProcess1), device, list);
+
+  if (count == -GPU_NVML_FUNCTION_NOT_FOUND || count == -GPU_NVML_NOT_SUPPORTED)
+    count = read_entries (self, nvml->GetProcesses2[list], sizeof (GpuNvmlProcess2), device, list);
+  return count;
 }
 
 static void

@@ -30,9 +30,10 @@ static const GpuSymbol symbols[] = {
   SYMBOL ("nvmlDeviceGetCurrentClocksThrottleReasons", GetClocksReasons),
   SYMBOL ("nvmlDeviceGetFieldValues", GetFieldValues),
   SYMBOL ("nvmlDeviceGetProcessUtilization", GetProcessUtilization),
-  /* Not _v2: drivers disagree about the size of its record. */
   SYMBOL ("nvmlDeviceGetComputeRunningProcesses_v3", GetProcesses2[0]),
   SYMBOL ("nvmlDeviceGetGraphicsRunningProcesses_v3", GetProcesses2[1]),
+  SYMBOL ("nvmlDeviceGetComputeRunningProcesses_v2", GetProcesses2[0]),
+  SYMBOL ("nvmlDeviceGetGraphicsRunningProcesses_v2", GetProcesses2[1]),
   SYMBOL ("nvmlDeviceGetComputeRunningProcesses", GetProcesses1[0]),
   SYMBOL ("nvmlDeviceGetGraphicsRunningProcesses", GetProcesses1[1]),
 };

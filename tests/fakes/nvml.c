@@ -191,6 +191,7 @@ list_processes (gpointer device, const char *key, guint *count, gpointer out, gs
 FAKE_EXPORT int
 nvmlDeviceGetComputeRunningProcesses (gpointer device, guint *count, gpointer out)
 {
+  FAKE_ENTER (device);
   return list_processes (device, "compute", count, out, 16);
 }
 
@@ -204,7 +205,7 @@ nvmlDeviceGetGraphicsRunningProcesses (gpointer device, guint *count, gpointer o
 FAKE_EXPORT int
 nvmlDeviceGetComputeRunningProcesses_v3 (gpointer device, guint *count, gpointer out)
 {
-  return list_processes (device, "compute", count, out, 24);
+  return list_processes (device, "compute", count, out, fake_get_int (device, "record", 24));
 }
 
 FAKE_EXPORT int

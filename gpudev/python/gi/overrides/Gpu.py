@@ -4,9 +4,12 @@ import functools
 import weakref
 from typing import Any, Callable, Optional
 
+import gi
 from gi.module import get_introspection_module
 from gi.repository import GLib, GObject
 
+# There is one version, so a program need not ask for it to be spared PyGObject's warning.
+gi.require_version("Gpu", "1.0")
 Gpu = get_introspection_module("Gpu")
 
 __all__: list[str] = []
