@@ -91,7 +91,7 @@ libgpudev = shared_library(api_name, public_sources, private_sources, generated[
   dependencies: internal_dep,
   gnu_symbol_visibility: 'hidden',
   # Its types stay registered, and a sampler's thread may outlive the plugin that loaded it.
-  link_args: ['-Wl,-z,nodelete', '-Wl,-Bsymbolic-functions'],
+  link_args: ['-Wl,-z,nodelete', '-Wl,-Bsymbolic-functions', '-Wl,--exclude-libs,libgcov.a'],
   version: '0.0.0',
   install: true,
 )

@@ -28,11 +28,18 @@ def set_up(machine, kind):
         machine.real_icd("pocl")
         return
 
-    nvml = machine.h100()[2].device({"compute": "50:1"})
+    _, icd, nvml = machine.h100()
+    nvml.device({"compute": "50:1"})
     machine.amd_card()
     machine.process(50, "a", fds={3: ("/dev/dri/card0", "drm-client-id: 1\ndrm-engine-a: 1 ns")})
     if kind in ("hanging", "crashing"):
         machine.icd(kind).fault("load", "hang" if kind == "hanging" else "segv")
+    elif kind == "opencl-1.1":
+        icd.set("platform 0", {"0x0901": "text:OpenCL 1.1"})
+    elif kind == "no-retain":
+        icd.fault("RetainDevice", -5, "device 0")
+    elif kind == "no-answers":
+        icd.fault("GetDeviceInfo", -33, "device 0")
     elif kind == "stuck":
         nvml.fault("nvmlDeviceGetPowerUsage", "hang", "device 0")
     elif kind == "logged":

@@ -94,6 +94,13 @@ def test_the_largest_number(machine):
     assert "18446744073709551615" in replay(machine, with_device(total_memory=2**64 - 1)).stdout
 
 
+def test_equal_platforms_are_one(machine):
+    devices = [{"api": "opencl", "platform": {"name": name}} for name in "aab"]
+    text = json.dumps({"format": 1, "devices": devices, "empty-platforms": [{"name": "a"}]})
+    replayed = json.loads(replay(machine, text).stdout)
+    assert (replayed["devices"], replayed["empty-platforms"]) == (devices, [])
+
+
 def test_a_replayed_device_has_no_handle_and_no_card(machine, ask):
     machine.h100()
     devices = ask("open", FORMAT_1)

@@ -125,7 +125,7 @@ def gpu():
         "gpudev cards", "nvidia-smi -L", "gpudev monitor --once", "nvidia-smi", "gpudev --json",
         "clinfo --raw", "bench-floor cuda", ("bench-floor cuinit",),
         (OURS + ["gpudev-cuda", "first"],), (THEIRS + ["cuda.core", "first"],),
-        runs=7, pause=GPU_PAUSE)
+        runs=11, pause=GPU_PAUSE)
     row("gpudev cards", cards, "nvidia-smi -L", listing)
     row("gpudev --json", snapshot, "clinfo --raw and a bare CUDA reader", clinfo and clinfo + cuda)
     row("gpudev --json", snapshot, "until a bare cuInit returns", cuinit)

@@ -263,6 +263,23 @@ test_sub_device_references (void)
 }
 
 static void
+test_a_handle_is_refused (gconstpointer cause)
+{
+  g_autoptr (GError) error = NULL;
+  cl_device_id parts[2];
+
+  clCreateSubDevices (first_native_device (), (cl_device_partition_property[]){ 0 }, 2, parts,
+                      NULL);
+  g_assert_null (gpu_cl_device_from_handle (parts[0], &error));
+  g_assert_error (error, GPU_ERROR, GPU_ERROR_DRIVER);
+  g_assert_nonnull (strstr (error->message, cause));
+
+  /* The fake makes them with g_malloc(), and its 1.1 table has no release. */
+  g_free (parts[0]);
+  g_free (parts[1]);
+}
+
+static void
 test_partitions (void)
 {
   GpuClDevice *root = GPU_CL_DEVICE (test_find ("cl:0"));
@@ -381,6 +398,10 @@ main (int argc, char **argv)
   g_test_add_data_func ("/pocl/threads/opencl", "cl:0", test_race);
   g_test_add_func ("/fake/threads/sub-device-references", test_sub_device_references);
   g_test_add_func ("/pocl/threads/sub-device-references", test_sub_device_references);
+  g_test_add_func ("/opencl-1.1/handle-first", test_handle_first);
+  g_test_add_data_func ("/opencl-1.1/refused", "need OpenCL 1.2", test_a_handle_is_refused);
+  g_test_add_data_func ("/no-retain/refused", "error -5", test_a_handle_is_refused);
+  g_test_add_data_func ("/no-answers/refused", "no platform", test_a_handle_is_refused);
   g_test_add_func ("/pocl/partitions", test_partitions);
   g_test_add_func ("/fake/a-sub-device-holds-its-parent", test_a_sub_device_holds_its_parent);
   g_test_add_func ("/hanging/threads/async-does-not-wait", test_async_does_not_wait_for_a_hang);
