@@ -121,32 +121,67 @@ read_throttling (NvmlSource *self, GpuRecord *record, guint row)
   return code;
 }
 
-static int
-read_field (NvmlSource *self, GpuRecord *record, guint row)
+static void
+refuse (NvmlSource *self, GpuRecord *record, guint row, int code)
 {
-  GpuNvmlFieldValue field = { .field = row == ROW (MEMORY_TEMPERATURE) ? GPU_NVML_FI_DEV_MEMORY_TEMP
-                                       : row == ROW (ECC_CORRECTED_ERRORS)
-                                           ? GPU_NVML_FI_DEV_ECC_SBE_VOL_TOTAL
-                                           : GPU_NVML_FI_DEV_ECC_DBE_VOL_TOTAL };
-  int code = CALL (GetFieldValues, 1, &field) ?: field.code;
+  gpu_record_set_missing (record, row, GPU_CELL_REFUSED, code);
 
+  /* A refusal takes longer than an answer, and these do not change. A fan that is not there
+   * is an invalid argument. */
+  if (code == GPU_NVML_NOT_SUPPORTED || code == GPU_NVML_FUNCTION_NOT_FOUND
+      || code == GPU_NVML_INVALID_ARGUMENT)
+    gpu_record_set_missing (self->refusals, row, GPU_CELL_REFUSED, code);
+}
+
+static int
+set_field (GpuRecord *record, guint row, const GpuNvmlFieldValue *field)
+{
   /* By nvmlValueType_t. */
-  const double values[] = { field.value.d,
-                            field.value.ui,
-                            (double) field.value.ul,
-                            (double) field.value.ull,
-                            (double) field.value.ull,
-                            field.value.si };
-
-  if (code != GPU_NVML_SUCCESS)
-    return code;
+  const double values[] = { field->value.d,
+                            field->value.ui,
+                            (double) field->value.ul,
+                            (double) field->value.ull,
+                            (double) field->value.ull,
+                            field->value.si };
+  double value = (guint) field->type < G_N_ELEMENTS (values) ? values[field->type] : NAN;
 
   /* Cards with no sensor in their memory answer 0. */
-  if ((guint) field.type >= G_N_ELEMENTS (values) || !(values[field.type] >= 0)
-      || values[field.type] >= 0x1p63
-      || (row == ROW (MEMORY_TEMPERATURE) && values[field.type] == 0))
+  if (field->code == GPU_NVML_SUCCESS
+      && (!(value >= 0 && value < 0x1p63) || (row == ROW (MEMORY_TEMPERATURE) && value == 0)))
     return GPU_NVML_NOT_SUPPORTED;
-  return set_number (record, row, code, values[field.type]);
+  return set_number (record, row, field->code, value);
+}
+
+/* The readings that are fields come in one call, each with a code of its own. */
+static void
+read_fields (NvmlSource *self, GpuRecord *record)
+{
+  static const guint all[][2] = {
+    { ROW (MEMORY_TEMPERATURE), GPU_NVML_FI_DEV_MEMORY_TEMP },
+    { ROW (ECC_CORRECTED_ERRORS), GPU_NVML_FI_DEV_ECC_SBE_VOL_TOTAL },
+    { ROW (ECC_UNCORRECTED_ERRORS), GPU_NVML_FI_DEV_ECC_DBE_VOL_TOTAL },
+  };
+  GpuNvmlFieldValue fields[G_N_ELEMENTS (all)] = { 0 };
+  guint rows[G_N_ELEMENTS (all)];
+  int count = 0, call_code;
+
+  for (guint i = 0; i < G_N_ELEMENTS (all); i++)
+    if (self->refusals->cells[all[i][0]].code != 0)
+      gpu_record_copy_cell (record, all[i][0], self->refusals, all[i][0]);
+    else
+      {
+        rows[count] = all[i][0];
+        fields[count++].field = all[i][1];
+      }
+
+  call_code = count > 0 ? CALL (GetFieldValues, count, fields) : GPU_NVML_SUCCESS;
+  for (int i = 0; i < count; i++)
+    {
+      int code = call_code ?: set_field (record, rows[i], &fields[i]);
+
+      if (code != GPU_NVML_SUCCESS)
+        refuse (self, record, rows[i], code);
+    }
 }
 
 static const Query queries[] = {
@@ -162,9 +197,6 @@ static const Query queries[] = {
   { read_clock, ROW (CLOCK_HZ) },
   { read_clock, ROW (MEMORY_CLOCK_HZ) },
   { read_throttling, ROW (THROTTLE_REASONS) },
-  { read_field, ROW (MEMORY_TEMPERATURE) },
-  { read_field, ROW (ECC_CORRECTED_ERRORS) },
-  { read_field, ROW (ECC_UNCORRECTED_ERRORS) },
 };
 
 static void
@@ -213,13 +245,7 @@ run_query (NvmlSource *self, const Query *query, GpuRecord *record)
   int code = self->refusals->cells[query->row].code ?: query->read (self, record, query->row);
 
   if (code != GPU_NVML_SUCCESS)
-    gpu_record_set_missing (record, query->row, GPU_CELL_REFUSED, code);
-
-  /* A refusal takes longer than an answer, and these do not change. A fan that is not there
-   * is an invalid argument. */
-  if (code == GPU_NVML_NOT_SUPPORTED || code == GPU_NVML_FUNCTION_NOT_FOUND
-      || code == GPU_NVML_INVALID_ARGUMENT)
-    gpu_record_set_missing (self->refusals, query->row, GPU_CELL_REFUSED, code);
+    refuse (self, record, query->row, code);
   return code != GPU_NVML_GPU_IS_LOST;
 }
 
@@ -236,7 +262,10 @@ nvml_source_read (GpuSource *source, GpuReading *reading)
       give_up (self, GPU_NVML_GPU_IS_LOST);
 
   if (self->nvml != NULL)
-    gpu_nvml_processes_read (self->processes, self->nvml, self->device, reading);
+    {
+      read_fields (self, reading->record);
+      gpu_nvml_processes_read (self->processes, self->nvml, self->device, reading);
+    }
   else
     gpu_reading_fail (reading, self->failed_state, gpu_record_copy (self->problem));
 }

@@ -12,6 +12,7 @@ import tempfile
 import time
 from functools import cache
 from pathlib import Path
+from random import Random
 from statistics import median
 
 HERE = Path(__file__).resolve().parent
@@ -46,6 +47,10 @@ def row(work, ours, peer, theirs, show=spell):
         print(f"| {work} | {show(ours)} | {peer} | {show(theirs)} | {theirs / ours:.2f} |")
 
 
+def median_if_whole(times):
+    return None if None in times else median(times)
+
+
 def words(command):
     return command.split() if isinstance(command, str) else command
 
@@ -67,12 +72,13 @@ def time_once(command, until_output=False, **keywords):
 def race(*commands, runs=31, pause=0, **keywords):
     """The median of each command, run in turn. One in a tuple is timed until it prints."""
     times = [[] for _ in commands]
-    for _ in range(runs):
-        for command, taken in zip(commands, times):
+    # What ran just before can halve the time of cuInit, so the order changes each round.
+    for seed in range(runs):
+        for command, taken in Random(seed).sample(list(zip(commands, times)), len(commands)):
             time.sleep(pause)
             early = isinstance(command, tuple)
             taken.append(time_once(command[0] if early else command, early, **keywords))
-    return [None if None in taken else median(taken) for taken in times]
+    return list(map(median_if_whole, times))
 
 
 def figures(*commands, runs=3, **keywords):
@@ -121,16 +127,18 @@ def gpu():
         return
     heading("On " + subprocess.getoutput("gpudev get cuda:0 name"), "gpudev", "Against", "Theirs",
             "Times as fast")
-    cards, listing, once, smi, snapshot, clinfo, cuda, cuinit, first, core = race(
+    cards, listing, once, smi, snapshot, clinfo, cuda, cuinit, first, alone, core = race(
         "gpudev cards", "nvidia-smi -L", "gpudev monitor --once", "nvidia-smi", "gpudev --json",
         "clinfo --raw", "bench-floor cuda", ("bench-floor cuinit",),
-        (OURS + ["gpudev-cuda", "first"],), (THEIRS + ["cuda.core", "first"],),
-        runs=11, pause=GPU_PAUSE)
+        (OURS + ["gpudev-cuda", "first"],), (OURS + ["gpudev-cuda-alone", "first"],),
+        (THEIRS + ["cuda.core", "first"],),
+        runs=15, pause=GPU_PAUSE)
     row("gpudev cards", cards, "nvidia-smi -L", listing)
     row("gpudev --json", snapshot, "clinfo --raw and a bare CUDA reader", clinfo and clinfo + cuda)
     row("gpudev --json", snapshot, "until a bare cuInit returns", cuinit)
     row("gpudev monitor --once", once, "nvidia-smi", smi)
     row("Python, start to first attribute", first, "cuda.core", core)
+    row("The same, scanning CUDA alone", alone, "cuda.core", core)
     python_rows("gpudev-cuda", "cuda.core", THEIRS)
 
 
@@ -138,11 +146,13 @@ def ticks():
     if not has_gpu():
         return
     heading("CPU time of a tick", "gpudev", "Against", "Theirs", "Times as fast")
-    for ms, count in ((1000, 8), (10, 300)):
-        sample, floor, start, pynvml, command, smi = (cpu_per_tick(command, count) for command in (
+    for ms, count, rounds in ((1000, 3, 3), (10, 60, 9)):
+        commands = (
             f"bench-calls sample {ms}", f"bench-floor nvml {ms}", f"bench-calls start {ms}",
             THEIRS + ["pynvml", str(ms)], f"gpudev monitor --json --interval {ms / 1000}",
-            f"nvidia-smi -i 0 --query-gpu={SMI_FIELDS} --format=csv,noheader -lms {ms}"))
+            f"nvidia-smi -i 0 --query-gpu={SMI_FIELDS} --format=csv,noheader -lms {ms}")
+        times = zip(*([cpu_per_tick(each, count) for each in commands] for _ in range(rounds)))
+        sample, floor, start, pynvml, command, smi = map(median_if_whole, times)
         for work, ours in (("sample()", sample), ("start()", start)):
             row(f"{work} at {1000 // ms} Hz", ours, "the bare NVML calls", floor)
             row(f"{work} at {1000 // ms} Hz", ours, "pynvml", pynvml)

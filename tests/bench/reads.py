@@ -6,11 +6,13 @@ With "first" it prints one attribute and ends, to be timed from outside.
 import sys
 
 
-def with_gpudev(api):
+def with_gpudev(api, alone=False):
     import gi
     gi.require_version("Gpu", "1.0")
     from gi.repository import Gpu
-    device = Gpu.Registry.get_default().find(f"{api}:0")
+    registry = Gpu.Registry.peek_default()
+    registry.scan(Gpu.Api.CUDA if alone else Gpu.Api.ALL)
+    device = registry.find(f"{api}:0")
     return device, {"one": "device.warp_size" if api == "cuda" else "device.max_samplers",
                     "changing": "device.compute_mode" if api == "cuda" else "device.available",
                     "all": "device.as_dict()"}
@@ -64,6 +66,7 @@ def with_pynvml():
 
 device, statements = {"gpudev-cuda": lambda: with_gpudev("cuda"), "cuda.core": with_cuda_core,
                       "gpudev-cl": lambda: with_gpudev("cl"), "pyopencl": with_pyopencl,
+                      "gpudev-cuda-alone": lambda: with_gpudev("cuda", alone=True),
                       "pynvml": with_pynvml}[sys.argv[1]]()
 if sys.argv[2:] == ["first"]:
     print(eval(statements["one"]), flush=True)
