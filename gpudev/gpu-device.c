@@ -4,6 +4,21 @@
 #include "monitor/gpu-card-private.h"
 #include "probe/gpu-probe-client-private.h"
 
+static guint refreshed_signal;
+
+static void
+emit_refreshed (gpointer self)
+{
+  g_signal_emit (self, refreshed_signal, 0);
+}
+
+static void
+gpu_device_attributes_init (GpuAttributesInterface *iface)
+{
+  gpu_record_object_iface_init (iface);
+  iface->updated = emit_refreshed;
+}
+
 /**
  * GpuDevice:
  *
@@ -15,7 +30,7 @@
  */
 G_DEFINE_ABSTRACT_TYPE_WITH_CODE (GpuDevice, gpu_device, G_TYPE_OBJECT,
                                   G_IMPLEMENT_INTERFACE (GPU_TYPE_ATTRIBUTES,
-                                                         gpu_record_object_iface_init))
+                                                         gpu_device_attributes_init))
 
 enum
 {
@@ -47,6 +62,15 @@ gpu_device_class_init (GpuDeviceClass *klass)
   g_object_class_install_property (object_class, PROP_CARD,
                                    g_param_spec_object ("card", NULL, NULL, GPU_TYPE_CARD,
                                                         G_PARAM_READABLE | G_PARAM_STATIC_STRINGS));
+
+  /**
+   * GpuDevice::refreshed:
+   *
+   * Emitted when a scan or a refresh has read the values that can change, whether or not any did,
+   * and before `notify`. Whoever keeps copies of them can drop those here.
+   */
+  refreshed_signal = g_signal_new ("refreshed", GPU_TYPE_DEVICE, G_SIGNAL_RUN_LAST, 0, NULL, NULL,
+                                   NULL, G_TYPE_NONE, 0);
 }
 
 static void

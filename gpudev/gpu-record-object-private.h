@@ -21,6 +21,9 @@ struct _GpuAttributesInterface
 {
   GTypeInterface parent_iface;
   gboolean has_record;
+
+  /* Optional: runs after an update, changed or not, and before anything is notified. */
+  void (*updated) (gpointer object);
 };
 
 void gpu_record_object_iface_init (GpuAttributesInterface *iface);

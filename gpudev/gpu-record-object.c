@@ -71,19 +71,20 @@ gpu_record_object_get_property (GObject *object, guint id, GValue *value, GParam
   guint index = id - 1;
   const GpuRow *row = &record->table->rows[index];
 
+  /* The commonest types skip the setters, whose checks are a tenth of g_object_get()'s time. */
   switch ((GpuKind) row->kind)
     {
     case GPU_KIND_BOOLEAN:
-      g_value_set_boolean (value, gpu_record_get_uint (record, index) != 0);
+      value->data[0].v_int = gpu_record_get_uint (record, index) != 0;
       break;
     case GPU_KIND_INT:
-      g_value_set_int (value, (int) gpu_record_get_int (record, index));
+      value->data[0].v_int = (int) gpu_record_get_int (record, index);
       break;
     case GPU_KIND_UINT:
-      g_value_set_uint (value, gpu_record_get_uint (record, index));
+      value->data[0].v_uint = gpu_record_get_uint (record, index);
       break;
     case GPU_KIND_UINT64:
-      g_value_set_uint64 (value, gpu_record_get_uint (record, index));
+      value->data[0].v_uint64 = gpu_record_get_uint (record, index);
       break;
     case GPU_KIND_DOUBLE:
       g_value_set_double (value, gpu_record_get_double (record, index));
@@ -141,11 +142,10 @@ gpu_record_object_update (gpointer object, const GpuRecord *fresh)
   guint *changed = g_newa (guint, fresh->table->n_rows);
   guint n_changed = gpu_record_update (gpu_record_of (object), fresh, changed);
 
-  if (n_changed == 0)
-    return;
-
   /* A handler may drop the last reference. */
   g_object_ref (object);
+  if (GPU_ATTRIBUTES_GET_IFACE (object)->updated != NULL)
+    GPU_ATTRIBUTES_GET_IFACE (object)->updated (object);
   for (guint i = 0; i < n_changed; i++)
     g_object_notify_by_pspec (object, gpu_table_get_pspec (fresh->table, changed[i]));
   g_object_unref (object);

@@ -83,6 +83,10 @@ def test_the_override(machine):
             answers.write("20=2")
         device.refresh()
         assert seen == [device.as_dict()["compute_mode"]] == [Gpu.CudaComputeMode.PROHIBITED]
+        with open("{cuda.library}.ini", "a") as answers, device.freeze_notify():
+            print("\\n20=3", file=answers, flush=True)
+            Gpu.Registry.get_default().scan()
+            assert device.compute_mode == Gpu.CudaComputeMode.EXCLUSIVE_PROCESS
         assert Gpu.CudaDevice.from_handle(device.query_handle()) is device
 
         monitor = Gpu.Monitor.new(device.card)
@@ -110,6 +114,9 @@ def test_pyopencl_leads_to_the_listed_instance_and_back(machine):
         before = part.reference_count
         wrapped = Gpu.ClDevice.from_handle(part)
         assert wrapped.parent_device is ours and part.reference_count == before + 1
+        del part
+        assert wrapped.refresh() and wrapped.reference_count == before
+        part = cl.Device.from_int_ptr(wrapped.query_handle())
         del wrapped
         assert part.reference_count == before
     """)

@@ -200,13 +200,13 @@ def with_processes(machine, count):
         client = f"drm-client-id: {pid}\ndrm-engine-gfx: 1 ns\ndrm-memory-vram: 1 KiB"
         machine.process(pid, "a", fds={0: ("/dev/null", ""), 1: ("/dev/null", ""), 3: (
             ("/dev/dri/renderD128", client) if pid % 10 == 0 else ("/dev/null", ""))})
-    [drm] = figures("bench-calls tick", runs=1, env=machine.env)
+    [drm] = figures("bench-calls tick", env=machine.env)
 
     (machine.root / "sys/bus/pci/devices/0000:00:01.0").unlink()
     shutil.rmtree(machine.root / "sys/class/drm")
     machine.card("nvidia")
     machine.nvml().device({"compute": " ".join(f"{pid}:1" for pid in range(1000, 1000 + count))})
-    [nvml] = figures("bench-calls tick", runs=1, env=machine.env)
+    [nvml] = figures("bench-calls tick", env=machine.env)
     return {"a DRM tick, one in ten a client": drm["tick"],
             "an NVML tick, all clients": nvml["tick"],
             "gpudev metrics, all clients": race("gpudev metrics", runs=7, env=machine.env)[0]}

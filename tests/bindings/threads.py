@@ -16,6 +16,7 @@ def work(number):
         device = Gpu.Registry.get_default().find("cl:0")
         assert Gpu.ClDevice.from_handle(device.query_handle()).total_memory > 0
         device.tag = number
+        assert device.refresh() and device.available
 
         parts = device.partition_by_counts([1])
         assert parts[0].compute_units == 1 and parts[0].parent_device is device

@@ -47,39 +47,61 @@ def _read(obj: Any, name: str) -> Any:
     return value if value == value and (value or _has(obj, name)) else None
 
 
-def _may_store(obj: Any) -> bool:
+def _may_store(obj: Any, changes: bool) -> bool:
     """Storing on a wrapper makes it a toggle reference. Before GLib 2.80 that can deadlock with a
-    weak reference in another thread, so it is done only where gpudev holds the object strongly."""
+    weak reference in another thread, so it is done only where gpudev holds the object strongly.
+    What can change is stored only on devices, which say when to forget it."""
     if isinstance(obj, Gpu.ClDevice):
         return _get_parent(obj) is None
-    return isinstance(obj, (Gpu.CudaDevice, Gpu.ClPlatform, Gpu.Card))
+    return isinstance(obj, Gpu.CudaDevice) or (
+        not changes and isinstance(obj, (Gpu.ClPlatform, Gpu.Card)))
+
+
+_refreshes = 0
+
+
+def _read_and_store(obj: Any, key: str, read: Callable[[], Any]) -> Any:
+    before, stored = _refreshes, obj.__dict__
+    value = read()
+    if _refreshes == before:
+        stored[key] = value
+    return value
+
+
+def _forget_what_changes(device: Any) -> bool:
+    global _refreshes
+    _refreshes += 1
+    if _may_store(device, True):
+        for key in ("_gpu_values", *(name for name, changes in _layout(device).items() if changes)):
+            device.__dict__.pop(key, None)
+    return True
 
 
 class _Attribute:
-    """Reads a property. A fixed value then goes into the wrapper's own dictionary, which Python
-    looks at first, because this has no __set__."""
+    """Reads a property. Where it may, the value then goes into the wrapper's own dictionary,
+    which Python looks at first, because this has no __set__."""
 
     def __init__(self, name: str, dashed: str, description: Optional[str]) -> None:
         self.name = name
         self.dashed = dashed
         self.__doc__ = description
-        self.changes = False
+        self.live = False
 
     def __get__(self, obj: Any, owner: Optional[type] = None) -> Any:
         if obj is None:
             return self
-        if self.changes:
+        if self.live:
             return _read(obj, self.dashed)
 
         changes = _layout(obj).get(self.name)
         if changes is None:
             return _get_property(obj, self.dashed)
+        if _may_store(obj, changes):
+            return _read_and_store(obj, self.name, lambda: _read(obj, self.dashed))
 
-        value = _read(obj, self.dashed)
-        self.changes = changes
-        if not changes and _may_store(obj):
-            obj.__dict__[self.name] = value
-        return value
+        # A monitor's readings take the short way from now on.
+        self.live = not isinstance(obj, Gpu.Device)
+        return _read(obj, self.dashed)
 
 
 def _setattr(self: Any, name: str, value: Any) -> None:
@@ -94,20 +116,19 @@ def _setattr(self: Any, name: str, value: Any) -> None:
         raise AttributeError(f"{type(self).__name__}.{name} is read-only")
 
 
-def _read_all(obj: Any, changing: bool) -> dict[str, Any]:
-    values = ((name, _read(obj, name.replace("_", "-")))
-              for name, changes in _layout(obj).items() if changes == changing)
+def _read_all(obj: Any) -> dict[str, Any]:
+    values = ((name, _read(obj, name.replace("_", "-"))) for name in _layout(obj))
     return {name: value for name, value in values if value is not None}
 
 
 def _as_dict(self: Any) -> dict[str, Any]:
     """Returns the attributes that have a value, by their Python names."""
-    fixed = self._gpu_fixed
-    if fixed is None:
-        fixed = _read_all(self, changing=False)
-        if _may_store(self):
-            self._gpu_fixed = fixed
-    return {**fixed, **_read_all(self, changing=True)}
+    values = self._gpu_values
+    if values is None:
+        if not _may_store(self, True):
+            return _read_all(self)
+        values = _read_and_store(self, "_gpu_values", lambda: _read_all(self))
+    return values.copy()
 
 
 def _repr(self: Any) -> str:
@@ -132,7 +153,10 @@ for _class in (Gpu.Device, Gpu.CudaDevice, Gpu.ClDevice, Gpu.ClPlatform, Gpu.Pro
     _class.__repr__ = _repr
     _class.as_dict = _as_dict
     _class.query = _query_value
-    _class._gpu_fixed = None
+    _class._gpu_values = None
+
+# A hook runs before any handler, so none of those meets an old value.
+GObject.add_emission_hook(Gpu.Device, "refreshed", _forget_what_changes)
 
 
 # A sub-device that has a wrapper is found here, so that looking it up never goes through GLib's
