@@ -9,7 +9,11 @@
  *
  * Returns: the error domain
  */
-G_DEFINE_QUARK (gpu - error - quark, gpu_error)
+GQuark
+gpu_error_quark (void)
+{
+  return g_quark_from_static_string ("gpu-error-quark");
+}
 
 gboolean
 gpu_set_error (GError **error, GpuError code, const char *format, ...)

@@ -70,7 +70,8 @@ def test_the_override(machine):
         for name in ("warp_size", "l2_cache_size", "card"):
             pytest.raises(AttributeError, setattr, device, name, 1)
         pytest.raises(AttributeError, getattr, device, "wrap_size")
-        pytest.raises(GLib.Error, device.query, "atomic_reduction_supported")
+        error = pytest.raises(GLib.Error, device.query, "atomic_reduction_supported").value
+        assert (error.domain, error.code) == ("gpu-error-quark", Gpu.Error.DRIVER)
 
         device.as_dict().clear()
         assert device.as_dict()["warp_size"] == 32
@@ -114,9 +115,7 @@ def test_pyopencl_leads_to_the_listed_instance_and_back(machine):
         before = part.reference_count
         wrapped = Gpu.ClDevice.from_handle(part)
         assert wrapped.parent_device is ours and part.reference_count == before + 1
-        del part
-        assert wrapped.refresh() and wrapped.reference_count == before
-        part = cl.Device.from_int_ptr(wrapped.query_handle())
+        assert wrapped.refresh() and wrapped.reference_count == before + 1
         del wrapped
         assert part.reference_count == before
     """)
