@@ -15,12 +15,12 @@ typedef struct
   GpuRegistry *registry;
   GpuApi apis;
   GArray *findings; /* by source, and within one as the driver gave them */
-  GThread *thread;
 } Scan;
 
 typedef struct
 {
   GTask *task;
+  GThread *sender;
   guint source;
   GPtrArray *records; /* NULL at the end */
 } Delivery;
@@ -261,7 +261,7 @@ receive (gpointer data)
 
   if (delivery->records == NULL)
     {
-      g_thread_join (scan->thread);
+      g_thread_join (delivery->sender);
       if (!cancelled)
         publish (scan, TRUE);
       g_task_return_boolean (task, TRUE);
@@ -283,8 +283,9 @@ send_to_caller (guint source, GPtrArray *records, gpointer task)
   g_autoptr (GSource) idle = g_idle_source_new ();
 
   g_source_set_priority (idle, G_PRIORITY_DEFAULT);
-  g_source_set_callback (idle, receive,
-                         g_memdup2 (&(Delivery){ task, source, records }, sizeof (Delivery)), NULL);
+  g_source_set_callback (
+      idle, receive,
+      g_memdup2 (&(Delivery){ task, g_thread_self (), source, records }, sizeof (Delivery)), NULL);
   g_source_attach (idle, g_task_get_context (task));
   return TRUE;
 }
@@ -328,9 +329,7 @@ gpu_registry_scan_async (GpuRegistry *self, GpuApi apis, GCancellable *cancellab
   /* A thread of its own, because GLib's pool does not survive a fork. */
   if (!has_work (scan))
     g_task_return_boolean (task, TRUE);
-  else if ((scan->thread =
-                g_thread_try_new ("gpudev-scan", run_in_thread, g_object_ref (task), &error))
-           == NULL)
+  else if (g_thread_try_new ("gpudev-scan", run_in_thread, g_object_ref (task), &error) == NULL)
     {
       g_task_return_error (task, error);
       g_object_unref (task);
