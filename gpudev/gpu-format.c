@@ -121,7 +121,7 @@ append_scaled (GString *out, const GpuRow *row, GpuValue value)
     {
       double scaled = number * scales[i].factor;
       g_autofree char *size = NULL;
-      g_auto (GStrv) parts = NULL;
+      g_autoptr (GString) text = NULL;
 
       if (!g_str_equal (scales[i].unit, row->unit))
         continue;
@@ -137,8 +137,9 @@ append_scaled (GString *out, const GpuRow *row, GpuValue value)
       size = g_format_size_full ((guint64) scaled, G_FORMAT_SIZE_IEC_UNITS);
 
       /* Its no-break space would be a question mark in a program that sets no locale. */
-      parts = g_strsplit (size, "\u00a0", 2);
-      g_string_append_printf (out, "%s%s%s", parts[0], parts[1] ? " " : "", parts[1] ?: "");
+      text = g_string_new (size);
+      g_string_replace (text, "\u00a0", " ", 1);
+      g_string_append (out, text->str);
       return TRUE;
     }
   return FALSE;

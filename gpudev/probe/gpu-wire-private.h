@@ -44,8 +44,7 @@ void gpu_wire_put_record (GByteArray *out, guint source, GpuRecord *record);
 /* Looks at the frame at *offset and, if it is whole, moves past it. */
 GpuParse gpu_wire_next (const GByteArray *in, gsize *offset, GpuFrame *frame,
                         const guint8 **payload);
-/* NULL where the bytes are not a record. A driver shares the worker's memory, so they may not be.
- */
+/* NULL where the bytes are not a record, as when a driver has overwritten the worker's memory. */
 GpuRecord *gpu_wire_parse_record (const guint8 *payload, gsize size);
 
 /* Appends what a descriptor has ready. Returns as read() does. */
