@@ -1,6 +1,6 @@
 #include "gpu-attribute-info.h"
 
-#include "gpu-table-private.h"
+#include "record/gpu-table-private.h"
 
 /**
  * GpuAttributeInfo:

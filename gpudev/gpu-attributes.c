@@ -1,6 +1,6 @@
-#include "gpu-error-private.h"
-#include "gpu-format-private.h"
-#include "gpu-json-private.h"
+#include "util/gpu-error-private.h"
+#include "record/gpu-format-private.h"
+#include "record/gpu-json-private.h"
 #include "gpu-record-object-private.h"
 
 /**

@@ -1,8 +1,8 @@
 #include "gpu-device-private.h"
 
-#include "gpu-error-private.h"
-#include "monitor/gpu-card-private.h"
-#include "probe/gpu-probe-client-private.h"
+#include "util/gpu-error-private.h"
+#include "gpu-card-private.h"
+#include "probe/client/gpu-probe-client-private.h"
 
 static guint refreshed_signal;
 

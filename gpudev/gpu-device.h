@@ -5,7 +5,7 @@
 #endif
 
 #include <gpudev/gpu-enums.h>
-#include <gpudev/monitor/gpu-card.h>
+#include <gpudev/gpu-card.h>
 
 G_BEGIN_DECLS
 

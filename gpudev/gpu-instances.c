@@ -1,6 +1,6 @@
 #include "gpu-instances-private.h"
 
-#include "gpu-error-private.h"
+#include "util/gpu-error-private.h"
 
 typedef struct _GpuHandleEntry
 {

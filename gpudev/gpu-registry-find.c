@@ -4,8 +4,8 @@
 
 #include <string.h>
 
-#include "gpu-error-private.h"
-#include "gpu-text-private.h"
+#include "util/gpu-error-private.h"
+#include "util/gpu-text-private.h"
 
 /* Counts through a registry's devices in order, and gives each its N in cuda:N or cl:N. */
 typedef struct

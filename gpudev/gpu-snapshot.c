@@ -7,10 +7,10 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "gpu-error-private.h"
-#include "gpu-json-private.h"
-#include "gpu-text-private.h"
-#include "probe/gpu-wire-private.h"
+#include "util/gpu-error-private.h"
+#include "record/gpu-json-private.h"
+#include "util/gpu-text-private.h"
+#include "probe/pipe/gpu-wire-private.h"
 
 #define FORMAT 1
 #define MAX_MIB 16

@@ -7,17 +7,17 @@
 #include <gpudev/gpu-attributes.h>
 #include <gpudev/gpu-device.h>
 #include <gpudev/gpu-enums.h>
-#include <gpudev/gpu-error.h>
+#include <gpudev/util/gpu-error.h>
 #include <gpudev/gpu-problem.h>
 #include <gpudev/gpu-registry.h>
 
-#include <gpudev/cuda/gpu-cuda-device.h>
-#include <gpudev/monitor/gpu-card-list.h>
-#include <gpudev/monitor/gpu-card.h>
-#include <gpudev/monitor/gpu-monitor.h>
-#include <gpudev/monitor/gpu-process.h>
-#include <gpudev/opencl/gpu-cl-device.h>
-#include <gpudev/opencl/gpu-cl-platform.h>
+#include <gpudev/backends/cuda/gpu-cuda-device.h>
+#include <gpudev/gpu-card-list.h>
+#include <gpudev/gpu-card.h>
+#include <gpudev/gpu-monitor.h>
+#include <gpudev/gpu-process.h>
+#include <gpudev/backends/opencl/gpu-cl-device.h>
+#include <gpudev/backends/opencl/gpu-cl-platform.h>
 
 /* Last, because it names all of the types above. */
 #include <gpudev/gpu-getters.h>

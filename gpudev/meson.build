@@ -2,18 +2,18 @@ header_dir = get_option('includedir') / api_name / 'gpudev'
 
 # A parent's table comes before its subclasses'.
 tables = files(
-  'gpu.enums', 'gpu-device.table', 'gpu-problem.table',
-  'cuda/gpu-cuda.enums', 'cuda/gpu-cuda-device.table',
-  'opencl/gpu-cl.enums', 'opencl/gpu-cl-platform.table', 'opencl/gpu-cl-device.table',
-  'monitor/gpu-monitor.enums', 'monitor/gpu-card.table', 'monitor/gpu-monitor.table',
-  'monitor/gpu-process.table',
+  'record/tables/gpu.enums', 'record/tables/gpu-device.table', 'record/tables/gpu-problem.table',
+  'backends/cuda/gpu-cuda.enums', 'backends/cuda/gpu-cuda-device.table',
+  'backends/opencl/gpu-cl.enums', 'backends/opencl/gpu-cl-platform.table', 'backends/opencl/gpu-cl-device.table',
+  'record/tables/gpu-monitor.enums', 'record/tables/gpu-card.table', 'record/tables/gpu-monitor.table',
+  'record/tables/gpu-process.table',
 )
-table_model = files('tables/model.py')
+table_model = files('record/tables/model.py')
 
 generated = custom_target('tables',
   input: tables,
   output: ['gpu-enums.h', 'gpu-getters.h', 'gpu-tables-private.h', 'gpu-tables.c', 'gpu-types.c'],
-  command: [python, '-B', files('tables/generate.py'), '@OUTDIR@', '@INPUT@'],
+  command: [python, '-B', files('record/tables/generate.py'), '@OUTDIR@', '@INPUT@'],
   depend_files: table_model,
   install: true,
   install_dir: [header_dir, header_dir, false, false, false],
@@ -34,11 +34,11 @@ configure_file(output: 'config.h', configuration: config)
 
 public_headers = []
 foreach folder, names : {
-  '.': ['gpudev.h', 'gpu-attribute-info.h', 'gpu-attributes.h', 'gpu-device.h', 'gpu-error.h',
-        'gpu-problem.h', 'gpu-registry.h'],
-  'cuda': ['gpu-cuda-device.h'],
-  'opencl': ['gpu-cl-device.h', 'gpu-cl-platform.h'],
-  'monitor': ['gpu-card.h', 'gpu-card-list.h', 'gpu-monitor.h', 'gpu-process.h'],
+  '.': ['gpudev.h', 'gpu-attribute-info.h', 'gpu-attributes.h', 'gpu-card.h', 'gpu-card-list.h',
+        'gpu-device.h', 'gpu-monitor.h', 'gpu-problem.h', 'gpu-process.h', 'gpu-registry.h'],
+  'backends/cuda': ['gpu-cuda-device.h'],
+  'backends/opencl': ['gpu-cl-device.h', 'gpu-cl-platform.h'],
+  'util': ['gpu-error.h'],
 }
   foreach name : names
     public_headers += files(folder / name)
@@ -48,30 +48,30 @@ endforeach
 
 # Records and the drivers' readers, which the library and the probe both hold.
 reader_sources = files(
-  'gpu-driver.c', 'gpu-record.c', 'gpu-sysfs.c', 'gpu-table.c', 'gpu-text.c',
-  'cuda/gpu-cuda-api.c', 'cuda/gpu-cuda-derive.c', 'cuda/gpu-cuda-reader.c',
-  'opencl/gpu-cl-driver.c', 'opencl/gpu-cl-query.c', 'opencl/gpu-cl-reader.c',
-  'probe/gpu-wire.c',
+  'backends/gpu-driver.c', 'record/gpu-record.c', 'util/gpu-sysfs.c', 'record/gpu-table.c', 'util/gpu-text.c',
+  'backends/cuda/gpu-cuda-api.c', 'backends/cuda/gpu-cuda-derive.c', 'backends/cuda/gpu-cuda-reader.c',
+  'backends/opencl/gpu-cl-driver.c', 'backends/opencl/gpu-cl-query.c', 'backends/opencl/gpu-cl-reader.c',
+  'probe/pipe/gpu-wire.c',
 )
 
 # These hold the documentation that the scanner reads.
 public_sources = files(
-  'gpu-attribute-info.c', 'gpu-attributes.c', 'gpu-device.c', 'gpu-error.c', 'gpu-problem.c',
+  'gpu-attribute-info.c', 'gpu-attributes.c', 'gpu-device.c', 'util/gpu-error.c', 'gpu-problem.c',
   'gpu-registry.c', 'gpu-registry-find.c', 'gpu-registry-scan.c', 'gpu-snapshot.c',
-  'cuda/gpu-cuda-device.c',
-  'opencl/gpu-cl-device.c', 'opencl/gpu-cl-platform.c', 'opencl/gpu-cl-sub-device.c',
-  'monitor/gpu-card.c', 'monitor/gpu-card-list.c', 'monitor/gpu-free-memory.c',
-  'monitor/gpu-monitor.c', 'monitor/gpu-process.c',
+  'backends/cuda/gpu-cuda-device.c',
+  'backends/opencl/gpu-cl-device.c', 'backends/opencl/gpu-cl-platform.c', 'backends/opencl/gpu-cl-sub-device.c',
+  'gpu-card.c', 'gpu-card-list.c', 'gpu-free-memory.c',
+  'gpu-monitor.c', 'gpu-process.c',
 )
 
 private_sources = files(
-  'gpu-format.c', 'gpu-instances.c', 'gpu-json-read.c', 'gpu-json-write.c', 'gpu-record-object.c',
-  'monitor/gpu-card-names.c', 'monitor/gpu-card-reader.c', 'monitor/gpu-card-sysfs.c',
-  'monitor/gpu-drm-clients.c', 'monitor/gpu-drm-source.c', 'monitor/gpu-fdinfo.c',
-  'monitor/gpu-hwmon.c', 'monitor/gpu-nvml.c', 'monitor/gpu-nvml-processes.c',
-  'monitor/gpu-nvml-source.c', 'monitor/gpu-proc.c', 'monitor/gpu-reading.c',
-  'monitor/gpu-sampler.c',
-  'probe/gpu-probe-client.c',
+  'record/gpu-format.c', 'gpu-instances.c', 'record/gpu-json-read.c', 'record/gpu-json-write.c', 'gpu-record-object.c',
+  'sources/pci/gpu-card-names.c', 'sources/gpu-card-reader.c', 'sources/pci/gpu-card-sysfs.c',
+  'sources/drm/gpu-drm-clients.c', 'sources/drm/gpu-drm-source.c', 'sources/drm/gpu-fdinfo.c',
+  'sources/hwmon/gpu-hwmon.c', 'sources/nvml/gpu-nvml.c', 'sources/nvml/gpu-nvml-processes.c',
+  'sources/nvml/gpu-nvml-source.c', 'util/gpu-proc.c', 'sources/gpu-reading.c',
+  'gpu-sampler.c',
+  'probe/client/gpu-probe-client.c',
 )
 
 internal_dep = declare_dependency(

@@ -5,11 +5,11 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 
-_spec = importlib.util.spec_from_file_location("model", ROOT / "gpudev/tables/model.py")
+_spec = importlib.util.spec_from_file_location("model", ROOT / "gpudev/record/tables/model.py")
 model = importlib.util.module_from_spec(_spec)
 _spec.loader.exec_module(model)
 
-_paths = sorted(ROOT.glob("gpudev/*.*")) + sorted(ROOT.glob("gpudev/*/*.*"))
+_paths = sorted(ROOT.glob("gpudev/record/tables/*.*")) + sorted(ROOT.glob("gpudev/backends/*/*.*"))
 TABLES = {table.type_name: table for table in model.read_tables(_paths)}
 ENUMS = {enum.type_name: enum for enum in model.read_enumerations(_paths)}
 ROWS = {constant: row for table in TABLES.values() for row in table.rows

@@ -76,12 +76,12 @@ def test_cuda_h():
     header = find("cuda.h")
     named = re.findall(r"^\s+(CU_DEVICE_ATTRIBUTE_\w+) += (\d+)", header.read_text(), re.M)
     assert [name for name, number in named if name not in ROWS and int(number) <= 148] == []
-    compile_checks(header, "cuda/gpu-cuda-api-private.h", constants_of(header, "CU_") + [
+    compile_checks(header, "backends/cuda/gpu-cuda-api-private.h", constants_of(header, "CU_") + [
         "sizeof (CUuuid) == 16 && sizeof (CUdevice) == sizeof (int)",
         "CUDA_ERROR_STUB_LIBRARY == 34 && CUDA_ERROR_NO_DEVICE == 100",
         "CUDA_ERROR_SYSTEM_NOT_READY == 802 && CUDA_ERROR_SYSTEM_DRIVER_MISMATCH == 803",
         "CUDA_ERROR_COMPAT_NOT_SUPPORTED_ON_DEVICE == 804"])
-    check_prototypes(header, "cuda/gpu-cuda-api.c", "cuda/gpu-cuda-api-private.h")
+    check_prototypes(header, "backends/cuda/gpu-cuda-api.c", "backends/cuda/gpu-cuda-api-private.h")
 
 
 def test_opencl_headers():
@@ -92,13 +92,13 @@ def test_opencl_headers():
             and not re.search("HANDLE_LIST|BY_NAMES", name)] == []
     checks = constants_of(core, "CL_") + constants_of(extensions, "CL_")
     assert len(checks) > 300
-    compile_checks(extensions, "gpu-text-private.h", checks + [
+    compile_checks(extensions, "util/gpu-text-private.h", checks + [
         "sizeof (cl_queue_family_properties_intel) == 88",
         "sizeof (cl_device_pci_bus_info_khr) == 16 && CL_LUID_SIZE_KHR == 8"])
 
 
 def test_nvml_h():
-    header, private = find("nvml.h"), "monitor/gpu-nvml-private.h"
+    header, private = find("nvml.h"), "sources/nvml/gpu-nvml-private.h"
     checks = constants_of(header, "nvml")
     for name in re.findall(r"GPU_NVML_(\w+) = ", (ROOT / "gpudev" / private).read_text()):
         theirs = name if re.match("SUCCESS|CLOCK|FI_", name) else f"ERROR_{name}"
@@ -120,4 +120,4 @@ def test_nvml_h():
         "GPU_NVML_VERSION (GpuNvmlMemory2, 2) == nvmlMemory_v2",
         "GPU_NVML_VERSION (GpuNvmlTemperature, 1) == nvmlTemperature_v1",
         "GPU_NVML_VERSION (GpuNvmlFanSpeed, 1) == nvmlFanSpeedInfo_v1"])
-    check_prototypes(header, "monitor/gpu-nvml.c", private)
+    check_prototypes(header, "sources/nvml/gpu-nvml.c", private)

@@ -1,4 +1,5 @@
-probe = executable('gpudev-probe', 'drivers.c', 'main.c', 'supervisor.c', 'worker.c',
+probe = executable('gpudev-probe',
+  'program/drivers.c', 'program/main.c', 'program/supervisor.c', 'program/worker.c',
   link_with: readers,
   dependencies: internal_dep,
   install: true,

@@ -1,9 +1,9 @@
 /* Seeded properties of records, and of what is shared below the public API. */
 
-#include "gpu-json-private.h"
-#include "gpu-text-private.h"
-#include "monitor/gpu-proc-private.h"
-#include "probe/gpu-wire-private.h"
+#include "record/gpu-json-private.h"
+#include "util/gpu-text-private.h"
+#include "util/gpu-proc-private.h"
+#include "probe/pipe/gpu-wire-private.h"
 
 #define ROUNDS 100
 

@@ -6,7 +6,7 @@
 
 #include <string.h>
 
-#include "monitor/gpu-nvml-private.h"
+#include "sources/nvml/gpu-nvml-private.h"
 
 static int users;
 

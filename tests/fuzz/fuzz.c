@@ -4,16 +4,16 @@
 #include <glib/gstdio.h>
 #include <string.h>
 
-#include "gpu-format-private.h"
-#include "gpu-json-private.h"
+#include "record/gpu-format-private.h"
+#include "record/gpu-json-private.h"
 #include "gpu-registry-private.h"
-#include "gpu-sysfs-private.h"
-#include "gpu-text-private.h"
-#include "monitor/gpu-drm-private.h"
-#include "monitor/gpu-fdinfo-private.h"
-#include "monitor/gpu-proc-private.h"
-#include "opencl/gpu-cl-reader-private.h"
-#include "probe/gpu-wire-private.h"
+#include "util/gpu-sysfs-private.h"
+#include "util/gpu-text-private.h"
+#include "sources/drm/gpu-drm-private.h"
+#include "sources/drm/gpu-fdinfo-private.h"
+#include "util/gpu-proc-private.h"
+#include "backends/opencl/gpu-cl-reader-private.h"
+#include "probe/pipe/gpu-wire-private.h"
 
 int LLVMFuzzerTestOneInput (const guint8 *data, size_t size);
 

@@ -1,0 +1,20 @@
+#pragma once
+
+#if !defined(GPUDEV_INSIDE) && !defined(GPUDEV_COMPILATION)
+#error "Only <gpudev/gpudev.h> can be included directly."
+#endif
+
+#include <gpudev/gpu-card.h>
+
+G_BEGIN_DECLS
+
+#define GPU_TYPE_CARD_LIST (gpu_card_list_get_type ())
+
+GPU_PUBLIC
+G_DECLARE_FINAL_TYPE (GpuCardList, gpu_card_list, GPU, CARD_LIST, GObject)
+
+GPU_PUBLIC GpuCardList *gpu_card_list_get_default (void);
+GPU_PUBLIC void gpu_card_list_refresh (GpuCardList *self);
+GPU_PUBLIC GPtrArray *gpu_card_list_list_cards (GpuCardList *self);
+
+G_END_DECLS

@@ -1,0 +1,24 @@
+#pragma once
+
+#if !defined(GPUDEV_INSIDE) && !defined(GPUDEV_COMPILATION)
+#error "Only <gpudev/gpudev.h> can be included directly."
+#endif
+
+#include <gpudev/gpu-card.h>
+
+G_BEGIN_DECLS
+
+#define GPU_TYPE_MONITOR (gpu_monitor_get_type ())
+
+GPU_PUBLIC
+G_DECLARE_FINAL_TYPE (GpuMonitor, gpu_monitor, GPU, MONITOR, GObject)
+
+GPU_PUBLIC GpuMonitor *gpu_monitor_new (GpuCard *card);
+GPU_PUBLIC GpuCard *gpu_monitor_get_card (GpuMonitor *self);
+GPU_PUBLIC double gpu_monitor_get_interval (GpuMonitor *self);
+GPU_PUBLIC void gpu_monitor_set_interval (GpuMonitor *self, double interval);
+GPU_PUBLIC void gpu_monitor_sample (GpuMonitor *self);
+GPU_PUBLIC void gpu_monitor_start (GpuMonitor *self);
+GPU_PUBLIC void gpu_monitor_stop (GpuMonitor *self);
+
+G_END_DECLS

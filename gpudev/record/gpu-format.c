@@ -1,0 +1,224 @@
+#include "gpu-format-private.h"
+
+#include "gpu-record-object-private.h"
+#include "util/gpu-text-private.h"
+
+static void
+append_text (GString *out, const char *text)
+{
+  g_autofree char *escaped = gpu_text_escape (text);
+
+  g_string_append (out, escaped);
+}
+
+static void
+append_uint (GString *out, guint64 number)
+{
+  char digits[sizeof "18446744073709551615"];
+
+  g_string_append_len (out, digits,
+                       g_snprintf (digits, sizeof digits, "%" G_GUINT64_FORMAT, number));
+}
+
+static void
+append_cl_version (GString *out, guint32 version)
+{
+  g_string_append_printf (out, "%u.%u.%u", version >> 22, (version >> 12) & 0x3ff, version & 0xfff);
+}
+
+static void
+append_words (GString *out, const GpuRow *row, GStrv words, GpuStyle style)
+{
+  const char *bare_separator = row->wire == GPU_WIRE_LIST ? ";" : " ";
+  g_autofree char *joined = g_strjoinv (style == GPU_STYLE_BARE ? bare_separator : ", ", words);
+
+  append_text (out, style == GPU_STYLE_READABLE && words[0] == NULL ? "none" : joined);
+}
+
+static void
+append_tuple (GString *out, const GpuRow *row, GVariant *tuple, GpuStyle style)
+{
+  for (gsize i = 0; i < g_variant_n_children (tuple); i++)
+    {
+      g_autoptr (GVariant) field = g_variant_get_child_value (tuple, i);
+
+      if (i > 0)
+        g_string_append_c (out, style == GPU_STYLE_BARE ? ':' : ' ');
+
+      if (g_variant_is_of_type (field, G_VARIANT_TYPE_STRING))
+        append_text (out, g_variant_get_string (field, NULL));
+      else if (g_variant_is_of_type (field, G_VARIANT_TYPE_UINT64))
+        g_string_append_printf (out, "0x%" G_GINT64_MODIFIER "x", g_variant_get_uint64 (field));
+      else if (row->wire == GPU_WIRE_NAME_VERSIONS)
+        append_cl_version (out, g_variant_get_uint32 (field));
+      else
+        append_uint (out, g_variant_get_uint32 (field));
+    }
+}
+
+static void
+append_array (GString *out, const GpuRow *row, GVariant *array, GpuStyle style)
+{
+  gsize length = g_variant_n_children (array);
+
+  if (length == 0 && style == GPU_STYLE_READABLE)
+    g_string_append (out, "none");
+
+  for (gsize i = 0; i < length; i++)
+    {
+      g_autoptr (GVariant) item = g_variant_get_child_value (array, i);
+
+      if (i > 0)
+        g_string_append (out, style == GPU_STYLE_BARE ? " " : ", ");
+
+      if (g_variant_is_container (item))
+        append_tuple (out, row, item, style);
+      else
+        append_uint (out, g_variant_get_uint64 (item));
+    }
+}
+
+/* An object stands for its name, and a list for its length. */
+static void
+append_object (GString *out, GObject *object)
+{
+  g_autofree char *name = NULL;
+
+  if (G_IS_LIST_MODEL (object))
+    append_uint (out, g_list_model_get_n_items (G_LIST_MODEL (object)));
+  else if ((name = gpu_attributes_format (GPU_ATTRIBUTES (object), "name")) != NULL)
+    g_string_append (out, name);
+}
+
+static void
+append_si (GString *out, double number, const char *unit)
+{
+  static const char *const prefixes[] = { "", "k", "M", "G", "T", "P", "E" };
+  guint step = 0;
+
+  for (; fabs (number) >= 999.5 && step + 1 < G_N_ELEMENTS (prefixes); step++)
+    number /= 1000;
+  g_string_append_printf (out, "%.3g %s%s", number, prefixes[step], unit);
+}
+
+/* Rounds a large quantity to a prefixed unit. Returns FALSE for a unit that takes no prefix. */
+static gboolean
+append_scaled (GString *out, const GpuRow *row, GpuValue value)
+{
+  static const struct
+  {
+    const char *unit, *base;
+    double factor;
+  } scales[] = {
+    { "Hz", "Hz", 1 },         { "kHz", "Hz", 1e3 },  { "MHz", "Hz", 1e6 }, { "bytes/s", "B/s", 1 },
+    { "FLOP/s", "FLOP/s", 1 }, { "KiB", NULL, 1024 }, { "bytes", NULL, 1 },
+  };
+  double number = row->kind == GPU_KIND_DOUBLE ? value.d
+                  : row->kind == GPU_KIND_INT  ? (double) value.i
+                                               : (double) value.u;
+
+  for (guint i = 0; i < G_N_ELEMENTS (scales); i++)
+    {
+      double scaled = number * scales[i].factor;
+      g_autofree char *size = NULL;
+      g_autoptr (GString) text = NULL;
+
+      if (!g_str_equal (scales[i].unit, row->unit))
+        continue;
+
+      if (scales[i].base != NULL)
+        {
+          append_si (out, scaled, scales[i].base);
+          return TRUE;
+        }
+      if (scaled < 0 || scaled >= 0x1p64)
+        return FALSE;
+
+      size = g_format_size_full ((guint64) scaled, G_FORMAT_SIZE_IEC_UNITS);
+
+      /* Its no-break space would be a question mark in a program that sets no locale. */
+      text = g_string_new (size);
+      g_string_replace (text, "\u00a0", " ", 1);
+      g_string_append (out, text->str);
+      return TRUE;
+    }
+  return FALSE;
+}
+
+static void
+append_number (GString *out, const GpuRow *row, GpuValue value, GpuStyle style)
+{
+  gboolean readable = style == GPU_STYLE_READABLE;
+  char buffer[G_ASCII_DTOSTR_BUF_SIZE];
+
+  if (readable && row->unit != NULL && append_scaled (out, row, value))
+    return;
+
+  if (row->kind == GPU_KIND_DOUBLE && readable)
+    g_string_append_printf (out, "%.15g", round (value.d * 10) / 10);
+  else if (row->kind == GPU_KIND_DOUBLE)
+    g_string_append (out, gpu_text_from_double (buffer, value.d));
+  else if (row->kind == GPU_KIND_INT && value.i < 0)
+    g_string_append_printf (out, "%" G_GINT64_FORMAT, value.i);
+  else if (row->wire == GPU_WIRE_HEX && readable)
+    g_string_append_printf (out, "0x%04x", (guint) value.u);
+  else if (row->wire == GPU_WIRE_VERSION && readable)
+    append_cl_version (out, value.u);
+  else
+    append_uint (out, value.u);
+
+  if (readable && row->unit != NULL)
+    g_string_append_printf (out, " %s", row->unit);
+}
+
+void
+gpu_format_append_cell (GString *out, const GpuRecord *record, guint index, GpuStyle style)
+{
+  const GpuRow *row = &record->table->rows[index];
+  GpuValue value = gpu_record_get (record, index);
+  g_auto (GStrv) nicks = NULL;
+
+  switch (row->kind)
+    {
+    case GPU_KIND_BOOLEAN:
+      if (style == GPU_STYLE_READABLE)
+        g_string_append (out, value.u ? "yes" : "no");
+      else
+        g_string_append (out, value.u ? "true" : "false");
+      break;
+    case GPU_KIND_ENUM:
+      if (gpu_row_get_nick (row, value.u) != NULL)
+        g_string_append (out, gpu_row_get_nick (row, value.u));
+      else
+        append_uint (out, value.u);
+      break;
+    case GPU_KIND_FLAGS:
+      nicks = gpu_row_get_flag_nicks (row, value.u);
+      append_words (out, row, nicks, style);
+      break;
+    case GPU_KIND_STRING:
+      append_text (out, value.p);
+      break;
+    case GPU_KIND_STRV:
+      append_words (out, row, value.p, style);
+      break;
+    case GPU_KIND_VARIANT:
+      append_array (out, row, value.p, style);
+      break;
+    case GPU_KIND_OBJECT:
+      append_object (out, value.p);
+      break;
+    default:
+      append_number (out, row, value, style);
+      break;
+    }
+}
+
+char *
+gpu_format_cell (const GpuRecord *record, guint index, GpuStyle style)
+{
+  GString *out = g_string_new (NULL);
+
+  gpu_format_append_cell (out, record, index, style);
+  return g_string_free (out, FALSE);
+}

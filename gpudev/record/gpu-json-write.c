@@ -1,0 +1,116 @@
+#include "gpu-json-private.h"
+
+#include "gpu-record-object-private.h"
+#include "util/gpu-text-private.h"
+
+static json_object *
+from_strv (GStrv words)
+{
+  json_object *array = json_object_new_array ();
+
+  for (; *words != NULL; words++)
+    json_object_array_add (array, json_object_new_string (*words));
+  return array;
+}
+
+static json_object *
+from_variant (GVariant *variant)
+{
+  json_object *array;
+
+  if (g_variant_is_of_type (variant, G_VARIANT_TYPE_STRING))
+    return json_object_new_string (g_variant_get_string (variant, NULL));
+  if (g_variant_is_of_type (variant, G_VARIANT_TYPE_UINT32))
+    return json_object_new_uint64 (g_variant_get_uint32 (variant));
+  if (g_variant_is_of_type (variant, G_VARIANT_TYPE_UINT64))
+    return json_object_new_uint64 (g_variant_get_uint64 (variant));
+
+  array = json_object_new_array ();
+  for (gsize i = 0; i < g_variant_n_children (variant); i++)
+    {
+      g_autoptr (GVariant) child = g_variant_get_child_value (variant, i);
+
+      json_object_array_add (array, from_variant (child));
+    }
+  return array;
+}
+
+static json_object *
+from_object (GObject *object)
+{
+  json_object *array;
+
+  if (!G_IS_LIST_MODEL (object))
+    return gpu_json_from_record (gpu_record_of (object));
+
+  array = json_object_new_array ();
+  for (guint i = 0; i < g_list_model_get_n_items (G_LIST_MODEL (object)); i++)
+    {
+      g_autoptr (GObject) item = g_list_model_get_item (G_LIST_MODEL (object), i);
+
+      json_object_array_add (array, from_object (item));
+    }
+  return array;
+}
+
+json_object *
+gpu_json_from_cell (const GpuRecord *record, guint index)
+{
+  const GpuRow *row = &record->table->rows[index];
+  GpuValue value = gpu_record_get (record, index);
+  char buffer[G_ASCII_DTOSTR_BUF_SIZE];
+  g_auto (GStrv) nicks = NULL;
+
+  if (row->wire == GPU_WIRE_ENUM || row->wire == GPU_WIRE_FLAG)
+    {
+      const char *nick = gpu_row_get_nick (row, value.u);
+
+      return nick != NULL ? json_object_new_string (nick) : json_object_new_uint64 (value.u);
+    }
+
+  switch (row->kind)
+    {
+    case GPU_KIND_BOOLEAN:
+      return json_object_new_boolean (value.u != 0);
+    case GPU_KIND_INT:
+      return json_object_new_int64 (value.i);
+    case GPU_KIND_DOUBLE:
+      return json_object_new_double_s (value.d, gpu_text_from_double (buffer, value.d));
+    case GPU_KIND_FLAGS:
+      nicks = gpu_row_get_flag_nicks (row, value.u);
+      return from_strv (nicks);
+    case GPU_KIND_STRING:
+      return json_object_new_string (value.p);
+    case GPU_KIND_STRV:
+      return from_strv (value.p);
+    case GPU_KIND_VARIANT:
+      return from_variant (value.p);
+    case GPU_KIND_OBJECT:
+      return from_object (value.p);
+    default:
+      return json_object_new_uint64 (value.u);
+    }
+}
+
+json_object *
+gpu_json_from_record (const GpuRecord *record)
+{
+  json_object *object = json_object_new_object ();
+
+  for (guint i = 0; i < record->table->n_rows; i++)
+    if (gpu_record_has (record, i))
+      json_object_object_add_ex (object, record->table->rows[i].name,
+                                 gpu_json_from_cell (record, i),
+                                 JSON_C_OBJECT_ADD_KEY_IS_NEW | JSON_C_OBJECT_KEY_IS_CONSTANT);
+  return object;
+}
+
+char *
+gpu_json_to_text (json_object *json, gboolean pretty)
+{
+  int flags = JSON_C_TO_STRING_NOSLASHESCAPE;
+
+  if (pretty)
+    flags |= JSON_C_TO_STRING_PRETTY | JSON_C_TO_STRING_SPACED;
+  return gpu_text_escape_json (json_object_to_json_string_ext (json, flags));
+}

@@ -1,0 +1,140 @@
+#pragma once
+
+#include "backends/gpu-driver-private.h"
+#include "sources/gpu-reading-private.h"
+
+#define GPU_NVML_LIBRARY "libnvidia-ml.so.1"
+
+/* The part of NVML that gpudev calls. An nvmlReturn_t and the other enumerations are ints. */
+
+enum
+{
+  GPU_NVML_SUCCESS = 0,
+  GPU_NVML_INVALID_ARGUMENT = 2,
+  GPU_NVML_NOT_SUPPORTED = 3,
+  GPU_NVML_NO_PERMISSION = 4,
+  GPU_NVML_NOT_FOUND = 6,
+  GPU_NVML_INSUFFICIENT_SIZE = 7,
+  GPU_NVML_DRIVER_NOT_LOADED = 9,
+  GPU_NVML_FUNCTION_NOT_FOUND = 13,
+  GPU_NVML_GPU_IS_LOST = 15,
+  GPU_NVML_LIB_RM_VERSION_MISMATCH = 18,
+
+  GPU_NVML_CLOCK_GRAPHICS = 0,
+  GPU_NVML_CLOCK_MEM = 2,
+  GPU_NVML_FI_DEV_ECC_SBE_VOL_TOTAL = 3,
+  GPU_NVML_FI_DEV_ECC_DBE_VOL_TOTAL = 4,
+  GPU_NVML_FI_DEV_MEMORY_TEMP = 82,
+};
+
+#define GPU_NVML_VERSION(type, version) ((guint) sizeof (type) | (version) << 24)
+
+typedef struct
+{
+  unsigned long long total, free, used;
+} GpuNvmlMemory1;
+
+typedef struct
+{
+  guint version;
+  unsigned long long total, reserved, free, used;
+} GpuNvmlMemory2;
+
+typedef struct
+{
+  guint gpu, memory;
+} GpuNvmlUtilization;
+
+typedef struct
+{
+  guint version;
+  int sensor;
+  int temperature;
+} GpuNvmlTemperature;
+
+typedef struct
+{
+  guint version, fan, speed;
+} GpuNvmlFanSpeed;
+
+typedef struct
+{
+  guint field, scope;
+  long long timestamp, latency;
+  int type, code;
+  union
+  {
+    double d;
+    int si;
+    guint ui;
+    unsigned long ul;
+    unsigned long long ull;
+  } value;
+} GpuNvmlFieldValue;
+
+typedef struct
+{
+  guint pid;
+  unsigned long long memory;
+} GpuNvmlProcess1;
+
+typedef struct
+{
+  GpuNvmlProcess1 base;
+  guint gpu_instance, compute_instance;
+} GpuNvmlProcess2;
+
+typedef struct
+{
+  guint pid;
+  unsigned long long timestamp;
+  guint sm, memory, encoder, decoder;
+} GpuNvmlProcessSample;
+
+typedef int (*GpuNvmlListProcesses) (gpointer device, guint *count, gpointer processes);
+
+/* Any of these may be NULL, but for the first three. */
+typedef struct
+{
+  int (*Init) (void);
+  int (*Shutdown) (void);
+  int (*GetHandleByPciBusId) (const char *address, gpointer *device);
+  const char *(*ErrorString) (int code);
+  int (*GetHandleByUUID) (const char *uuid, gpointer *device);
+  int (*GetUUID) (gpointer device, char *uuid, guint length);
+  int (*GetMemoryInfo1) (gpointer device, GpuNvmlMemory1 *memory);
+  int (*GetMemoryInfo2) (gpointer device, GpuNvmlMemory2 *memory);
+  int (*GetUtilizationRates) (gpointer device, GpuNvmlUtilization *utilization);
+  int (*GetEncoderUtilization) (gpointer device, guint *percent, guint *period);
+  int (*GetDecoderUtilization) (gpointer device, guint *percent, guint *period);
+  int (*GetTemperature) (gpointer device, int sensor, guint *temperature);
+  int (*GetTemperatureV) (gpointer device, GpuNvmlTemperature *temperature);
+  int (*GetPowerUsage) (gpointer device, guint *milliwatts);
+  int (*GetEnforcedPowerLimit) (gpointer device, guint *milliwatts);
+  int (*GetFanSpeed) (gpointer device, guint *percent);
+  int (*GetFanSpeedRPM) (gpointer device, GpuNvmlFanSpeed *speed);
+  int (*GetClockInfo) (gpointer device, int clock, guint *megahertz);
+  int (*GetClocksReasons) (gpointer device, unsigned long long *reasons);
+  int (*GetFieldValues) (gpointer device, int count, GpuNvmlFieldValue *values);
+  int (*GetProcessUtilization) (gpointer device, GpuNvmlProcessSample *samples, guint *count,
+                                unsigned long long since);
+  /* For compute, then graphics: of GpuNvmlProcess2, and of GpuNvmlProcess1. */
+  GpuNvmlListProcesses GetProcesses2[2];
+  GpuNvmlListProcesses GetProcesses1[2];
+} GpuNvml;
+
+/* Loads and initialises NVML, which counts its users: each success needs one Shutdown(). */
+const GpuNvml *gpu_nvml_init (GpuRecord **problem);
+
+GpuRecord *gpu_nvml_explain (const GpuNvml *nvml, const char *subject, int code);
+
+/* Fills the memory rows of a monitor's record. */
+int gpu_nvml_read_memory (const GpuNvml *nvml, gpointer device, GpuRecord *record);
+
+/* A card's processes, with what is remembered of them from tick to tick. */
+typedef struct _GpuNvmlProcesses GpuNvmlProcesses;
+
+GpuNvmlProcesses *gpu_nvml_processes_new (void);
+void gpu_nvml_processes_free (GpuNvmlProcesses *self);
+void gpu_nvml_processes_read (GpuNvmlProcesses *self, const GpuNvml *nvml, gpointer device,
+                              GpuReading *reading);

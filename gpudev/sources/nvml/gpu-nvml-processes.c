@@ -1,0 +1,199 @@
+/* The processes of an NVIDIA card. */
+
+#include "gpu-nvml-private.h"
+
+#include "util/gpu-proc-private.h"
+
+#define MAX_PROCESSES 65536
+#define MAX_TRIES 4
+
+/* Each process's load costs milliseconds to ask for, and the driver samples it a few times a
+ * second. So it is asked for this often, however fast the ticks come. */
+#define LOAD_PERIOD_US (900 * G_TIME_SPAN_MILLISECOND)
+
+typedef struct
+{
+  guint64 memory[2]; /* in the compute list, and in the graphics list */
+  gboolean memory_unknown;
+  gboolean listed;
+  gboolean ours; /* the number means this process in our own namespace */
+  double load;
+} Process;
+
+struct _GpuNvmlProcesses
+{
+  GHashTable *processes;
+  gboolean first_namespace;
+  guint room;
+  gint64 load_time;
+  unsigned long long load_since;
+  gboolean load_unsupported;
+};
+
+GpuNvmlProcesses *
+gpu_nvml_processes_new (void)
+{
+  GpuNvmlProcesses *self = g_new0 (GpuNvmlProcesses, 1);
+
+  self->processes = g_hash_table_new_full (NULL, NULL, NULL, g_free);
+  self->first_namespace = gpu_proc_in_first_namespace ();
+  self->room = 64;
+  self->load_time = g_get_monotonic_time () - 2 * LOAD_PERIOD_US;
+  self->load_since = g_get_real_time () - G_TIME_SPAN_SECOND;
+  return self;
+}
+
+void
+gpu_nvml_processes_free (GpuNvmlProcesses *self)
+{
+  g_hash_table_unref (self->processes);
+  g_free (self);
+}
+
+/* The list may grow between two calls, so the next gets more room than was asked for. */
+static gboolean
+make_room (GpuNvmlProcesses *self, int code, guint needed)
+{
+  if (code != GPU_NVML_INSUFFICIENT_SIZE || needed > MAX_PROCESSES)
+    return FALSE;
+
+  self->room = MIN (MAX (needed, self->room) * 2, MAX_PROCESSES);
+  return TRUE;
+}
+
+static void
+add_entry (GpuNvmlProcesses *self, guint list, const GpuNvmlProcess1 *entry)
+{
+  gpointer key = GUINT_TO_POINTER (entry->pid);
+  Process *process = g_hash_table_lookup (self->processes, key);
+
+  if (process == NULL)
+    {
+      process = g_new0 (Process, 1);
+      process->load = NAN;
+
+      /* In a container the number may be the host's, and some other process's here. */
+      process->ours = self->first_namespace || gpu_proc_has_open (entry->pid, "/dev/nvidia");
+      g_hash_table_insert (self->processes, key, process);
+    }
+
+  /* Under MIG, a list has one entry for each instance that the process uses. */
+  process->listed = TRUE;
+  process->memory_unknown |= entry->memory == G_MAXUINT64;
+  process->memory[list] += entry->memory;
+}
+
+/* Returns the number of entries, or NVML's code with a minus sign. */
+static int
+read_entries (GpuNvmlProcesses *self, GpuNvmlListProcesses get, gsize size, gpointer device,
+              guint list)
+{
+  int code = GPU_NVML_FUNCTION_NOT_FOUND;
+
+  for (guint try = 0; get != NULL && try < MAX_TRIES; try++)
+    {
+      /* Twice the room, for a driver that writes longer records than it should. */
+      g_autofree guint8 *entries = g_malloc0_n (self->room, 2 * size);
+      guint count = self->room;
+
+      code = get (device, &count, entries);
+      if (make_room (self, code, count))
+        continue;
+      if (code != GPU_NVML_SUCCESS || count > self->room)
+        break;
+
+      for (guint i = 0; i < count; i++)
+        add_entry (self, list, (const GpuNvmlProcess1 *) (entries + i * size));
+      return (int) count;
+    }
+  return code > 0 ? -code : -1;
+}
+
+/* The first call has all that is needed, and its record has never changed. The later ones' grew
+ * without notice in some 535 drivers, so they serve only where the first does not. */
+static int
+read_list (GpuNvmlProcesses *self, const GpuNvml *nvml, gpointer device, guint list)
+{
+  int count =
+      read_entries (self, nvml->GetProcesses1[list], sizeof (GpuNvmlProcess1), device, list);
+
+  if (count == -GPU_NVML_FUNCTION_NOT_FOUND || count == -GPU_NVML_NOT_SUPPORTED)
+    count = read_entries (self, nvml->GetProcesses2[list], sizeof (GpuNvmlProcess2), device, list);
+  return count;
+}
+
+static void
+reset_load (gpointer pid, gpointer process, gpointer load)
+{
+  ((Process *) process)->load = *(const double *) load;
+}
+
+static void
+read_loads (GpuNvmlProcesses *self, const GpuNvml *nvml, gpointer device)
+{
+  g_autofree GpuNvmlProcessSample *samples = NULL;
+  int code = GPU_NVML_INSUFFICIENT_SIZE;
+  guint count = 0;
+  gboolean answered;
+
+  for (guint try = 0; try < MAX_TRIES && (try == 0 || make_room (self, code, count)); try++)
+    {
+      g_free (samples);
+      samples = g_new0 (GpuNvmlProcessSample, count = self->room);
+      code = nvml->GetProcessUtilization (device, samples, &count, self->load_since);
+    }
+
+  /* The driver lists the processes that were busy, and "not found" means that none was. */
+  answered = code == GPU_NVML_NOT_FOUND || (code == GPU_NVML_SUCCESS && count <= self->room);
+  g_hash_table_foreach (self->processes, reset_load, &(double){ answered ? 0 : NAN });
+  self->load_unsupported = code == GPU_NVML_NOT_SUPPORTED;
+
+  for (guint i = 0; answered && code == GPU_NVML_SUCCESS && i < count; i++)
+    {
+      Process *process = g_hash_table_lookup (self->processes, GUINT_TO_POINTER (samples[i].pid));
+
+      if (process != NULL)
+        process->load = samples[i].sm <= 100 ? MAX (process->load, samples[i].sm) : NAN;
+      self->load_since = MAX (self->load_since, samples[i].timestamp);
+    }
+}
+
+static gboolean
+report_or_forget (gpointer pid, gpointer value, gpointer reading)
+{
+  Process *process = value;
+  GpuRecord *record;
+
+  if (!process->listed)
+    return TRUE;
+
+  /* A process that is in both lists has the same memory in each. */
+  record = gpu_reading_add_process (reading, GPOINTER_TO_UINT (pid), process->ours);
+  if (!process->memory_unknown)
+    gpu_record_set_uint (record, GPU_PROCESS_ROW_MEMORY_USED,
+                         MAX (process->memory[0], process->memory[1]));
+  gpu_record_set_double (record, GPU_PROCESS_ROW_UTILIZATION, process->load);
+
+  *process = (Process){ .ours = process->ours, .load = process->load };
+  return FALSE;
+}
+
+void
+gpu_nvml_processes_read (GpuNvmlProcesses *self, const GpuNvml *nvml, gpointer device,
+                         GpuReading *reading)
+{
+  int compute = read_list (self, nvml, device, 0);
+  int graphics = read_list (self, nvml, device, 1);
+
+  if ((compute > 0 || graphics > 0) && nvml->GetProcessUtilization != NULL
+      && !self->load_unsupported && reading->time - self->load_time >= LOAD_PERIOD_US)
+    {
+      read_loads (self, nvml, device);
+      self->load_time = reading->time;
+    }
+
+  g_hash_table_foreach_remove (self->processes, report_or_forget, reading);
+  gpu_record_set_uint (reading->record, GPU_MONITOR_ROW_PROCESSES_COMPLETE,
+                       compute >= 0 && graphics >= 0 && self->first_namespace);
+  reading->held = compute > 0;
+}
