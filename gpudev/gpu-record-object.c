@@ -20,10 +20,10 @@ new_pspec (const GpuRow *row)
     case GPU_KIND_DOUBLE:
       return g_param_spec_double (name, NULL, blurb, -G_MAXDOUBLE, G_MAXDOUBLE, 0, flags);
     case GPU_KIND_ENUM:
-      return g_param_spec_enum (name, NULL, blurb, gpu_row_gtypes[row->gtype](),
+      return g_param_spec_enum (name, NULL, blurb, gpu_gtypes[row->gtype](),
                                 (int) row->values[0].value, flags);
     case GPU_KIND_FLAGS:
-      return g_param_spec_flags (name, NULL, blurb, gpu_row_gtypes[row->gtype](), 0, flags);
+      return g_param_spec_flags (name, NULL, blurb, gpu_gtypes[row->gtype](), 0, flags);
     case GPU_KIND_STRING:
       return g_param_spec_string (name, NULL, blurb, NULL, flags);
     case GPU_KIND_STRV:
@@ -32,7 +32,7 @@ new_pspec (const GpuRow *row)
       return g_param_spec_variant (name, NULL, blurb, G_VARIANT_TYPE (row->signature), NULL, flags);
     case GPU_KIND_OBJECT:
     default:
-      return g_param_spec_object (name, NULL, blurb, gpu_row_gtypes[row->gtype](), flags);
+      return g_param_spec_object (name, NULL, blurb, gpu_gtypes[row->gtype](), flags);
     }
 }
 

@@ -4,7 +4,8 @@ header_dir = get_option('includedir') / api_name / 'gpudev'
 tables = files(
   'record/tables/gpu.enums', 'record/tables/gpu-device.table', 'record/tables/gpu-problem.table',
   'backends/cuda/gpu-cuda.enums', 'backends/cuda/gpu-cuda-device.table',
-  'backends/opencl/gpu-cl.enums', 'backends/opencl/gpu-cl-platform.table', 'backends/opencl/gpu-cl-device.table',
+  'backends/opencl/gpu-cl.answers', 'backends/opencl/gpu-cl.enums',
+  'backends/opencl/gpu-cl-platform.table', 'backends/opencl/gpu-cl-device.table',
   'record/tables/gpu-monitor.enums', 'record/tables/gpu-card.table', 'record/tables/gpu-monitor.table',
   'record/tables/gpu-process.table',
 )

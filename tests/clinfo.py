@@ -34,23 +34,23 @@ def expected(row, text):
     if row.target:
         nicks = {member.constant: member.nick for member in ENUMS[row.target].members}
         names = re.findall(r"CL_\w+", text)
-        if row.type == "enum":
+        if row.answer == "enum":
             return nicks[names[0]]
-        if row.type == "flags":
+        if row.answer == "flags":
             names.sort(key=list(nicks).index)
         return [nicks[name] for name in names if name != "CL_NONE"]
-    if row.type == "bool":
+    if row.answer == "bool":
         return {"CL_TRUE": True, "CL_FALSE": False}[text]
-    if row.type == "name-versions":
+    if row.answer == "name-versions":
         return [[name, int(version, 0)]
                 for name, version in re.findall(r"\s*(.+?):(0x[0-9a-f]+|0)\b", text)]
     if row.kind == "VARIANT":
         return [int(word, 0) for word in text.split()]
     if row.kind == "STRV":
-        return [word for word in text.split(";" if row.type == "list" else None) if word]
-    if row.type == "pci-bus-info":
+        return [word for word in text.split(";" if row.answer == "list" else None) if word]
+    if row.answer == "pci-bus-info":
         return text.split(", ")[-1]
-    if row.type == "luid":
+    if row.answer == "luid":
         return text.replace("-", "")
     return text if row.kind == "STRING" else int(text, 0)
 

@@ -61,8 +61,9 @@ def check_prototypes(header, source, private):
 
 
 def test_names_follow_the_rule():
-    assert [row.name for row in ROWS.values()
-            if row.name != model.property_name(row.constants[0])] == ["device-type"]
+    assert [row.name for table in TABLES.values() for row in table.rows if row.constants
+            and row.name != model.property_name(row.constants[0], table.prefixes)] == [
+        "device-type"]
     assert ROWS["CU_DEVICE_ATTRIBUTE_CAN_USE_64_BIT_STREAM_MEM_OPS"].name == (
         "can-use64-bit-stream-mem-ops")
     for table in TABLES.values():

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Iterator, Optional
 from xml.etree.ElementTree import Element, parse
 
-from model import SIGNATURES, Row, read_tables
+from model import Row, read_tables
 
 NS = {"": "http://www.gtk.org/introspection/core/1.0"}
 
@@ -43,7 +43,7 @@ ITEMS = {"Registry": "Device", "CardList": "Card"}
 
 def attribute(row: Row) -> str:
     if row.kind == "VARIANT":
-        hint = f"tuple[{VARIANTS[SIGNATURES[row.type]]}, ...]"
+        hint = f"tuple[{VARIANTS[row.signature]}, ...]"
     else:
         hint = KINDS.get(row.kind) or row.target[3:]
     hint = "Sequence[Process]" if row.target == "GListModel" else f"Optional[{hint}]"
@@ -93,7 +93,8 @@ def members(node: Element, rows: list[Row]) -> Iterator[str]:
 
 def main() -> None:
     gir, *paths = map(Path, sys.argv[1:])
-    tables = {table.type_name[3:]: table.own_rows for table in read_tables(paths)}
+    tables = {table.type_name[3:]: table.own_rows for table in read_tables(paths)
+              if table.public}
     print(HEAD)
     for node in parse(gir).findall("namespace/*", NS):
         name, tag = node.get("name", ""), node.tag.partition("}")[2]

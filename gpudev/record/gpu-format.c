@@ -29,7 +29,7 @@ append_cl_version (GString *out, guint32 version)
 static void
 append_words (GString *out, const GpuRow *row, GStrv words, GpuStyle style)
 {
-  const char *bare_separator = row->wire == GPU_WIRE_LIST ? ";" : " ";
+  const char *bare_separator = row->type == GPU_VALUE_LIST ? ";" : " ";
   g_autofree char *joined = g_strjoinv (style == GPU_STYLE_BARE ? bare_separator : ", ", words);
 
   append_text (out, style == GPU_STYLE_READABLE && words[0] == NULL ? "none" : joined);
@@ -49,7 +49,7 @@ append_tuple (GString *out, const GpuRow *row, GVariant *tuple, GpuStyle style)
         append_text (out, g_variant_get_string (field, NULL));
       else if (g_variant_is_of_type (field, G_VARIANT_TYPE_UINT64))
         g_string_append_printf (out, "0x%" G_GINT64_MODIFIER "x", g_variant_get_uint64 (field));
-      else if (row->wire == GPU_WIRE_NAME_VERSIONS)
+      else if (row->type == GPU_VALUE_NAME_VERSIONS)
         append_cl_version (out, g_variant_get_uint32 (field));
       else
         append_uint (out, g_variant_get_uint32 (field));
@@ -160,9 +160,9 @@ append_number (GString *out, const GpuRow *row, GpuValue value, GpuStyle style)
     g_string_append (out, gpu_text_from_double (buffer, value.d));
   else if (row->kind == GPU_KIND_INT && value.i < 0)
     g_string_append_printf (out, "%" G_GINT64_FORMAT, value.i);
-  else if (row->wire == GPU_WIRE_HEX && readable)
+  else if (row->type == GPU_VALUE_HEX && readable)
     g_string_append_printf (out, "0x%04x", (guint) value.u);
-  else if (row->wire == GPU_WIRE_VERSION && readable)
+  else if (row->type == GPU_VALUE_VERSION && readable)
     append_cl_version (out, value.u);
   else
     append_uint (out, value.u);

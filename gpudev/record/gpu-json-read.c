@@ -34,9 +34,9 @@ read_member (json_object *json, const GpuRow *row, guint64 *value)
 {
   const char *nick;
 
-  if (row->wire == GPU_WIRE_ENUM && json_object_is_type (json, json_type_int))
+  if (row->type == GPU_VALUE_ENUM && json_object_is_type (json, json_type_int))
     return read_unsigned (json, G_MAXUINT32, value);
-  if (row->wire == GPU_WIRE_FLAG && json_object_is_type (json, json_type_int))
+  if (row->type == GPU_VALUE_FLAG && json_object_is_type (json, json_type_int))
     return read_unsigned (json, G_MAXUINT64, value);
   if (read_string (json, &nick) != NULL)
     return "a name";
@@ -131,7 +131,7 @@ read_variant (json_object *json, const GVariantType *type)
 static const char *
 read_integer (json_object *json, const GpuRow *row, guint64 *value)
 {
-  if (row->wire == GPU_WIRE_ENUM || row->wire == GPU_WIRE_FLAG)
+  if (row->type == GPU_VALUE_ENUM || row->type == GPU_VALUE_FLAG)
     return read_member (json, row, value);
 
   switch (row->kind)
@@ -177,9 +177,10 @@ read_cell (json_object *json, GpuRecord *record, guint index)
       break;
     case GPU_KIND_VARIANT:
       gpu_record_take (record, index, read_variant (json, G_VARIANT_TYPE (row->signature)));
-      expected = row->wire == GPU_WIRE_NAME_VERSIONS    ? "a list of [name, version]"
-                 : row->wire == GPU_WIRE_QUEUE_FAMILIES ? "a list of [name, number, number, number]"
-                                                        : "a list of whole numbers";
+      expected = row->type == GPU_VALUE_NAME_VERSIONS ? "a list of [name, version]"
+                 : row->type == GPU_VALUE_NUMBERS
+                     ? "a list of whole numbers"
+                     : "a list of the items that the reference describes";
       break;
     default:
       expected = read_integer (json, row, &value);

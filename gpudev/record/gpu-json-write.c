@@ -61,7 +61,7 @@ gpu_json_from_cell (const GpuRecord *record, guint index)
   char buffer[G_ASCII_DTOSTR_BUF_SIZE];
   g_auto (GStrv) nicks = NULL;
 
-  if (row->wire == GPU_WIRE_ENUM || row->wire == GPU_WIRE_FLAG)
+  if (row->type == GPU_VALUE_ENUM || row->type == GPU_VALUE_FLAG)
     {
       const char *nick = gpu_row_get_nick (row, value.u);
 

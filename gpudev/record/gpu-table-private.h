@@ -18,39 +18,27 @@ typedef enum
   GPU_KIND_OBJECT,
 } GpuKind;
 
-/* The type column of a table: what the driver sends, and how the value is spelled. */
+/* The type column of a table, which says how a value is spelled. */
 typedef enum
 {
-  GPU_WIRE_BOOL,
-  GPU_WIRE_INT,
-  GPU_WIRE_UINT,
-  GPU_WIRE_HEX,
-  GPU_WIRE_VERSION,
-  GPU_WIRE_UINT64,
-  GPU_WIRE_SIZE,
-  GPU_WIRE_DOUBLE,
-  GPU_WIRE_STRING,
-  GPU_WIRE_UUID,
-  GPU_WIRE_LUID,
-  GPU_WIRE_PCI_BUS_INFO,
-  GPU_WIRE_TOPOLOGY_AMD,
-  GPU_WIRE_WORDS,
-  GPU_WIRE_LIST,
-  GPU_WIRE_ENUMS,
-  GPU_WIRE_INTPTR_ENUMS,
-  GPU_WIRE_PARTITION_TYPE,
-  GPU_WIRE_SIZES,
-  GPU_WIRE_UINTS,
-  GPU_WIRE_DEVICES,
-  GPU_WIRE_STRING_POINTERS,
-  GPU_WIRE_NAME_VERSIONS,
-  GPU_WIRE_QUEUE_FAMILIES,
-  GPU_WIRE_ENUM,
-  GPU_WIRE_FLAG,
-  GPU_WIRE_FLAGS,
-  GPU_WIRE_BOOL_FIELDS,
-  GPU_WIRE_OBJECT,
-} GpuWire;
+  GPU_VALUE_BOOL,
+  GPU_VALUE_INT,
+  GPU_VALUE_UINT,
+  GPU_VALUE_HEX,
+  GPU_VALUE_VERSION, /* packed into 10, 10 and 12 bits */
+  GPU_VALUE_UINT64,
+  GPU_VALUE_DOUBLE,
+  GPU_VALUE_STRING,
+  GPU_VALUE_WORDS,
+  GPU_VALUE_LIST, /* of texts that may hold spaces */
+  GPU_VALUE_NUMBERS,
+  GPU_VALUE_NAME_VERSIONS,
+  GPU_VALUE_ARRAY, /* of any other signature */
+  GPU_VALUE_ENUM,
+  GPU_VALUE_FLAG, /* one member of a set of flags */
+  GPU_VALUE_FLAGS,
+  GPU_VALUE_OBJECT,
+} GpuValueType;
 
 /* One line of a .table file. An empty column is NULL or 0. */
 typedef struct
@@ -61,13 +49,14 @@ typedef struct
   const char *unit;
   const char *group;
   const char *description;
-  const char *needs;     /* OpenCL versions and extensions, any one of which allows the query */
+  const char *needs;     /* versions and extensions, any one of which allows the query */
   const char *signature; /* of a GPU_KIND_VARIANT */
   const GFlagsValue *values;
   guint32 number;
-  guint8 wire;
+  guint8 answer; /* a GpuAnswer: the shape in which the driver gives the value */
+  guint8 type;
   guint8 kind;
-  guint8 gtype; /* index into gpu_row_gtypes */
+  guint8 gtype; /* index into gpu_gtypes */
   guint8 changes;
 } GpuRow;
 
@@ -79,6 +68,7 @@ struct _GpuTable
   const GpuRow *rows;
   guint n_rows;
   const GpuTable *parent;
+  guint gtype; /* index into gpu_gtypes */
   GType *type; /* these are filled in on first use */
   GParamSpec **pspecs;
   GHashTable **index;

@@ -45,9 +45,9 @@ any_variant (const GpuRow *row)
     {
       g_autofree char *text = any_text ();
 
-      if (row->wire == GPU_WIRE_NAME_VERSIONS)
+      if (row->answer == GPU_ANSWER_NAME_VERSIONS)
         g_variant_builder_add (&builder, "(su)", text, (guint) any_number ());
-      else if (row->wire == GPU_WIRE_QUEUE_FAMILIES)
+      else if (row->answer == GPU_ANSWER_QUEUE_FAMILIES)
         g_variant_builder_add (&builder, "(sttu)", text, any_number (), any_number (), below (9));
       else
         g_variant_builder_add (&builder, "t", any_number ());

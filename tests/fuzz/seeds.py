@@ -26,7 +26,7 @@ def answers():
     rows = [row for row in TABLES["GpuClDevice"].rows if row.number]
     for row in rows:
         needs = row.needs.encode()
-        for size in {"name-versions": [68], "queue-families": [88]}.get(row.type, [4, 8, 16, 24]):
+        for size in {"name-versions": [68], "queue-families": [88]}.get(row.answer, [4, 8, 16, 24]):
             yield (struct.pack(">HB", row.number, size) + bytes([1] + [0] * (size - 1))
                    + struct.pack(">HB", 0x1030, len(needs)) + needs + b"\x10\x2f\x0aOpenCL 3.0")
 

@@ -40,33 +40,33 @@ static const struct
   gsize element;
   gboolean array;
 } shapes[] = {
-  [GPU_WIRE_BOOL] = { sizeof (cl_bool) },
-  [GPU_WIRE_INT] = { sizeof (cl_int) },
-  [GPU_WIRE_UINT] = { sizeof (cl_uint) },
-  [GPU_WIRE_HEX] = { sizeof (cl_uint) },
-  [GPU_WIRE_VERSION] = { sizeof (cl_version) },
-  [GPU_WIRE_ENUM] = { sizeof (cl_uint) },
-  [GPU_WIRE_UINT64] = { sizeof (cl_ulong) },
-  [GPU_WIRE_FLAGS] = { sizeof (cl_bitfield) },
-  [GPU_WIRE_SIZE] = { sizeof (size_t) },
-  [GPU_WIRE_UUID] = { 16 },
-  [GPU_WIRE_LUID] = { 8 },
-  [GPU_WIRE_PCI_BUS_INFO] = { 4 * sizeof (cl_uint) },
-  [GPU_WIRE_TOPOLOGY_AMD] = { sizeof (TopologyAmd) },
-  [GPU_WIRE_BOOL_FIELDS] = { 6 * sizeof (cl_bool) },
-  [GPU_WIRE_STRING] = { 1, TRUE },
-  [GPU_WIRE_WORDS] = { 1, TRUE },
-  [GPU_WIRE_LIST] = { 1, TRUE },
-  [GPU_WIRE_ENUMS] = { sizeof (cl_uint), TRUE },
-  [GPU_WIRE_INTPTR_ENUMS] = { sizeof (cl_device_partition_property), TRUE },
-  [GPU_WIRE_PARTITION_TYPE] = { sizeof (cl_device_partition_property), TRUE },
-  [GPU_WIRE_SIZES] = { sizeof (size_t), TRUE },
-  [GPU_WIRE_UINTS] = { sizeof (cl_uint), TRUE },
-  [GPU_WIRE_DEVICES] = { sizeof (cl_device_id), TRUE },
-  [GPU_WIRE_STRING_POINTERS] = { sizeof (char *), TRUE },
-  [GPU_WIRE_NAME_VERSIONS] = { sizeof (cl_name_version), TRUE },
-  [GPU_WIRE_QUEUE_FAMILIES] = { sizeof (QueueFamily), TRUE },
-  [GPU_WIRE_OBJECT] = { sizeof (gpointer) },
+  [GPU_ANSWER_BOOL] = { sizeof (cl_bool) },
+  [GPU_ANSWER_INT] = { sizeof (cl_int) },
+  [GPU_ANSWER_UINT] = { sizeof (cl_uint) },
+  [GPU_ANSWER_HEX] = { sizeof (cl_uint) },
+  [GPU_ANSWER_VERSION] = { sizeof (cl_version) },
+  [GPU_ANSWER_ENUM] = { sizeof (cl_uint) },
+  [GPU_ANSWER_UINT64] = { sizeof (cl_ulong) },
+  [GPU_ANSWER_FLAGS] = { sizeof (cl_bitfield) },
+  [GPU_ANSWER_SIZE] = { sizeof (size_t) },
+  [GPU_ANSWER_UUID] = { 16 },
+  [GPU_ANSWER_LUID] = { 8 },
+  [GPU_ANSWER_PCI_BUS_INFO] = { 4 * sizeof (cl_uint) },
+  [GPU_ANSWER_TOPOLOGY_AMD] = { sizeof (TopologyAmd) },
+  [GPU_ANSWER_BOOL_FIELDS] = { 6 * sizeof (cl_bool) },
+  [GPU_ANSWER_STRING] = { 1, TRUE },
+  [GPU_ANSWER_WORDS] = { 1, TRUE },
+  [GPU_ANSWER_LIST] = { 1, TRUE },
+  [GPU_ANSWER_ENUMS] = { sizeof (cl_uint), TRUE },
+  [GPU_ANSWER_INTPTR_ENUMS] = { sizeof (cl_device_partition_property), TRUE },
+  [GPU_ANSWER_PARTITION_TYPE] = { sizeof (cl_device_partition_property), TRUE },
+  [GPU_ANSWER_SIZES] = { sizeof (size_t), TRUE },
+  [GPU_ANSWER_UINTS] = { sizeof (cl_uint), TRUE },
+  [GPU_ANSWER_DEVICES] = { sizeof (cl_device_id), TRUE },
+  [GPU_ANSWER_STRING_POINTERS] = { sizeof (char *), TRUE },
+  [GPU_ANSWER_NAME_VERSIONS] = { sizeof (cl_name_version), TRUE },
+  [GPU_ANSWER_QUEUE_FAMILIES] = { sizeof (QueueFamily), TRUE },
+  [GPU_ANSWER_OBJECT] = { sizeof (gpointer) },
 };
 
 static cl_int
@@ -80,8 +80,8 @@ static GpuCellState
 ask (const GpuTable *table, gpointer handle, const GpuRow *row, Answer *answer, cl_int *code)
 {
   gboolean platform = table == &gpu_cl_platform_table;
-  gboolean array = shapes[row->wire].array;
-  gsize element = shapes[row->wire].element;
+  gboolean array = shapes[row->answer].array;
+  gsize element = shapes[row->answer].element;
   gsize size = G_MAXSIZE, written = G_MAXSIZE;
 
   /* Some answers take the driver a millisecond, so one of a fixed size is asked for just once. */
@@ -105,7 +105,7 @@ ask (const GpuTable *table, gpointer handle, const GpuRow *row, Answer *answer, 
 
   /* NVIDIA and PoCL give some bit fields in 32 bits. */
   answer->size = MIN (size, written);
-  if (row->wire == GPU_WIRE_FLAGS && answer->size == sizeof (cl_uint))
+  if (row->answer == GPU_ANSWER_FLAGS && answer->size == sizeof (cl_uint))
     return GPU_CELL_PRESENT;
   if (array ? answer->size % element != 0 : answer->size != element)
     return GPU_CELL_MALFORMED;
@@ -141,10 +141,10 @@ static GStrv
 decode_strv (const GpuClDriver *driver, const GpuRow *row, const Answer *answer)
 {
   g_autoptr (GStrvBuilder) builder = g_strv_builder_new ();
-  gsize element = shapes[row->wire].element;
+  gsize element = shapes[row->answer].element;
 
   if (element == 1)
-    add_parts (builder, answer, row->wire == GPU_WIRE_LIST ? ";" : " \t\r\n");
+    add_parts (builder, answer, row->answer == GPU_ANSWER_LIST ? ";" : " \t\r\n");
 
   for (gsize i = 0; element > 1 && i < answer->size / element; i++)
     {
@@ -155,18 +155,18 @@ decode_strv (const GpuClDriver *driver, const GpuRow *row, const Answer *answer)
       if (value == 0)
         break;
 
-      if (row->wire == GPU_WIRE_DEVICES)
+      if (row->answer == GPU_ANSWER_DEVICES)
         text = gpu_cl_driver_get_device_id (driver, (cl_device_id) (guintptr) value);
-      else if (row->wire == GPU_WIRE_STRING_POINTERS)
+      else if (row->answer == GPU_ANSWER_STRING_POINTERS)
         text = (const char *) (guintptr) value;
-      else if (row->wire == GPU_WIRE_PARTITION_TYPE && i > 0)
+      else if (row->answer == GPU_ANSWER_PARTITION_TYPE && i > 0)
         text = NULL;
       else
         text = gpu_row_get_nick (row, value);
 
       if (text != NULL)
         add_taken (builder, gpu_text_from_bytes (text, MAX_ANSWER));
-      else if (row->wire == GPU_WIRE_DEVICES)
+      else if (row->answer == GPU_ANSWER_DEVICES)
         return NULL;
       else
         add_taken (builder, g_strdup_printf ("%" G_GUINT64_FORMAT, value));
@@ -179,7 +179,7 @@ decode_variant (const GpuRow *row, const Answer *answer)
 {
   const cl_name_version *versions = (const cl_name_version *) answer->bytes;
   const QueueFamily *families = (const QueueFamily *) answer->bytes;
-  gsize element = shapes[row->wire].element;
+  gsize element = shapes[row->answer].element;
   GVariantBuilder builder;
 
   g_variant_builder_init (&builder, G_VARIANT_TYPE (row->signature));
@@ -187,12 +187,12 @@ decode_variant (const GpuRow *row, const Answer *answer)
     {
       g_autofree char *name = NULL;
 
-      if (row->wire == GPU_WIRE_NAME_VERSIONS)
+      if (row->answer == GPU_ANSWER_NAME_VERSIONS)
         {
           name = gpu_text_from_bytes (versions[i].name, sizeof versions[i].name);
           g_variant_builder_add (&builder, "(su)", name, versions[i].version);
         }
-      else if (row->wire == GPU_WIRE_QUEUE_FAMILIES)
+      else if (row->answer == GPU_ANSWER_QUEUE_FAMILIES)
         {
           name = gpu_text_from_bytes (families[i].name, sizeof families[i].name);
           g_variant_builder_add (&builder, "(sttu)", name, families[i].properties,
@@ -210,16 +210,16 @@ decode_string (const GpuRow *row, const Answer *answer)
   const TopologyAmd *topology = (const TopologyAmd *) answer->bytes;
   const cl_uint *pci = (const cl_uint *) answer->bytes;
 
-  switch (row->wire)
+  switch (row->answer)
     {
-    case GPU_WIRE_UUID:
+    case GPU_ANSWER_UUID:
       return gpu_text_from_uuid (answer->bytes);
-    case GPU_WIRE_LUID:
+    case GPU_ANSWER_LUID:
       return g_strdup_printf ("%016" G_GINT64_MODIFIER "x",
                               GUINT64_FROM_BE (integer_at (answer, sizeof (guint64), 0)));
-    case GPU_WIRE_PCI_BUS_INFO:
+    case GPU_ANSWER_PCI_BUS_INFO:
       return gpu_text_from_pci_address (pci[0], pci[1], pci[2], pci[3]);
-    case GPU_WIRE_TOPOLOGY_AMD:
+    case GPU_ANSWER_TOPOLOGY_AMD:
       if (topology->type != TOPOLOGY_TYPE_PCIE_AMD)
         return NULL;
       return g_strdup_printf ("%02x:%02x.%x", topology->bus, topology->device, topology->function);
@@ -233,9 +233,9 @@ decode_integer (const GpuRow *row, const Answer *answer)
 {
   guint64 bits = 0;
 
-  if (row->wire == GPU_WIRE_INT)
+  if (row->answer == GPU_ANSWER_INT)
     return (guint64) (gint64) * (const cl_int *) answer->bytes;
-  if (row->wire != GPU_WIRE_BOOL_FIELDS)
+  if (row->answer != GPU_ANSWER_BOOL_FIELDS)
     return integer_at (answer, answer->size, 0);
 
   for (gsize i = 0; i < answer->size / sizeof (cl_bool); i++)

@@ -7,8 +7,8 @@ import sys
 from pathlib import Path
 from typing import Iterator
 
-from model import (SIGNATURES, Enumeration, Member, Row, Table, read_enumerations, read_tables,
-                   snake)
+from model import (KINDS, Enumeration, Member, Row, Table, read_answers, read_enumerations,
+                   read_tables, snake)
 
 PUBLIC_HEAD = """#pragma once
 
@@ -57,6 +57,10 @@ def comment(*lines: str) -> str:
     return "\n".join(["/**", *(f" * {line}".rstrip() for line in lines), " */"])
 
 
+def since(version: str) -> list[str]:
+    return ["", f"Since: {version}"] if version else []
+
+
 def enums_header(enumerations: list[Enumeration]) -> Iterator[str]:
     yield PUBLIC_HEAD
     for enumeration in enumerations:
@@ -65,7 +69,7 @@ def enums_header(enumerations: list[Enumeration]) -> Iterator[str]:
                       *(f"@{member_name(enumeration, m)}: {m.description}"
                         + (f" (`{m.constant}`)" if m.constant else "")
                         for m in enumeration.members),
-                      "", enumeration.description)
+                      "", enumeration.description, *since(enumeration.since))
         yield "typedef enum\n{"
         for member in enumeration.members:
             value = member.value - (1 << 32) if member.value >= 1 << 31 else member.value
@@ -89,19 +93,25 @@ def getters_header(tables: list[Table]) -> Iterator[str]:
     yield "\nG_END_DECLS"
 
 
-def private_header(tables: list[Table], digest: str) -> Iterator[str]:
-    yield '#pragma once\n\n#include "record/gpu-table-private.h"\n'
+def private_header(tables: list[Table], answers: list[str], digest: str) -> Iterator[str]:
+    yield '#pragma once\n\n#include <gpudev/gpu-enums.h>\n'
+    yield '#include "record/gpu-table-private.h"\n'
     yield f'#define GPU_TABLES_DIGEST "{digest}"\n'
+    yield "typedef enum\n{"
+    yield from (f"  GPU_ANSWER_{c_name(answer)}," for answer in answers)
+    yield "} GpuAnswer;\n"
     for table in tables:
         yield f"extern const GpuTable {snake(table.type_name)}_table;\nenum\n{{"
         for index, row in enumerate(table.own_rows, table.inherited):
             yield f"  {row_index(table, row)} = {index},"
         yield "};\n"
-    yield "extern GType (*const gpu_row_gtypes[]) (void);"
+    yield "/* In the library alone. Rows and tables have indices into it. */"
+    yield "extern GType (*const gpu_gtypes[]) (void);"
 
 
 def targets(tables: list[Table]) -> list[str]:
-    return sorted({row.target for table in tables for row in table.rows if row.target})
+    return sorted({row.target for table in tables for row in table.rows if row.target}
+                  | {table.type_name for table in tables if table.public})
 
 
 def tables_source(tables: list[Table], enumerations: list[Enumeration]) -> Iterator[str]:
@@ -122,9 +132,10 @@ def tables_source(tables: list[Table], enumerations: list[Enumeration]) -> Itera
                 c_string(row.name), c_string("".join(row.constants[:1])),
                 c_string(" ".join(row.constants[1:])), c_string(row.unit), c_string(row.group),
                 c_string(row.description), c_string(row.needs),
-                c_string(SIGNATURES.get(row.type, "")),
+                c_string(row.signature),
                 f"{snake(row.target)}_values" if has_values else "NULL",
-                hex(row.number), f"GPU_WIRE_{c_name(row.type)}", f"GPU_KIND_{row.kind}",
+                hex(row.number), f"GPU_ANSWER_{c_name(row.answer)}",
+                f"GPU_VALUE_{c_name(row.type)}", f"GPU_KIND_{row.kind}",
                 str(gtypes.index(row.target) if row.target else 0), str(row.changes).upper(),
             ]
             yield f"  {{ {', '.join(fields)} }},"
@@ -133,7 +144,9 @@ def tables_source(tables: list[Table], enumerations: list[Enumeration]) -> Itera
         yield f"static GParamSpec *{name}_pspecs[{len(table.rows)}];"
         yield f"static GHashTable *{name}_index;"
         parent = f"&{snake(table.parent)}_table" if table.parent else "NULL"
+        gtype = gtypes.index(table.type_name) if table.public else 0
         yield (f"const GpuTable {name}_table = {{ {name}_rows, {len(table.rows)}, {parent}, "
+               f"{gtype}, "
                f"&{name}_type, {name}_pspecs, &{name}_index }};\n")
 
 
@@ -155,11 +168,11 @@ GType
 """
 
 
-def describe(row: Row) -> list[str]:
+def describe(table: Table, row: Row) -> list[str]:
     facts = [f"Unit: {row.unit}." if row.unit else "",
-             f"A variant of type `{SIGNATURES[row.type]}`." if row.type in SIGNATURES else "",
+             f"A variant of type `{row.signature}`." if row.signature else "",
              "From " + ", ".join(f"`{c}`" for c in row.constants) + "." if row.constants else "",
-             "Needs " + " or ".join(f"OpenCL {need}" if need[0].isdigit() else f"`{need}`"
+             "Needs " + " or ".join(f"{table.standard} {need}" if need[0].isdigit() else f"`{need}`"
                                     for need in row.needs.split()) + "." if row.needs else "",
              "The value can change." if row.changes else ""]
     return [row.description, "", " ".join(fact for fact in facts if fact)]
@@ -172,8 +185,9 @@ def getter(table: Table, row: Row, subclasses: list[Table]) -> str:
     checks = [f"gpu_record_object_is (self, &{snake(exact.type_name)}_table)"
               for exact in subclasses or [table]] + [f"GPU_IS_{name[4:].upper()} (self)"]
     docs = comment(f"{name}_get_{row.identifier}: (get-property {row.name})",
-                   f"@self: a `{table.type_name}`", "", *describe(row), "",
-                   f"Returns: {annotations}the value, or {missing} where it is missing")
+                   f"@self: a `{table.type_name}`", "", *describe(table, row), "",
+                   f"Returns: {annotations}the value, or {missing} where it is missing",
+                   *since(row.since))
     return f"""{docs}
 {getter_signature(table, row)}
 {{
@@ -188,15 +202,15 @@ def types_source(tables: list[Table], enumerations: list[Enumeration]) -> Iterat
     """The GTypes, the typed getters, and the properties' documentation for the scanner."""
     yield '#include <gpudev/gpudev.h>\n\n#include "gpu-record-object-private.h"\n'
     yield from map(enum_type, enumerations)
-    yield "GType (*const gpu_row_gtypes[]) (void) = {"
+    yield "GType (*const gpu_gtypes[]) (void) = {"
     yield from (f"  {snake(target)}_get_type," for target in targets(tables))
     yield "};\n"
-    for table in tables:
+    for table in (table for table in tables if table.public):
         subclasses = [other for other in tables if other.parent == table.type_name]
         for index, row in enumerate(table.own_rows, table.inherited):
             served = [c for subclass in subclasses for c in subclass.rows[index].constants]
-            yield comment(f"{table.type_name}:{row.name}:", "", *describe(row),
-                          *(f"Serves `{constant}`." for constant in served))
+            yield comment(f"{table.type_name}:{row.name}:", "", *describe(table, row),
+                          *(f"Serves `{constant}`." for constant in served), *since(row.since))
             if row.getter:
                 yield getter(table, row, subclasses)
 
@@ -209,7 +223,7 @@ def main() -> None:
     for name, lines in {
         "gpu-enums.h": enums_header(enumerations),
         "gpu-getters.h": getters_header(tables),
-        "gpu-tables-private.h": private_header(tables, digest),
+        "gpu-tables-private.h": private_header(tables, [*KINDS, *read_answers(paths)], digest),
         "gpu-tables.c": tables_source(tables, enumerations),
         "gpu-types.c": types_source(tables, enumerations),
     }.items():

@@ -1,6 +1,7 @@
-"""Reads the attribute tables (*.table) and the enumerations (*.enums).
+"""Reads the attribute tables (*.table), the enumerations (*.enums) and the shapes of drivers'
+answers (*.answers).
 
-docs/contributing.md describes both formats.
+docs/contributing.md describes the formats.
 """
 
 import re
@@ -8,23 +9,15 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Iterator, Optional
 
-# A table's type -> how a record stores it. The type also tells a reader what the driver sends.
+# A value's type, which says how it is spelled -> how a record stores it.
 KINDS = {
     "bool": "BOOLEAN", "int": "INT", "uint": "UINT", "hex": "UINT", "version": "UINT",
-    "uint64": "UINT64", "size": "UINT64", "double": "DOUBLE",
-    "string": "STRING", "uuid": "STRING", "luid": "STRING",
-    "pci-bus-info": "STRING", "topology-amd": "STRING",
-    "words": "STRV", "list": "STRV", "enums": "STRV", "intptr-enums": "STRV",
-    "partition-type": "STRV", "devices": "STRV", "string-pointers": "STRV",
-    "sizes": "VARIANT", "uints": "VARIANT",
-    "name-versions": "VARIANT", "queue-families": "VARIANT",
-    "enum": "ENUM", "flag": "FLAGS", "flags": "FLAGS", "bool-fields": "FLAGS",
-    "object": "OBJECT",
+    "uint64": "UINT64", "double": "DOUBLE", "string": "STRING", "words": "STRV", "list": "STRV",
+    "numbers": "VARIANT", "name-versions": "VARIANT", "array": "VARIANT",
+    "enum": "ENUM", "flag": "FLAGS", "flags": "FLAGS", "object": "OBJECT",
 }
-SIGNATURES = {
-    "sizes": "at", "uints": "at",
-    "name-versions": "a(su)", "queue-families": "a(sttu)",
-}
+SIGNATURES = {"numbers": "at", "name-versions": "a(su)"}
+MARKS = {"changes", "getter", "interned", "since"}
 
 
 @dataclass
@@ -32,7 +25,9 @@ class Row:
     name: str
     constants: list[str]
     number: int
+    answer: str  # the shape in which the driver gives it: a type, or a name from an .answers file
     type: str
+    signature: str  # of a variant
     target: str  # the enumeration or class that follows the type's colon
     unit: str
     needs: str
@@ -40,6 +35,8 @@ class Row:
     group: str
     changes: bool
     getter: bool
+    interned: bool
+    since: str
 
     @property
     def kind(self) -> str:
@@ -54,8 +51,11 @@ class Row:
 class Table:
     type_name: str
     parent: str
+    public: bool  # a class, and not a record that stays inside gpudev
     rows: list[Row] = field(default_factory=list)
     inherited: int = 0
+    prefixes: list[str] = field(default_factory=list)  # of constants, which properties drop
+    standard: str = ""  # what the version numbers under "needs" are versions of
 
     @property
     def own_rows(self) -> list[Row]:
@@ -75,6 +75,7 @@ class Enumeration:
     type_name: str
     is_flags: bool
     description: str
+    since: str
     members: list[Member] = field(default_factory=list)
 
 
@@ -82,8 +83,8 @@ def snake(type_name: str) -> str:
     return re.sub(r"(?<!^)(?=[A-Z])", "_", type_name).lower()
 
 
-def property_name(constant: str) -> str:
-    name = re.sub(r"^(CU_DEVICE_ATTRIBUTE_|CL_DEVICE_|CL_PLATFORM_|CL_)", "", constant)
+def property_name(constant: str, prefixes: list[str]) -> str:
+    name = re.sub(f"^({'|'.join(prefixes)})", "", constant)
     return re.sub(r"_(?=\d)", "", name).replace("_", "-").lower()
 
 
@@ -93,18 +94,32 @@ def _lines(path: Path) -> Iterator[tuple[str, list[str]]]:
             yield f"{path}:{number}", [cell.strip() for cell in line.split("|")]
 
 
-def _read_row(where: str, cells: list[str], group: str) -> Row:
+def _read_marks(where: str, words: list[str]) -> dict[str, str]:
+    marks = {name: value for name, _, value in (word.partition(":") for word in words)}
+    if unknown := set(marks) - MARKS:
+        raise SystemExit(f"{where}: unknown mark {unknown.pop()!r}")
+    return marks
+
+
+def _read_row(where: str, cells: list[str], table: Table, group: str,
+              answers: dict[str, str]) -> Row:
     if len(cells) != 6:
         raise SystemExit(f"{where}: a row has 6 columns, not {len(cells)}")
     names, number, type_words, unit, needs, description = cells
     spellings = [name.strip() for name in names.split(",")]
-    name = spellings.pop(0) if spellings[0][0].islower() else property_name(spellings[0])
-    full_type, *marks = type_words.split()
-    base, _, target = full_type.partition(":")
-    if base not in KINDS or set(marks) - {"changes", "getter"}:
-        raise SystemExit(f"{where}: unknown type {type_words!r}")
-    return Row(name, spellings, int(number or "0", 0), base, target, unit, needs, description,
-               group, "changes" in marks, "getter" in marks)
+    name = (spellings.pop(0) if spellings[0][0].islower()
+            else property_name(spellings[0], table.prefixes))
+
+    full_type, *mark_words = type_words.split()
+    marks = _read_marks(where, mark_words)
+    answer, _, target = full_type.partition(":")
+    value_type, _, signature = answers.get(answer, answer).partition(":")
+    if value_type not in KINDS:
+        raise SystemExit(f"{where}: unknown type {answer!r}")
+
+    return Row(name, spellings, int(number or "0", 0), answer, value_type,
+               SIGNATURES.get(value_type, signature), target, unit, needs, description, group,
+               "changes" in marks, "getter" in marks, "interned" in marks, marks.get("since", ""))
 
 
 def _add_row(where: str, table: Table, row: Row) -> None:
@@ -115,28 +130,41 @@ def _add_row(where: str, table: Table, row: Row) -> None:
         table.rows.append(row)
     elif index < table.inherited and table.rows[index].kind == row.kind:
         table.rows[index] = replace(table.rows[index], constants=row.constants, number=row.number,
-                                    type=row.type, needs=row.needs)
+                                    answer=row.answer, needs=row.needs)
     else:
         raise SystemExit(f"{where}: {row.name} is already there")
+
+
+def read_answers(paths: list[Path]) -> dict[str, str]:
+    """Maps each shape of answer that a back end declares to the type of its value."""
+    return {cells[0]: cells[1] for path in paths if path.suffix == ".answers"
+            for _, cells in _lines(path)}
 
 
 def read_tables(paths: list[Path]) -> list[Table]:
     """Returns the tables in order. A parent's file comes before its subclasses'."""
     tables: dict[str, Table] = {}
+    answers = read_answers(paths)
     for path in (path for path in paths if path.suffix == ".table"):
         table: Optional[Table] = None
         group = ""
         for where, cells in _lines(path):
-            if cells[0].startswith("class "):
-                _, name, *parent = cells[0].split()
+            keyword, *words = cells[0].split()
+            if len(cells) == 1 and keyword in ("class", "record"):
+                name, *parent = words
                 rows = list(tables[parent[0]].rows) if parent else []
-                table = tables[name] = Table(name, "".join(parent), rows, len(rows))
-            elif cells[0].startswith("["):
-                group = cells[0].strip("[]")
+                table = Table(name, "".join(parent), keyword == "class", rows, len(rows))
+                tables[name] = table
             elif table is None:
                 raise SystemExit(f"{where}: a row comes before the class line")
+            elif len(cells) == 1 and keyword == "prefixes":
+                table.prefixes = words
+            elif len(cells) == 1 and keyword == "standard":
+                table.standard = " ".join(words)
+            elif keyword.startswith("["):
+                group = cells[0].strip("[]")
             else:
-                _add_row(where, table, _read_row(where, cells, group))
+                _add_row(where, table, _read_row(where, cells, table, group, answers))
     return list(tables.values())
 
 
@@ -145,8 +173,9 @@ def read_enumerations(paths: list[Path]) -> list[Enumeration]:
     for path in (path for path in paths if path.suffix == ".enums"):
         for where, cells in _lines(path):
             if cells[0].startswith(("enum ", "flags ")):
-                kind, name = cells[0].split()
-                found.append(Enumeration(name, kind == "flags", cells[1]))
+                kind, name, *marks = cells[0].split()
+                since = _read_marks(where, marks).get("since", "")
+                found.append(Enumeration(name, kind == "flags", cells[1], since))
             elif len(cells) == 4 and found:
                 found[-1].members.append(Member(cells[0], int(cells[1], 0), cells[2], cells[3]))
             else:
