@@ -1,7 +1,7 @@
 #include "util/gpu-error-private.h"
 #include "record/gpu-format-private.h"
 #include "record/gpu-json-private.h"
-#include "gpu-record-object-private.h"
+#include "record/gpu-record-object-private.h"
 
 /**
  * GpuAttributes:

@@ -5,7 +5,7 @@
 #include <sys/eventfd.h>
 #include <unistd.h>
 
-#include "util/gpu-list-private.h"
+#include "util/gpu-listing-private.h"
 
 /**
  * GpuCardList:

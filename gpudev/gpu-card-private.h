@@ -1,6 +1,6 @@
 #pragma once
 
-#include "gpu-record-object-private.h"
+#include "record/gpu-record-object-private.h"
 
 /* A card that sysfs shows now. */
 typedef struct

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "gpu-instances-private.h"
+#include "gpu-instance-private.h"
 
 struct _GpuDevice
 {

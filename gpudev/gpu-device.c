@@ -2,7 +2,7 @@
 
 #include "util/gpu-error-private.h"
 #include "gpu-card-private.h"
-#include "probe/client/gpu-probe-client-private.h"
+#include "probe/client/gpu-probe-scan-private.h"
 
 static guint refreshed_signal;
 

@@ -1,4 +1,4 @@
-#include "gpu-record-object-private.h"
+#include "record/gpu-record-object-private.h"
 
 /**
  * GpuProblem:

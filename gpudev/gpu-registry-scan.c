@@ -2,7 +2,7 @@
 
 #include "gpu-registry-private.h"
 
-#include "probe/client/gpu-probe-client-private.h"
+#include "probe/client/gpu-probe-scan-private.h"
 
 typedef struct
 {

@@ -1,7 +1,7 @@
 #include "gpu-registry-private.h"
 
 #include "util/gpu-error-private.h"
-#include "util/gpu-list-private.h"
+#include "util/gpu-listing-private.h"
 
 /**
  * GpuRegistry:

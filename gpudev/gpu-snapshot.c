@@ -10,7 +10,7 @@
 #include "util/gpu-error-private.h"
 #include "record/gpu-json-private.h"
 #include "util/gpu-text-private.h"
-#include "probe/pipe/gpu-wire-private.h"
+#include "probe/pipe/gpu-codec-private.h"
 
 #define FORMAT 1
 #define MAX_MIB 16

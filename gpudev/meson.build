@@ -52,7 +52,7 @@ reader_sources = files(
   'backends/gpu-driver.c', 'record/gpu-record.c', 'util/gpu-sysfs.c', 'record/gpu-table.c', 'util/gpu-text.c',
   'backends/cuda/gpu-cuda-api.c', 'backends/cuda/gpu-cuda-derive.c', 'backends/cuda/gpu-cuda-reader.c',
   'backends/opencl/gpu-cl-driver.c', 'backends/opencl/gpu-cl-query.c', 'backends/opencl/gpu-cl-reader.c',
-  'probe/pipe/gpu-wire.c',
+  'probe/pipe/gpu-codec.c',
 )
 
 # These hold the documentation that the scanner reads.
@@ -66,13 +66,13 @@ public_sources = files(
 )
 
 private_sources = files(
-  'record/gpu-format.c', 'gpu-instances.c', 'record/gpu-json-read.c', 'record/gpu-json-write.c', 'gpu-record-object.c',
+  'record/gpu-format.c', 'gpu-instance.c', 'record/gpu-json-read.c', 'record/gpu-json-write.c', 'record/gpu-record-object.c',
   'sources/pci/gpu-card-names.c', 'sources/gpu-card-reader.c', 'sources/pci/gpu-card-sysfs.c',
   'sources/drm/gpu-drm-clients.c', 'sources/drm/gpu-drm-source.c', 'sources/drm/gpu-fdinfo.c',
   'sources/hwmon/gpu-hwmon.c', 'sources/nvml/gpu-nvml.c', 'sources/nvml/gpu-nvml-processes.c',
   'sources/nvml/gpu-nvml-source.c', 'util/gpu-proc.c', 'sources/gpu-reading.c',
   'gpu-sampler.c',
-  'probe/client/gpu-probe-client.c',
+  'probe/client/gpu-probe-scan.c',
 )
 
 internal_dep = declare_dependency(

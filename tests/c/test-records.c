@@ -3,7 +3,7 @@
 #include "record/gpu-json-private.h"
 #include "util/gpu-text-private.h"
 #include "util/gpu-proc-private.h"
-#include "probe/pipe/gpu-wire-private.h"
+#include "probe/pipe/gpu-codec-private.h"
 
 #define ROUNDS 100
 

@@ -13,7 +13,7 @@
 #include "sources/drm/gpu-fdinfo-private.h"
 #include "util/gpu-proc-private.h"
 #include "backends/opencl/gpu-cl-reader-private.h"
-#include "probe/pipe/gpu-wire-private.h"
+#include "probe/pipe/gpu-codec-private.h"
 
 int LLVMFuzzerTestOneInput (const guint8 *data, size_t size);
 

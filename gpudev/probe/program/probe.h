@@ -2,7 +2,7 @@
 
 #include <sys/types.h>
 
-#include "probe/pipe/gpu-wire-private.h"
+#include "probe/pipe/gpu-codec-private.h"
 
 /* One driver, and the process that reads it. */
 typedef struct

@@ -200,7 +200,7 @@ def getter(table: Table, row: Row, subclasses: list[Table]) -> str:
 
 def types_source(tables: list[Table], enumerations: list[Enumeration]) -> Iterator[str]:
     """The GTypes, the typed getters, and the properties' documentation for the scanner."""
-    yield '#include <gpudev/gpudev.h>\n\n#include "gpu-record-object-private.h"\n'
+    yield '#include <gpudev/gpudev.h>\n\n#include "record/gpu-record-object-private.h"\n'
     yield from map(enum_type, enumerations)
     yield "GType (*const gpu_gtypes[]) (void) = {"
     yield from (f"  {snake(target)}_get_type," for target in targets(tables))

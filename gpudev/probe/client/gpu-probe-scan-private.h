@@ -1,6 +1,6 @@
 #pragma once
 
-#include "probe/pipe/gpu-wire-private.h"
+#include "probe/pipe/gpu-codec-private.h"
 
 /* Takes all the records of one source, which is one driver. Sources are numbered in a fixed order
  * and arrive in any. Returns FALSE to end the run. */

@@ -1,4 +1,4 @@
-#include "gpu-instances-private.h"
+#include "gpu-instance-private.h"
 
 #include "util/gpu-error-private.h"
 

@@ -1,6 +1,6 @@
 /* The library's side of the probe. */
 
-#include "gpu-probe-client-private.h"
+#include "gpu-probe-scan-private.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,7 +1,7 @@
 /* A record is its table's number, then each cell's state and code and, if it is present, its
  * value: eight bytes, or a length and that many bytes. */
 
-#include "gpu-wire-private.h"
+#include "gpu-codec-private.h"
 
 #include <errno.h>
 #include <string.h>

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "gpu-record-object-private.h"
+#include "record/gpu-record-object-private.h"
 
 /* What devices and platforms start with. Row 0 of their tables is the id. */
 typedef struct

@@ -2,7 +2,7 @@
 
 #include <gpudev/gpudev.h>
 
-#include "record/gpu-record-private.h"
+#include "gpu-record-private.h"
 
 /* The instance struct of every type that implements GpuAttributes starts with this. Such a type
  * - implements the interface with gpu_record_object_iface_init(),

@@ -1,6 +1,6 @@
 /* Finds the drivers that the ICD loaders would, without loading any. */
 
-#include "probe.h"
+#include "probe/program/probe.h"
 
 #include <string.h>
 
