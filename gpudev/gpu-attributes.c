@@ -1,7 +1,8 @@
-#include "util/gpu-error-private.h"
+#include "gpu-attributes-private.h"
+
 #include "record/gpu-format-private.h"
 #include "record/gpu-json-private.h"
-#include "record/gpu-record-object-private.h"
+#include "util/gpu-error-private.h"
 
 /**
  * GpuAttributes:
@@ -20,6 +21,12 @@ gpu_attributes_default_init (GpuAttributesInterface *iface)
 {
 }
 
+void
+gpu_attributes_init_for_record (GpuAttributesInterface *iface)
+{
+  iface->has_record = TRUE;
+}
+
 static gboolean
 has_record (GpuAttributes *self)
 {
@@ -28,34 +35,15 @@ has_record (GpuAttributes *self)
   return iface != NULL && iface->has_record;
 }
 
-/* Returns the row of an attribute that has a value, or -1. */
-static int
-find_value (GpuAttributes *self, const char *name, GError **error)
+static void
+explain_missing (const GpuHeldCell *held, GError **error)
 {
-  const GpuRecord *record = gpu_record_of (self);
-  int index = gpu_table_lookup (record->table, name);
-  const GpuRow *row;
-  int state;
+  const GpuRow *row = held->row;
 
-  if (index >= 0 && gpu_record_has (record, index))
-    return index;
-  if (error == NULL)
-    return -1;
-
-  if (index < 0)
-    {
-      gpu_set_error (error, GPU_ERROR_UNKNOWN_ATTRIBUTE,
-                     "%s has no attribute “%s”; the nearest is “%s”", G_OBJECT_TYPE_NAME (self),
-                     name, gpu_table_suggest (record->table, name));
-      return -1;
-    }
-
-  row = &record->table->rows[index];
-  state = g_atomic_int_get (&record->cells[index].state);
-  if (state == GPU_CELL_REFUSED)
+  if (held->cell.state == GPU_CELL_REFUSED)
     gpu_set_error (error, GPU_ERROR_DRIVER, "“%s” is missing: the driver returned error %d",
-                   row->name, g_atomic_int_get (&record->cells[index].code));
-  else if (state == GPU_CELL_MALFORMED)
+                   row->name, held->cell.code);
+  else if (held->cell.state == GPU_CELL_MALFORMED)
     gpu_set_error (error, GPU_ERROR_DRIVER, "“%s” is missing: the driver's answer was malformed",
                    row->name);
   else if (row->needs != NULL)
@@ -63,7 +51,26 @@ find_value (GpuAttributes *self, const char *name, GError **error)
                    row->needs);
   else
     gpu_set_error (error, GPU_ERROR_MISSING, "“%s” is missing: no value was reported", row->name);
-  return -1;
+}
+
+/* Returns whether the attribute has a value. Clear @held either way. */
+static gboolean
+hold_value (GpuAttributes *self, const char *name, GpuHeldCell *held, GError **error)
+{
+  const GpuRecord *record = gpu_record_of (self);
+  int index = gpu_table_lookup (record->table, name);
+
+  if (index < 0 && error != NULL)
+    gpu_set_error (error, GPU_ERROR_UNKNOWN_ATTRIBUTE,
+                   "%s has no attribute “%s”; the nearest is “%s”", G_OBJECT_TYPE_NAME (self), name,
+                   gpu_table_suggest (record->table, name));
+  if (index < 0)
+    return FALSE;
+
+  *held = gpu_record_hold (record, index);
+  if (held->cell.state != GPU_CELL_PRESENT)
+    explain_missing (held, error);
+  return held->cell.state == GPU_CELL_PRESENT;
 }
 
 /**
@@ -114,10 +121,12 @@ gpu_attributes_list (GpuAttributes *self)
 gboolean
 gpu_attributes_has (GpuAttributes *self, const char *name)
 {
+  g_auto (GpuHeldCell) held = { 0 };
+
   g_return_val_if_fail (has_record (self), FALSE);
   g_return_val_if_fail (name != NULL, FALSE);
 
-  return find_value (self, name, NULL) >= 0;
+  return hold_value (self, name, &held, NULL);
 }
 
 /**
@@ -134,37 +143,37 @@ gpu_attributes_has (GpuAttributes *self, const char *name)
 gboolean
 gpu_attributes_query (GpuAttributes *self, const char *name, GValue *value, GError **error)
 {
-  GParamSpec *pspec;
-  int index;
+  g_auto (GpuHeldCell) held = { 0 };
+  const GpuTable *table;
 
   g_return_val_if_fail (has_record (self), FALSE);
   g_return_val_if_fail (name != NULL && value != NULL, FALSE);
 
   g_value_unset (value);
-  index = find_value (self, name, error);
-  if (index < 0)
+  if (!hold_value (self, name, &held, error))
     {
       /* GJS converts the value before it looks at the error. */
       g_value_init (value, G_TYPE_STRING);
       return FALSE;
     }
 
-  pspec = gpu_table_get_pspec (gpu_record_of (self)->table, index);
-  g_value_init (value, pspec->value_type);
-  gpu_record_object_get_property (G_OBJECT (self), index + 1, value, pspec);
+  table = gpu_record_of (self)->table;
+  g_value_init (value, gpu_table_get_pspec (table, held.row - table->rows)->value_type);
+  gpu_held_cell_to_value (&held, value);
   return TRUE;
 }
 
 static char *
 query_style (GpuAttributes *self, const char *name, GpuStyle style, GError **error)
 {
-  int index;
+  g_auto (GpuHeldCell) held = { 0 };
 
   g_return_val_if_fail (has_record (self), NULL);
   g_return_val_if_fail (name != NULL, NULL);
 
-  index = find_value (self, name, error);
-  return index >= 0 ? gpu_format_cell (gpu_record_of (self), index, style) : NULL;
+  if (!hold_value (self, name, &held, error))
+    return NULL;
+  return gpu_format_value (held.row, held.cell.value, style);
 }
 
 /**
@@ -216,16 +225,15 @@ char *
 gpu_attributes_query_json (GpuAttributes *self, const char *name, GError **error)
 {
   g_autoptr (json_object) json = NULL;
-  int index;
+  g_auto (GpuHeldCell) held = { 0 };
 
   g_return_val_if_fail (has_record (self), NULL);
   g_return_val_if_fail (name != NULL, NULL);
 
-  index = find_value (self, name, error);
-  if (index < 0)
+  if (!hold_value (self, name, &held, error))
     return NULL;
 
-  json = gpu_json_from_cell (gpu_record_of (self), index);
+  json = gpu_json_from_value (held.row, held.cell.value);
   return gpu_json_to_text (json, FALSE);
 }
 
@@ -250,12 +258,16 @@ gpu_attributes_to_string (GpuAttributes *self)
   record = gpu_record_of (self);
   lines = g_string_new (NULL);
   for (guint i = 0; i < record->table->n_rows; i++)
-    if (gpu_record_has (record, i))
-      {
-        g_string_append_c (g_string_append (lines, record->table->rows[i].name), '=');
-        gpu_format_append_cell (lines, record, i, GPU_STYLE_BARE);
-        g_string_append_c (lines, '\n');
-      }
+    {
+      g_auto (GpuHeldCell) held = gpu_record_hold (record, i);
+
+      if (held.cell.state != GPU_CELL_PRESENT)
+        continue;
+
+      g_string_append_c (g_string_append (lines, held.row->name), '=');
+      gpu_format_append_value (lines, held.row, held.cell.value, GPU_STYLE_BARE);
+      g_string_append_c (lines, '\n');
+    }
   return g_string_free (lines, FALSE);
 }
 

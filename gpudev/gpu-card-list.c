@@ -50,7 +50,7 @@ gpu_card_list_get_n_items (GListModel *model)
 {
   g_autoptr (GPtrArray) cards = ref_cards (GPU_CARD_LIST (model));
 
-  return cards->len;
+  return gpu_listing_get_shown (model, cards)->len;
 }
 
 static gpointer
@@ -58,7 +58,7 @@ gpu_card_list_get_item (GListModel *model, guint position)
 {
   g_autoptr (GPtrArray) cards = ref_cards (GPU_CARD_LIST (model));
 
-  return position < cards->len ? g_object_ref (cards->pdata[position]) : NULL;
+  return gpu_listing_get_item (model, cards, position);
 }
 
 static void
@@ -137,7 +137,7 @@ gpu_card_list_refresh (GpuCardList *self)
   self->cards = g_ptr_array_ref (after);
   g_mutex_unlock (&self->lock);
 
-  gpu_list_emit_difference (G_LIST_MODEL (self), before, after);
+  gpu_listing_announce (G_LIST_MODEL (self), before, after);
   for (guint i = 0; i < found->len; i++)
     if (((GpuFoundCard *) found->pdata[i])->record != NULL)
       gpu_record_object_update (after->pdata[i], ((GpuFoundCard *) found->pdata[i])->record);
@@ -248,7 +248,7 @@ gpu_card_list_list_cards (GpuCardList *self)
   g_return_val_if_fail (GPU_IS_CARD_LIST (self), NULL);
 
   cards = ref_cards (self);
-  return gpu_list_copy_objects (cards);
+  return gpu_listing_copy_objects (cards);
 }
 
 GpuCard *

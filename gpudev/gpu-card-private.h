@@ -1,6 +1,6 @@
 #pragma once
 
-#include "record/gpu-record-object-private.h"
+#include "gpu-attributes-private.h"
 
 /* A card that sysfs shows now. */
 typedef struct

@@ -22,7 +22,7 @@ gpu_card_new (GpuFoundCard *found)
   GpuCard *self;
 
   gpu_card_read_names (found->record, found->folder);
-  self = gpu_record_object_new (GPU_TYPE_CARD, g_steal_pointer (&found->record));
+  self = gpu_record_object_new (g_steal_pointer (&found->record));
   self->folder = g_intern_string (found->folder);
   return self;
 }

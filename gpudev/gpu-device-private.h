@@ -17,3 +17,5 @@ struct _GpuDeviceClass
 
 /* Fails, naming the driver, where the last scan saw one of this API crash or hang. */
 gboolean gpu_registry_check_loadable (GpuApi api, GError **error);
+
+void gpu_device_update (GpuDevice *self, const GpuRecord *fresh);

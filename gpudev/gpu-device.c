@@ -6,19 +6,6 @@
 
 static guint refreshed_signal;
 
-static void
-emit_refreshed (gpointer self)
-{
-  g_signal_emit (self, refreshed_signal, 0);
-}
-
-static void
-gpu_device_attributes_init (GpuAttributesInterface *iface)
-{
-  gpu_record_object_iface_init (iface);
-  iface->updated = emit_refreshed;
-}
-
 /**
  * GpuDevice:
  *
@@ -28,9 +15,7 @@ gpu_device_attributes_init (GpuAttributesInterface *iface)
  * [class@Gpu.ClDevice] add all that their driver knows. Reading a property never calls a driver
  * and is safe from any thread. [iface@Gpu.Attributes] tells a missing value from zero.
  */
-G_DEFINE_ABSTRACT_TYPE_WITH_CODE (GpuDevice, gpu_device, G_TYPE_OBJECT,
-                                  G_IMPLEMENT_INTERFACE (GPU_TYPE_ATTRIBUTES,
-                                                         gpu_device_attributes_init))
+G_DEFINE_ABSTRACT_TYPE_WITH_CODE (GpuDevice, gpu_device, G_TYPE_OBJECT, GPU_IMPLEMENT_ATTRIBUTES)
 
 enum
 {
@@ -77,6 +62,19 @@ static void
 gpu_device_init (GpuDevice *self)
 {
   gpu_record_object_take (self, gpu_record_new (&gpu_device_table));
+}
+
+void
+gpu_device_update (GpuDevice *self, const GpuRecord *fresh)
+{
+  guint *changed = g_newa (guint, fresh->table->n_rows);
+  guint n_changed = gpu_record_update (gpu_record_of (self), fresh, changed);
+
+  /* A handler may drop the last reference to a sub-device. */
+  g_object_ref (self);
+  g_signal_emit (self, refreshed_signal, 0);
+  gpu_record_object_notify (self, changed, n_changed);
+  g_object_unref (self);
 }
 
 /**
@@ -175,7 +173,7 @@ gpu_device_refresh (GpuDevice *self, GError **error)
     fresh = read_through_probe (self, error);
 
   if (fresh != NULL)
-    gpu_record_object_update (self, fresh);
+    gpu_device_update (self, fresh);
   return fresh != NULL;
 }
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "record/gpu-record-object-private.h"
+#include "gpu-attributes-private.h"
 
 /* What devices and platforms start with. Row 0 of their tables is the id. */
 typedef struct

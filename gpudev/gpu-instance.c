@@ -1,4 +1,4 @@
-#include "gpu-instance-private.h"
+#include "gpu-device-private.h"
 
 #include "util/gpu-error-private.h"
 
@@ -42,13 +42,15 @@ gpu_instance_intern (GType type, GpuRecord *record, gboolean update)
 
   if (known != NULL)
     {
-      if (update)
+      if (update && GPU_IS_DEVICE (known))
+        gpu_device_update (GPU_DEVICE (known), record);
+      else if (update)
         gpu_record_object_update (known, record);
       gpu_record_free (record);
       return known;
     }
 
-  made = gpu_record_object_new (type, record);
+  made = gpu_record_object_new (record);
   made->live = TRUE;
 
   known = lookup_or_add (id, made);

@@ -1,5 +1,7 @@
 #include "gpu-sampler-private.h"
 
+#include "record/gpu-record-list-private.h"
+
 /**
  * GpuMonitor:
  *
@@ -23,13 +25,11 @@ struct _GpuMonitor
   GSource *subscription;
   guint stops; /* counts the calls of stop(), which a signal handler may make */
   gboolean applying;
-  GListStore *processes; /* the record's */
-  GArray *keys;          /* of the processes, in their order */
+  GpuRecordList *processes; /* the record's */
+  GArray *keys;             /* of the processes, in their order */
 };
 
-G_DEFINE_FINAL_TYPE_WITH_CODE (GpuMonitor, gpu_monitor, G_TYPE_OBJECT,
-                               G_IMPLEMENT_INTERFACE (GPU_TYPE_ATTRIBUTES,
-                                                      gpu_record_object_iface_init))
+G_DEFINE_FINAL_TYPE_WITH_CODE (GpuMonitor, gpu_monitor, G_TYPE_OBJECT, GPU_IMPLEMENT_ATTRIBUTES)
 
 #define MIN_INTERVAL 0.001
 #define MAX_INTERVAL 86400
@@ -133,7 +133,7 @@ static void
 gpu_monitor_init (GpuMonitor *self)
 {
   self->interval = 1;
-  self->processes = g_list_store_new (GPU_TYPE_PROCESS);
+  self->processes = gpu_record_list_new (GPU_TYPE_PROCESS);
   self->keys = g_array_new (FALSE, FALSE, sizeof (guint64));
   gpu_record_object_take (self, gpu_record_new (&gpu_monitor_table));
   gpu_record_take (gpu_record_of (self), GPU_MONITOR_ROW_PROCESSES, self->processes);
@@ -162,7 +162,7 @@ update_processes (GpuMonitor *self, const GpuReading *reading)
       else
         {
           g_array_remove_index (self->keys, i);
-          g_list_store_remove (self->processes, i);
+          gpu_record_list_remove (self->processes, i);
         }
     }
 
@@ -170,13 +170,10 @@ update_processes (GpuMonitor *self, const GpuReading *reading)
     if (g_hash_table_contains (fresh, &all[i]))
       {
         g_array_append_val (self->keys, all[i].key);
-        g_ptr_array_add (added,
-                         gpu_record_object_new (GPU_TYPE_PROCESS, gpu_record_copy (all[i].record)));
+        g_ptr_array_add (added, gpu_record_object_new (gpu_record_copy (all[i].record)));
       }
 
-  if (added->len > 0)
-    g_list_store_splice (self->processes, self->keys->len - added->len, 0, added->pdata,
-                         added->len);
+  gpu_record_list_append (self->processes, added);
 }
 
 static void

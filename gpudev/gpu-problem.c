@@ -1,4 +1,4 @@
-#include "record/gpu-record-object-private.h"
+#include "gpu-attributes-private.h"
 
 /**
  * GpuProblem:

@@ -66,7 +66,7 @@ obtain_problem (Scan *scan, GpuRecord *record)
         gpu_record_free (record);
         return g_object_ref (contents->problems->pdata[i]);
       }
-  return gpu_record_object_new (GPU_TYPE_PROBLEM, record);
+  return gpu_record_object_new (record);
 }
 
 static gboolean

@@ -62,13 +62,6 @@ gpu_registry_ref_contents (GpuRegistry *self)
   return g_atomic_rc_box_acquire (self->contents);
 }
 
-static gboolean
-same_items (const GPtrArray *a, const GPtrArray *b)
-{
-  return a->len == b->len
-         && (a->len == 0 || memcmp (a->pdata, b->pdata, a->len * sizeof (gpointer)) == 0);
-}
-
 gboolean
 gpu_registry_swap_contents (GpuRegistry *self, GpuContents *expected, GpuContents *contents)
 {
@@ -83,8 +76,8 @@ gpu_registry_swap_contents (GpuRegistry *self, GpuContents *expected, GpuContent
   if (!swapped)
     return FALSE;
 
-  gpu_list_emit_difference (G_LIST_MODEL (self), expected->devices, contents->devices);
-  if (!same_items (expected->problems, contents->problems))
+  gpu_listing_announce (G_LIST_MODEL (self), expected->devices, contents->devices);
+  if (!gpu_listing_equal (expected->problems, contents->problems))
     g_signal_emit (self, problems_changed_signal, 0);
   gpu_contents_unref (expected);
   return TRUE;
@@ -101,7 +94,7 @@ gpu_registry_get_n_items (GListModel *model)
 {
   g_autoptr (GpuContents) contents = gpu_registry_ref_contents (GPU_REGISTRY (model));
 
-  return contents->devices->len;
+  return gpu_listing_get_shown (model, contents->devices)->len;
 }
 
 static gpointer
@@ -109,8 +102,7 @@ gpu_registry_get_item (GListModel *model, guint position)
 {
   g_autoptr (GpuContents) contents = gpu_registry_ref_contents (GPU_REGISTRY (model));
 
-  return position < contents->devices->len ? g_object_ref (contents->devices->pdata[position])
-                                           : NULL;
+  return gpu_listing_get_item (model, contents->devices, position);
 }
 
 static void
@@ -249,7 +241,7 @@ gpu_registry_list_platforms (GpuRegistry *self)
   g_return_val_if_fail (GPU_IS_REGISTRY (self), NULL);
 
   contents = gpu_registry_ref_contents (self);
-  return gpu_list_copy_objects (contents->platforms);
+  return gpu_listing_copy_objects (contents->platforms);
 }
 
 /**
@@ -268,7 +260,7 @@ gpu_registry_list_problems (GpuRegistry *self)
   g_return_val_if_fail (GPU_IS_REGISTRY (self), NULL);
 
   contents = gpu_registry_ref_contents (self);
-  return gpu_list_copy_objects (contents->problems);
+  return gpu_listing_copy_objects (contents->problems);
 }
 
 gboolean

@@ -35,7 +35,7 @@ obtain_platform (Loader *loader, json_object *json, const char *place, GError **
     return NULL;
 
   /* Each device carries a copy of its platform, and equal copies are one object. */
-  platform = gpu_record_object_new (GPU_TYPE_CL_PLATFORM, g_steal_pointer (&record));
+  platform = gpu_record_object_new (g_steal_pointer (&record));
   key = gpu_attributes_to_string (GPU_ATTRIBUTES (platform));
   known = g_hash_table_lookup (loader->platforms, key);
   if (known != NULL)
@@ -90,9 +90,7 @@ load_device (Loader *loader, json_object *json, const char *place, GError **erro
       gpu_record_take (record, GPU_CL_DEVICE_ROW_PLATFORM, g_object_ref (platform));
     }
 
-  g_ptr_array_add (loader->contents->devices,
-                   gpu_record_object_new (cuda ? GPU_TYPE_CUDA_DEVICE : GPU_TYPE_CL_DEVICE,
-                                          g_steal_pointer (&record)));
+  g_ptr_array_add (loader->contents->devices, gpu_record_object_new (g_steal_pointer (&record)));
   return TRUE;
 }
 
@@ -102,7 +100,7 @@ load_problem (Loader *loader, json_object *json, const char *place, GError **err
   GpuRecord *record = gpu_json_to_record (json, &gpu_problem_table, place, error);
 
   if (record != NULL)
-    g_ptr_array_add (loader->contents->problems, gpu_record_object_new (GPU_TYPE_PROBLEM, record));
+    g_ptr_array_add (loader->contents->problems, gpu_record_object_new (record));
   return record != NULL;
 }
 

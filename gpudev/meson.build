@@ -50,6 +50,7 @@ endforeach
 # Records and the drivers' readers, which the library and the probe both hold.
 reader_sources = files(
   'backends/gpu-driver.c', 'record/gpu-record.c', 'util/gpu-sysfs.c', 'record/gpu-table.c', 'util/gpu-text.c',
+  'util/gpu-lock.c',
   'backends/cuda/gpu-cuda-api.c', 'backends/cuda/gpu-cuda-derive.c', 'backends/cuda/gpu-cuda-reader.c',
   'backends/opencl/gpu-cl-driver.c', 'backends/opencl/gpu-cl-query.c', 'backends/opencl/gpu-cl-reader.c',
   'probe/pipe/gpu-codec.c',
@@ -67,6 +68,7 @@ public_sources = files(
 
 private_sources = files(
   'record/gpu-format.c', 'gpu-instance.c', 'record/gpu-json-read.c', 'record/gpu-json-write.c', 'record/gpu-record-object.c',
+  'record/gpu-record-list.c', 'util/gpu-listing.c',
   'sources/pci/gpu-card-names.c', 'sources/gpu-card-reader.c', 'sources/pci/gpu-card-sysfs.c',
   'sources/drm/gpu-drm-clients.c', 'sources/drm/gpu-drm-source.c', 'sources/drm/gpu-fdinfo.c',
   'sources/hwmon/gpu-hwmon.c', 'sources/nvml/gpu-nvml.c', 'sources/nvml/gpu-nvml-processes.c',

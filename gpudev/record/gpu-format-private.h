@@ -9,5 +9,5 @@ typedef enum
 } GpuStyle;
 
 /* Spells a value that is present as one line that is safe in a terminal. */
-void gpu_format_append_cell (GString *out, const GpuRecord *record, guint index, GpuStyle style);
-char *gpu_format_cell (const GpuRecord *record, guint index, GpuStyle style);
+void gpu_format_append_value (GString *out, const GpuRow *row, GpuValue value, GpuStyle style);
+char *gpu_format_value (const GpuRow *row, GpuValue value, GpuStyle style);

@@ -1,5 +1,6 @@
 #include "gpu-format-private.h"
 
+#include "gpu-record-list-private.h"
 #include "gpu-record-object-private.h"
 #include "util/gpu-text-private.h"
 
@@ -21,7 +22,7 @@ append_uint (GString *out, guint64 number)
 }
 
 static void
-append_cl_version (GString *out, guint32 version)
+append_version (GString *out, guint32 version)
 {
   g_string_append_printf (out, "%u.%u.%u", version >> 22, (version >> 12) & 0x3ff, version & 0xfff);
 }
@@ -50,7 +51,7 @@ append_tuple (GString *out, const GpuRow *row, GVariant *tuple, GpuStyle style)
       else if (g_variant_is_of_type (field, G_VARIANT_TYPE_UINT64))
         g_string_append_printf (out, "0x%" G_GINT64_MODIFIER "x", g_variant_get_uint64 (field));
       else if (row->type == GPU_VALUE_NAME_VERSIONS)
-        append_cl_version (out, g_variant_get_uint32 (field));
+        append_version (out, g_variant_get_uint32 (field));
       else
         append_uint (out, g_variant_get_uint32 (field));
     }
@@ -78,16 +79,26 @@ append_array (GString *out, const GpuRow *row, GVariant *array, GpuStyle style)
     }
 }
 
+static void
+append_name (GString *out, const GpuRecord *record)
+{
+  int row = gpu_table_lookup (record->table, "name");
+  g_auto (GpuHeldCell) name = { 0 };
+
+  if (row >= 0)
+    name = gpu_record_hold (record, row);
+  if (name.cell.state == GPU_CELL_PRESENT)
+    append_text (out, name.cell.value.p);
+}
+
 /* An object stands for its name, and a list for its length. */
 static void
 append_object (GString *out, GObject *object)
 {
-  g_autofree char *name = NULL;
-
-  if (G_IS_LIST_MODEL (object))
+  if (GPU_IS_RECORD_LIST (object))
     append_uint (out, g_list_model_get_n_items (G_LIST_MODEL (object)));
-  else if ((name = gpu_attributes_format (GPU_ATTRIBUTES (object), "name")) != NULL)
-    g_string_append (out, name);
+  else
+    append_name (out, gpu_record_of (object));
 }
 
 static void
@@ -163,7 +174,7 @@ append_number (GString *out, const GpuRow *row, GpuValue value, GpuStyle style)
   else if (row->type == GPU_VALUE_HEX && readable)
     g_string_append_printf (out, "0x%04x", (guint) value.u);
   else if (row->type == GPU_VALUE_VERSION && readable)
-    append_cl_version (out, value.u);
+    append_version (out, value.u);
   else
     append_uint (out, value.u);
 
@@ -172,10 +183,8 @@ append_number (GString *out, const GpuRow *row, GpuValue value, GpuStyle style)
 }
 
 void
-gpu_format_append_cell (GString *out, const GpuRecord *record, guint index, GpuStyle style)
+gpu_format_append_value (GString *out, const GpuRow *row, GpuValue value, GpuStyle style)
 {
-  const GpuRow *row = &record->table->rows[index];
-  GpuValue value = gpu_record_get (record, index);
   g_auto (GStrv) nicks = NULL;
 
   switch (row->kind)
@@ -215,10 +224,10 @@ gpu_format_append_cell (GString *out, const GpuRecord *record, guint index, GpuS
 }
 
 char *
-gpu_format_cell (const GpuRecord *record, guint index, GpuStyle style)
+gpu_format_value (const GpuRow *row, GpuValue value, GpuStyle style)
 {
   GString *out = g_string_new (NULL);
 
-  gpu_format_append_cell (out, record, index, style);
+  gpu_format_append_value (out, row, value, style);
   return g_string_free (out, FALSE);
 }

@@ -10,7 +10,7 @@
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (json_object, json_object_put)
 
-json_object *gpu_json_from_cell (const GpuRecord *record, guint index);
+json_object *gpu_json_from_value (const GpuRow *row, GpuValue value);
 json_object *gpu_json_from_record (const GpuRecord *record);
 char *gpu_json_to_text (json_object *json, gboolean pretty);
 

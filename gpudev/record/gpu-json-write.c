@@ -1,5 +1,6 @@
 #include "gpu-json-private.h"
 
+#include "gpu-record-list-private.h"
 #include "gpu-record-object-private.h"
 #include "util/gpu-text-private.h"
 
@@ -38,26 +39,22 @@ from_variant (GVariant *variant)
 static json_object *
 from_object (GObject *object)
 {
+  g_autoptr (GPtrArray) items = NULL;
   json_object *array;
 
-  if (!G_IS_LIST_MODEL (object))
+  if (!GPU_IS_RECORD_LIST (object))
     return gpu_json_from_record (gpu_record_of (object));
 
+  items = gpu_record_list_dup_items (GPU_RECORD_LIST (object));
   array = json_object_new_array ();
-  for (guint i = 0; i < g_list_model_get_n_items (G_LIST_MODEL (object)); i++)
-    {
-      g_autoptr (GObject) item = g_list_model_get_item (G_LIST_MODEL (object), i);
-
-      json_object_array_add (array, from_object (item));
-    }
+  for (guint i = 0; i < items->len; i++)
+    json_object_array_add (array, from_object (items->pdata[i]));
   return array;
 }
 
 json_object *
-gpu_json_from_cell (const GpuRecord *record, guint index)
+gpu_json_from_value (const GpuRow *row, GpuValue value)
 {
-  const GpuRow *row = &record->table->rows[index];
-  GpuValue value = gpu_record_get (record, index);
   char buffer[G_ASCII_DTOSTR_BUF_SIZE];
   g_auto (GStrv) nicks = NULL;
 
@@ -98,10 +95,14 @@ gpu_json_from_record (const GpuRecord *record)
   json_object *object = json_object_new_object ();
 
   for (guint i = 0; i < record->table->n_rows; i++)
-    if (gpu_record_has (record, i))
-      json_object_object_add_ex (object, record->table->rows[i].name,
-                                 gpu_json_from_cell (record, i),
-                                 JSON_C_OBJECT_ADD_KEY_IS_NEW | JSON_C_OBJECT_KEY_IS_CONSTANT);
+    {
+      g_auto (GpuHeldCell) held = gpu_record_hold (record, i);
+
+      if (held.cell.state == GPU_CELL_PRESENT)
+        json_object_object_add_ex (object, held.row->name,
+                                   gpu_json_from_value (held.row, held.cell.value),
+                                   JSON_C_OBJECT_ADD_KEY_IS_NEW | JSON_C_OBJECT_KEY_IS_CONSTANT);
+    }
   return object;
 }
 

@@ -37,12 +37,6 @@ new_pspec (const GpuRow *row)
 }
 
 void
-gpu_record_object_iface_init (GpuAttributesInterface *iface)
-{
-  iface->has_record = TRUE;
-}
-
-void
 gpu_record_class_install (GObjectClass *object_class, const GpuTable *table)
 {
   *table->type = G_OBJECT_CLASS_TYPE (object_class);
@@ -65,52 +59,56 @@ gpu_table_get_pspec (const GpuTable *table, guint row)
 }
 
 void
-gpu_record_object_get_property (GObject *object, guint id, GValue *value, GParamSpec *pspec)
+gpu_held_cell_to_value (const GpuHeldCell *held, GValue *value)
 {
-  const GpuRecord *record = gpu_record_of (object);
-  guint index = id - 1;
-  const GpuRow *row = &record->table->rows[index];
+  gboolean present = held->cell.state == GPU_CELL_PRESENT;
+  GpuValue stored = held->cell.value;
 
-  /* The commonest types skip the setters, whose checks are a tenth of g_object_get()'s time. */
-  switch ((GpuKind) row->kind)
+  switch ((GpuKind) held->row->kind)
     {
     case GPU_KIND_BOOLEAN:
-      value->data[0].v_int = gpu_record_get_uint (record, index) != 0;
+      g_value_set_boolean (value, stored.u != 0);
       break;
     case GPU_KIND_INT:
-      value->data[0].v_int = (int) gpu_record_get_int (record, index);
+      g_value_set_int (value, (int) stored.i);
       break;
     case GPU_KIND_UINT:
-      value->data[0].v_uint = gpu_record_get_uint (record, index);
+      g_value_set_uint (value, stored.u);
       break;
     case GPU_KIND_UINT64:
-      value->data[0].v_uint64 = gpu_record_get_uint (record, index);
+      g_value_set_uint64 (value, stored.u);
       break;
     case GPU_KIND_DOUBLE:
-      g_value_set_double (value, gpu_record_get_double (record, index));
+      g_value_set_double (value, present ? stored.d : NAN);
       break;
     case GPU_KIND_ENUM:
-      g_value_set_enum (value, gpu_record_has (record, index)
-                                   ? (int) gpu_record_get (record, index).u
-                                   : (int) row->values[0].value);
+      g_value_set_enum (value, (int) (present ? stored.u : held->row->values[0].value));
       break;
     case GPU_KIND_FLAGS:
-      g_value_set_flags (value, gpu_record_get_uint (record, index));
+      g_value_set_flags (value, stored.u);
       break;
     case GPU_KIND_STRING:
-      g_value_set_string (value, gpu_record_get_pointer (record, index));
+      g_value_set_string (value, stored.p);
       break;
     case GPU_KIND_STRV:
-      g_value_set_boxed (value, gpu_record_get_pointer (record, index));
+      g_value_set_boxed (value, stored.p);
       break;
     case GPU_KIND_VARIANT:
-      g_value_set_variant (value, gpu_record_get_pointer (record, index));
+      g_value_set_variant (value, stored.p);
       break;
     case GPU_KIND_OBJECT:
     default:
-      g_value_set_object (value, gpu_record_get_pointer (record, index));
+      g_value_set_object (value, stored.p);
       break;
     }
+}
+
+void
+gpu_record_object_get_property (GObject *object, guint id, GValue *value, GParamSpec *pspec)
+{
+  g_auto (GpuHeldCell) held = gpu_record_hold (gpu_record_of (object), id - 1);
+
+  gpu_held_cell_to_value (&held, value);
 }
 
 void
@@ -128,12 +126,24 @@ gpu_record_object_take (gpointer object, GpuRecord *record)
 }
 
 gpointer
-gpu_record_object_new (GType type, GpuRecord *record)
+gpu_record_object_new (GpuRecord *record)
 {
-  gpointer self = g_object_new (type, NULL);
+  gpointer self = g_object_new (gpu_gtypes[record->table->gtype](), NULL);
 
   gpu_record_object_take (self, record);
   return self;
+}
+
+void
+gpu_record_object_notify (gpointer object, const guint *rows, guint n_rows)
+{
+  const GpuTable *table = gpu_record_of (object)->table;
+
+  /* A handler may drop the last reference. */
+  g_object_ref (object);
+  for (guint i = 0; i < n_rows; i++)
+    g_object_notify_by_pspec (object, gpu_table_get_pspec (table, rows[i]));
+  g_object_unref (object);
 }
 
 void
@@ -142,11 +152,5 @@ gpu_record_object_update (gpointer object, const GpuRecord *fresh)
   guint *changed = g_newa (guint, fresh->table->n_rows);
   guint n_changed = gpu_record_update (gpu_record_of (object), fresh, changed);
 
-  /* A handler may drop the last reference. */
-  g_object_ref (object);
-  if (GPU_ATTRIBUTES_GET_IFACE (object)->updated != NULL)
-    GPU_ATTRIBUTES_GET_IFACE (object)->updated (object);
-  for (guint i = 0; i < n_changed; i++)
-    g_object_notify_by_pspec (object, gpu_table_get_pspec (fresh->table, changed[i]));
-  g_object_unref (object);
+  gpu_record_object_notify (object, changed, n_changed);
 }

@@ -10,6 +10,7 @@ typedef enum
   GPU_CELL_PRESENT,
   GPU_CELL_REFUSED,   /* the driver returned the cell's code */
   GPU_CELL_MALFORMED, /* the driver's answer did not fit the type */
+  GPU_CELL_REFERENCE, /* the value is the id of an object that is not looked up yet */
 } GpuCellState;
 
 typedef union
@@ -28,11 +29,11 @@ typedef struct
 } GpuCell;
 
 /* The values of one table. One thread fills a record. Once an object holds it, it changes only
- * through gpu_record_update(), and any thread may read it without a lock. */
+ * through gpu_record_update(). Any thread may then get its numbers and the pointers that never
+ * change, and takes the other pointers through gpu_record_hold(). */
 typedef struct
 {
   const GpuTable *table;
-  GSList *retired; /* replaced pointers, which a getter may have lent out */
   GpuCell cells[];
 } GpuRecord;
 
@@ -51,6 +52,26 @@ void gpu_record_take (GpuRecord *self, guint row, gpointer value);
 void gpu_record_set_missing (GpuRecord *self, guint row, GpuCellState state, int code);
 /* Copies a value, or the reason that it is missing, between two rows that are stored alike. */
 void gpu_record_copy_cell (GpuRecord *self, guint row, const GpuRecord *from, guint from_row);
+
+/* A record names another by its id, so that it can cross a pipe or a file. */
+void gpu_record_set_reference (GpuRecord *self, guint row, const char *id);
+/* Replaces each id with the object that @objects has for it. FALSE if there is none for some id. */
+gboolean gpu_record_resolve (GpuRecord *self, GHashTable *objects);
+
+/* A cell as it was at one moment, whatever another thread does to its record. */
+typedef struct
+{
+  const GpuRow *row;
+  GpuCell cell;
+} GpuHeldCell;
+
+GpuHeldCell gpu_record_hold (const GpuRecord *self, guint row);
+void gpu_held_cell_clear (GpuHeldCell *self);
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (GpuHeldCell, gpu_held_cell_clear)
+
+/* The text of a row that has few different values, as a string that lasts for good. */
+const char *gpu_record_get_interned (const GpuRecord *self, guint row);
 
 GpuRecord *gpu_record_copy (const GpuRecord *self);
 gboolean gpu_record_equal (const GpuRecord *a, const GpuRecord *b);

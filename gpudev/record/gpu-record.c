@@ -2,13 +2,7 @@
 
 #include <string.h>
 
-typedef struct
-{
-  GpuKind kind;
-  GpuValue value;
-} Retired;
-
-G_LOCK_DEFINE_STATIC (update);
+#include "util/gpu-lock-private.h"
 
 static void
 free_value (GpuKind kind, GpuValue value)
@@ -52,13 +46,26 @@ values_equal (GpuKind kind, GpuValue a, GpuValue b)
   return a.u == b.u;
 }
 
-static void
-free_retired (gpointer data)
+static GpuKind
+stored_kind (const GpuRow *row, const GpuCell *cell)
 {
-  Retired *retired = data;
+  return cell->state == GPU_CELL_REFERENCE ? GPU_KIND_STRING : row->kind;
+}
 
-  free_value (retired->kind, retired->value);
-  g_free (retired);
+static void
+free_cell (const GpuRow *row, const GpuCell *cell)
+{
+  free_value (stored_kind (row, cell), cell->value);
+}
+
+static GpuCell
+copy_cell (const GpuRow *row, GpuCell cell)
+{
+  if (cell.state == GPU_CELL_PRESENT || cell.state == GPU_CELL_REFERENCE)
+    cell.value = copy_value (stored_kind (row, &cell), cell.value);
+  else
+    cell.value.u = 0;
+  return cell;
 }
 
 GpuRecord *
@@ -77,15 +84,14 @@ gpu_record_free (GpuRecord *self)
     return;
 
   for (guint i = 0; i < self->table->n_rows; i++)
-    free_value (self->table->rows[i].kind, self->cells[i].value);
-  g_slist_free_full (self->retired, free_retired);
+    free_cell (&self->table->rows[i], &self->cells[i]);
   g_free (self);
 }
 
 static void
 set_cell (GpuRecord *self, guint row, GpuCell cell)
 {
-  free_value (self->table->rows[row].kind, self->cells[row].value);
+  free_cell (&self->table->rows[row], &self->cells[row]);
   self->cells[row] = cell;
 }
 
@@ -133,13 +139,57 @@ gpu_record_take (GpuRecord *self, guint row, gpointer value)
 void
 gpu_record_copy_cell (GpuRecord *self, guint row, const GpuRecord *from, guint from_row)
 {
-  GpuCell cell = from->cells[from_row];
+  set_cell (self, row, copy_cell (&self->table->rows[row], from->cells[from_row]));
+}
 
-  if (cell.state == GPU_CELL_PRESENT)
-    cell.value = copy_value (self->table->rows[row].kind, cell.value);
-  else
-    cell.value.u = 0;
-  set_cell (self, row, cell);
+void
+gpu_record_set_reference (GpuRecord *self, guint row, const char *id)
+{
+  set_cell (self, row, (GpuCell){ .value.p = g_strdup (id), .state = GPU_CELL_REFERENCE });
+}
+
+gboolean
+gpu_record_resolve (GpuRecord *self, GHashTable *objects)
+{
+  for (guint i = 0; i < self->table->n_rows; i++)
+    if (self->cells[i].state == GPU_CELL_REFERENCE)
+      {
+        gpointer object = g_hash_table_lookup (objects, self->cells[i].value.p);
+
+        if (object == NULL)
+          return FALSE;
+        gpu_record_take (self, i, g_object_ref (object));
+      }
+  return TRUE;
+}
+
+GpuHeldCell
+gpu_record_hold (const GpuRecord *self, guint row)
+{
+  GpuHeldCell held = { &self->table->rows[row] };
+
+  if (!held.row->changes)
+    return (GpuHeldCell){ held.row, self->cells[row] };
+
+  gpu_lock ();
+  held.cell = copy_cell (held.row, self->cells[row]);
+  gpu_unlock ();
+  return held;
+}
+
+void
+gpu_held_cell_clear (GpuHeldCell *self)
+{
+  if (self->row != NULL && self->row->changes)
+    free_cell (self->row, &self->cell);
+}
+
+const char *
+gpu_record_get_interned (const GpuRecord *self, guint row)
+{
+  g_auto (GpuHeldCell) held = gpu_record_hold (self, row);
+
+  return g_intern_string (held.cell.value.p);
 }
 
 GpuRecord *
@@ -147,10 +197,10 @@ gpu_record_copy (const GpuRecord *self)
 {
   GpuRecord *copy = gpu_record_new (self->table);
 
-  G_LOCK (update);
+  gpu_lock ();
   for (guint i = 0; i < self->table->n_rows; i++)
     gpu_record_copy_cell (copy, i, self, i);
-  G_UNLOCK (update);
+  gpu_unlock ();
 
   return copy;
 }
@@ -172,62 +222,38 @@ gpu_record_equal (const GpuRecord *a, const GpuRecord *b)
   return TRUE;
 }
 
-/* Readers take no lock, so the old pointer stays alive. A value that comes back is reused,
- * which bounds the list by the number of distinct values. */
-static GpuValue
-exchange_pointer (GpuRecord *self, GpuKind kind, GpuValue old, GpuValue fresh)
-{
-  if (old.p == NULL)
-    return copy_value (kind, fresh);
-  if (values_equal (kind, old, fresh))
-    return old;
-
-  for (GSList *link = self->retired; link != NULL; link = link->next)
-    {
-      Retired *retired = link->data;
-
-      if (retired->kind == kind && values_equal (kind, retired->value, fresh))
-        {
-          GpuValue reused = retired->value;
-
-          retired->value = old;
-          return reused;
-        }
-    }
-
-  self->retired =
-      g_slist_prepend (self->retired, g_memdup2 (&(Retired){ kind, old }, sizeof (Retired)));
-  return copy_value (kind, fresh);
-}
-
 guint
 gpu_record_update (GpuRecord *self, const GpuRecord *fresh, guint *changed)
 {
+  GpuCell *replaced = g_newa (GpuCell, self->table->n_rows);
   guint n_changed = 0;
 
-  G_LOCK (update);
+  gpu_lock ();
   for (guint i = 0; i < self->table->n_rows; i++)
     {
-      GpuKind kind = self->table->rows[i].kind;
+      const GpuRow *row = &self->table->rows[i];
       GpuCell *cell = &self->cells[i];
-      GpuValue value = fresh->cells[i].value;
 
-      if (!self->table->rows[i].changes)
+      if (!row->changes)
         continue;
 
       if (!cell_equal (self, fresh, i))
-        changed[n_changed++] = i;
-
-      if (gpu_record_has (fresh, i))
         {
-          if (kind >= GPU_KIND_STRING)
-            value = exchange_pointer (self, kind, cell->value, value);
-          __atomic_store_n (&cell->value.u, value.u, __ATOMIC_RELEASE);
+          GpuValue value = copy_cell (row, fresh->cells[i]).value;
+
+          replaced[n_changed] = *cell;
+          changed[n_changed++] = i;
+
+          /* A number stays, for a thread that has just seen that it is present. */
+          if (gpu_record_has (fresh, i) || row->kind >= GPU_KIND_STRING)
+            __atomic_store_n (&cell->value.u, value.u, __ATOMIC_RELEASE);
         }
-      g_atomic_int_set (&cell->code, fresh->cells[i].code);
+      cell->code = fresh->cells[i].code;
       g_atomic_int_set (&cell->state, fresh->cells[i].state);
     }
-  G_UNLOCK (update);
+  gpu_unlock ();
 
+  for (guint i = 0; i < n_changed; i++)
+    free_cell (&self->table->rows[changed[i]], &replaced[i]);
   return n_changed;
 }

@@ -57,8 +57,7 @@ gpu_reading_fail (GpuReading *self, GpuMonitorState state, GpuRecord *problem)
   if (object != NULL)
     gpu_record_free (problem);
   else
-    g_hash_table_insert (problems, (gpointer) message,
-                         object = gpu_record_object_new (GPU_TYPE_PROBLEM, problem));
+    g_hash_table_insert (problems, (gpointer) message, object = gpu_record_object_new (problem));
   G_UNLOCK (problems);
 
   gpu_record_set_uint (self->record, GPU_MONITOR_ROW_STATE, state);

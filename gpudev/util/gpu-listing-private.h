@@ -2,30 +2,17 @@
 
 #include <gio/gio.h>
 
-/* Emits the one change that leads from a list model's old items to its new, if they differ. */
-static inline void
-gpu_list_emit_difference (GListModel *model, const GPtrArray *before, const GPtrArray *after)
-{
-  guint shorter = MIN (before->len, after->len);
-  guint head = 0, tail = 0;
+/* For list models that swap one array of items for another. */
 
-  while (head < shorter && before->pdata[head] == after->pdata[head])
-    head++;
-  while (head + tail < shorter
-         && before->pdata[before->len - 1 - tail] == after->pdata[after->len - 1 - tail])
-    tail++;
+/* Emits the change from the old items to the new, if they differ. A change that a signal handler
+ * makes is emitted once that signal has reached every handler, so that all see them in order. */
+void gpu_listing_announce (GListModel *model, GPtrArray *before, GPtrArray *after);
 
-  if (head + tail < MAX (before->len, after->len))
-    g_list_model_items_changed (model, head, before->len - head - tail, after->len - head - tail);
-}
+/* The items that the model has to show: @latest, unless this thread is still announcing others. */
+const GPtrArray *gpu_listing_get_shown (GListModel *model, const GPtrArray *latest);
+gpointer gpu_listing_get_item (GListModel *model, const GPtrArray *latest, guint position);
+
+gboolean gpu_listing_equal (const GPtrArray *a, const GPtrArray *b);
 
 /* A new array with a reference to each object, which it drops when it is freed. */
-static inline GPtrArray *
-gpu_list_copy_objects (const GPtrArray *objects)
-{
-  GPtrArray *copy = g_ptr_array_new_full (objects->len, g_object_unref);
-
-  for (guint i = 0; i < objects->len; i++)
-    g_ptr_array_add (copy, g_object_ref (objects->pdata[i]));
-  return copy;
-}
+GPtrArray *gpu_listing_copy_objects (const GPtrArray *objects);

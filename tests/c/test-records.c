@@ -139,8 +139,6 @@ test_updates (void)
       g_assert_cmpuint (gpu_record_update (record, fresh, changed), ==, 0);
     }
 
-  /* Two rows hold pointers, and each has had three values at most. */
-  g_assert_cmpuint (g_slist_length (record->retired), <=, 4);
   for (guint i = 0; i < G_N_ELEMENTS (versions); i++)
     gpu_record_free (versions[i]);
 }

@@ -37,7 +37,8 @@ check_record (GpuRecord *record)
   g_assert_true (again != NULL && gpu_record_equal (record, again));
   for (guint i = 0; i < record->table->n_rows; i++)
     if (gpu_record_has (record, i))
-      check_text (gpu_format_cell (record, i, i % 2 ? GPU_STYLE_BARE : GPU_STYLE_READABLE));
+      check_text (gpu_format_value (&record->table->rows[i], record->cells[i].value,
+                                    i % 2 ? GPU_STYLE_BARE : GPU_STYLE_READABLE));
 }
 
 static void

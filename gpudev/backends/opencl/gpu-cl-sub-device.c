@@ -134,7 +134,7 @@ gpu_cl_sub_device_obtain (cl_device_id handle, GpuClDevice *parent, gboolean ado
   if (gpu_cl_device_has_extension (parent, "cl_ext_device_fission"))
     gpu_record_take (record, GPU_CL_DEVICE_ROW_PARENT_DEVICE_EXT, g_object_ref (parent));
 
-  made = gpu_record_object_new (GPU_TYPE_CL_DEVICE, record);
+  made = gpu_record_object_new (record);
   ((GpuInstance *) made)->live = TRUE;
   ((GpuInstance *) made)->handle = handle;
   return publish (handle, made);

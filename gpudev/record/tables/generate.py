@@ -181,11 +181,13 @@ def describe(table: Table, row: Row) -> list[str]:
 def getter(table: Table, row: Row, subclasses: list[Table]) -> str:
     _, accessor, annotations, missing = GETTERS[row.kind]
     name = snake(table.type_name)
+    lent = row.changes and "pointer" in accessor and not row.interned
+    lifetime = ["What this returns is valid until the value changes."] if lent else []
     fallback = {"NaN": "NAN"}.get(missing, missing.strip("`"))
     checks = [f"gpu_record_object_is (self, &{snake(exact.type_name)}_table)"
               for exact in subclasses or [table]] + [f"GPU_IS_{name[4:].upper()} (self)"]
     docs = comment(f"{name}_get_{row.identifier}: (get-property {row.name})",
-                   f"@self: a `{table.type_name}`", "", *describe(table, row), "",
+                   f"@self: a `{table.type_name}`", "", *describe(table, row), *lifetime, "",
                    f"Returns: {annotations}the value, or {missing} where it is missing",
                    *since(row.since))
     return f"""{docs}
@@ -193,7 +195,8 @@ def getter(table: Table, row: Row, subclasses: list[Table]) -> str:
 {{
   g_return_val_if_fail ({" || ".join(checks)}, {fallback});
 
-  return gpu_record_{accessor} (gpu_record_of (self), {row_index(table, row)});
+  return gpu_record_{"get_interned" if row.interned else accessor} (
+      gpu_record_of (self), {row_index(table, row)});
 }}
 """
 
