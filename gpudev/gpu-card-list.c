@@ -2,10 +2,12 @@
 
 #include <glib-unix.h>
 #include <libudev.h>
-#include <sys/eventfd.h>
-#include <unistd.h>
 
+#include "gpu-device-private.h"
+#include "sources/pci/gpu-pci-private.h"
 #include "util/gpu-listing-private.h"
+#include "util/gpu-lock-private.h"
+#include "util/gpu-sysfs-private.h"
 
 /**
  * GpuCardList:
@@ -19,9 +21,9 @@
 struct _GpuCardList
 {
   GObject parent_instance;
-  GMutex lock;
-  GPtrArray *cards;  /* never changed, only swapped */
-  GHashTable *known; /* every card that was ever listed, for good */
+  GPtrArray *cards; /* under the lock; it is never changed, only swapped */
+  gboolean filled;  /* whether sysfs has been read */
+  gboolean watched;
   struct udev_monitor *udev;
 };
 
@@ -34,9 +36,12 @@ G_DEFINE_FINAL_TYPE_WITH_CODE (GpuCardList, gpu_card_list, G_TYPE_OBJECT,
 static GPtrArray *
 ref_cards (GpuCardList *self)
 {
-  g_autoptr (GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new (&self->lock);
+  GPtrArray *cards;
 
-  return g_ptr_array_ref (self->cards);
+  gpu_lock ();
+  cards = g_ptr_array_ref (self->cards);
+  gpu_unlock ();
+  return cards;
 }
 
 static GType
@@ -75,8 +80,6 @@ gpu_card_list_finalize (GObject *object)
   GpuCardList *self = GPU_CARD_LIST (object);
 
   g_ptr_array_unref (self->cards);
-  g_hash_table_unref (self->known);
-  g_mutex_clear (&self->lock);
   G_OBJECT_CLASS (gpu_card_list_parent_class)->finalize (object);
 }
 
@@ -89,25 +92,7 @@ gpu_card_list_class_init (GpuCardListClass *klass)
 static void
 gpu_card_list_init (GpuCardList *self)
 {
-  g_mutex_init (&self->lock);
   self->cards = g_ptr_array_new ();
-  self->known = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, g_object_unref);
-}
-
-/* Leaves the found record in place if the card was known, as news for it. */
-static GpuCard *
-obtain_card (GpuCardList *self, GpuFoundCard *found)
-{
-  /* Another model may be plugged into the same slot. */
-  g_autofree char *key = g_strdup_printf (
-      "%s %x:%x", (const char *) gpu_record_get_pointer (found->record, GPU_CARD_ROW_ID),
-      (guint) gpu_record_get_uint (found->record, GPU_CARD_ROW_VENDOR_ID),
-      (guint) gpu_record_get_uint (found->record, GPU_CARD_ROW_DEVICE_ID));
-  GpuCard *card = g_hash_table_lookup (self->known, key);
-
-  if (card == NULL)
-    g_hash_table_insert (self->known, g_steal_pointer (&key), card = gpu_card_new (found));
-  return card;
 }
 
 /**
@@ -117,45 +102,38 @@ obtain_card (GpuCardList *self, GpuFoundCard *found)
  * Reads sysfs again, and emits `items-changed` and the cards' `notify` in the calling thread.
  *
  * A program needs this for fresh link values, and for hotplug if it has no main loop or no udev.
+ * If the process has no descriptor left to look with, the list stays as it is.
  */
 void
 gpu_card_list_refresh (GpuCardList *self)
 {
+  guint failures = gpu_sysfs_count_failures ();
   g_autoptr (GPtrArray) found = NULL;
   g_autoptr (GPtrArray) before = NULL;
   g_autoptr (GPtrArray) after = NULL;
 
   g_return_if_fail (GPU_IS_CARD_LIST (self));
 
-  found = gpu_card_find_all ();
-  after = g_ptr_array_new ();
-
-  g_mutex_lock (&self->lock);
+  found = gpu_found_card_list_all ();
   for (guint i = 0; i < found->len; i++)
-    g_ptr_array_add (after, obtain_card (self, found->pdata[i]));
+    gpu_pci_read_facts (found->pdata[i]);
+  if (gpu_sysfs_count_failures () != failures)
+    return;
+
+  after = g_ptr_array_new ();
+  for (guint i = 0; i < found->len; i++)
+    g_ptr_array_add (after, gpu_card_intern (found->pdata[i]));
+
+  gpu_lock ();
   before = g_steal_pointer (&self->cards);
   self->cards = g_ptr_array_ref (after);
-  g_mutex_unlock (&self->lock);
+  gpu_unlock ();
+  g_atomic_int_set (&self->filled, TRUE);
 
   gpu_listing_announce (G_LIST_MODEL (self), before, after);
   for (guint i = 0; i < found->len; i++)
-    if (((GpuFoundCard *) found->pdata[i])->record != NULL)
-      gpu_record_object_update (after->pdata[i], ((GpuFoundCard *) found->pdata[i])->record);
-}
-
-static GpuCardList *
-get_unwatched (void)
-{
-  static GpuCardList *list;
-
-  if (g_once_init_enter (&list))
-    {
-      GpuCardList *self = g_object_new (GPU_TYPE_CARD_LIST, NULL);
-
-      gpu_card_list_refresh (self);
-      g_once_init_leave (&list, self);
-    }
-  return list;
+    gpu_record_object_update (after->pdata[i], ((GpuFoundCard *) found->pdata[i])->record);
+  gpu_device_follow_cards ();
 }
 
 static gboolean
@@ -195,15 +173,6 @@ start_watching (gpointer data)
   return G_SOURCE_REMOVE;
 }
 
-/* GLib aborts if it has to make the default main context without one. */
-static gboolean
-has_spare_descriptor (void)
-{
-  int fd = eventfd (0, EFD_CLOEXEC);
-
-  return fd >= 0 && close (fd) == 0;
-}
-
 /**
  * gpu_card_list_get_default:
  *
@@ -216,18 +185,21 @@ has_spare_descriptor (void)
 GpuCardList *
 gpu_card_list_get_default (void)
 {
-  static gsize watched;
-  GpuCardList *self = get_unwatched ();
+  static gpointer list;
+  GpuCardList *self = gpu_lock_ensure_object (&list, GPU_TYPE_CARD_LIST);
 
-  /* From the main loop, so that a program which has none never subscribes to udev. */
-  if (g_atomic_pointer_get (&watched) == 0 && has_spare_descriptor ()
-      && g_once_init_enter (&watched))
+  if (!g_atomic_int_get (&self->filled))
+    gpu_card_list_refresh (self);
+
+  /* From the main loop, so that a program which has none never subscribes to udev. GLib aborts if
+   * it has to make the default main context with no descriptor to spare. */
+  if (!g_atomic_int_get (&self->watched) && gpu_sysfs_can_open_files ()
+      && g_atomic_int_compare_and_exchange (&self->watched, FALSE, TRUE))
     {
       g_autoptr (GSource) idle = g_idle_source_new ();
 
       g_source_set_callback (idle, start_watching, self, NULL);
       g_source_attach (idle, g_main_context_get_thread_default ());
-      g_once_init_leave (&watched, TRUE);
     }
   return self;
 }
@@ -249,15 +221,4 @@ gpu_card_list_list_cards (GpuCardList *self)
 
   cards = ref_cards (self);
   return gpu_listing_copy_objects (cards);
-}
-
-GpuCard *
-gpu_card_list_find_pci (const char *address)
-{
-  g_autoptr (GPtrArray) cards = ref_cards (get_unwatched ());
-
-  for (guint i = 0; i < cards->len; i++)
-    if (g_strcmp0 (gpu_card_get_pci_address (cards->pdata[i]), address) == 0)
-      return cards->pdata[i];
-  return NULL;
 }

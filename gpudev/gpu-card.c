@@ -1,5 +1,9 @@
 #include "gpu-card-private.h"
 
+#include "sources/pci/gpu-pci-private.h"
+#include "util/gpu-lock-private.h"
+#include "util/gpu-sysfs-private.h"
+
 /**
  * GpuCard:
  *
@@ -16,15 +20,60 @@ struct _GpuCard
 
 GPU_DEFINE_RECORD_TYPE (GpuCard, gpu_card)
 
-GpuCard *
-gpu_card_new (GpuFoundCard *found)
-{
-  GpuCard *self;
+/* Every card that was ever found. Under the lock. */
+static GHashTable *by_identity;
 
-  gpu_card_read_names (found->record, found->folder);
-  self = gpu_record_object_new (g_steal_pointer (&found->record));
-  self->folder = g_intern_string (found->folder);
-  return self;
+static GpuCard *
+lookup_or_add (const GpuFoundCard *found, GpuCard *candidate)
+{
+  g_autofree char *identity = gpu_found_card_identify (found->record);
+  GpuCard *known;
+
+  gpu_lock ();
+  if (by_identity == NULL)
+    by_identity = g_hash_table_new (g_str_hash, g_str_equal);
+
+  known = g_hash_table_lookup (by_identity, identity);
+  if (known == NULL && candidate != NULL)
+    g_hash_table_insert (by_identity, g_steal_pointer (&identity), candidate);
+  gpu_unlock ();
+  return known;
+}
+
+GpuCard *
+gpu_card_intern (const GpuFoundCard *found)
+{
+  GpuCard *known = lookup_or_add (found, NULL);
+  GpuCard *made;
+
+  if (known != NULL)
+    return known;
+
+  made = gpu_record_object_new (gpu_record_copy (found->record));
+  made->folder = g_intern_string (found->folder);
+
+  known = lookup_or_add (found, made);
+  if (known == NULL)
+    return made;
+
+  g_object_unref (made);
+  return known;
+}
+
+gboolean
+gpu_card_find_pci (const char *address, GpuCard **card)
+{
+  guint failures = gpu_sysfs_count_failures ();
+  g_autofree char *folder = g_strconcat (GPU_SYSFS_PCI "/", address, NULL);
+  g_autoptr (GpuFoundCard) found = gpu_found_card_new (folder);
+
+  if (found != NULL && lookup_or_add (found, NULL) == NULL)
+    gpu_pci_read_facts (found);
+  if (gpu_sysfs_count_failures () != failures)
+    return FALSE;
+
+  *card = found != NULL ? gpu_card_intern (found) : NULL;
+  return TRUE;
 }
 
 const char *

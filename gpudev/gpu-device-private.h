@@ -2,20 +2,43 @@
 
 #include "gpu-instance-private.h"
 
+/* Scans and refreshes are numbered as they start, from 1, so that the newest answer wins. */
+guint gpu_device_next_serial (void);
+
 struct _GpuDevice
 {
   GpuInstance parent_instance;
+  GpuDevice *whole; /* for a sub-device, the device that it is part of */
+
+  /* Under the lock. */
+  guint serial;      /* of the scan or refresh that its values are from */
+  int listed_number; /* the N that its driver gave it for its key, in the last scan; or -1 */
+  GpuCard *card;
+  GpuCard *last_card; /* the one that it had, while that is unplugged */
 };
 
+/* A subclass fills these in for the work that needs its driver in this process. */
 struct _GpuDeviceClass
 {
   GObjectClass parent_class;
 
-  /* Reads a device that is bound to a handle again, in this process. */
+  /* Binds the device to its native handle. */
+  gboolean (*bind) (GpuDevice *self, GError **error);
+
+  /* Reads a device that is bound again. */
   GpuRecord *(*read_bound) (GpuDevice *self, GError **error);
 };
 
-/* Fails, naming the driver, where the last scan saw one of this API crash or hang. */
-gboolean gpu_registry_check_loadable (GpuApi api, GError **error);
+#define GPU_DEVICE_GET_CLASS(self) G_TYPE_INSTANCE_GET_CLASS (self, GPU_TYPE_DEVICE, GpuDeviceClass)
 
-void gpu_device_update (GpuDevice *self, const GpuRecord *fresh);
+/* Like gpu_instance_intern(), for a record that was read through a handle. */
+gpointer gpu_device_intern (const GpuRecord *record);
+
+/* Brings in the values that can change, and finds the card, unless the device has newer values. */
+void gpu_device_update (GpuDevice *self, const GpuRecord *fresh, guint serial);
+
+/* Takes the N of the device's key from a record of it. */
+void gpu_device_set_listed_number (GpuDevice *self, const GpuRecord *record);
+
+/* Has each device look for its card again, after cards have come or gone. */
+void gpu_device_follow_cards (void);

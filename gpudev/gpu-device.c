@@ -1,9 +1,10 @@
 #include "gpu-device-private.h"
 
-#include "util/gpu-error-private.h"
+#include "backends/gpu-backend-private.h"
 #include "gpu-card-private.h"
-#include "probe/client/gpu-probe-scan-private.h"
+#include "util/gpu-lock-private.h"
 
+static GParamSpec *card_pspec;
 static guint refreshed_signal;
 
 /**
@@ -43,10 +44,12 @@ gpu_device_class_init (GpuDeviceClass *klass)
    * GpuDevice:card:
    *
    * The physical GPU that the device is on, or `NULL` where that is not certain.
+   *
+   * It follows the card as that is unplugged and comes back, and notifies.
    */
-  g_object_class_install_property (object_class, PROP_CARD,
-                                   g_param_spec_object ("card", NULL, NULL, GPU_TYPE_CARD,
-                                                        G_PARAM_READABLE | G_PARAM_STATIC_STRINGS));
+  card_pspec = g_param_spec_object ("card", NULL, NULL, GPU_TYPE_CARD,
+                                    G_PARAM_READABLE | G_PARAM_STATIC_STRINGS);
+  g_object_class_install_property (object_class, PROP_CARD, card_pspec);
 
   /**
    * GpuDevice::refreshed:
@@ -62,19 +65,108 @@ static void
 gpu_device_init (GpuDevice *self)
 {
   gpu_record_object_take (self, gpu_record_new (&gpu_device_table));
+  self->listed_number = -1;
+}
+
+guint
+gpu_device_next_serial (void)
+{
+  static guint last;
+
+  return g_atomic_int_add (&last, 1) + 1;
+}
+
+/* Returns whether the card changed. Unless the driver has just confirmed the device's address,
+ * another card in that slot is not the device's. */
+static gboolean
+find_card (GpuDevice *self, gboolean confirmed)
+{
+  const char *address = gpu_device_get_pci_address (self);
+  guint vendor = gpu_device_get_vendor_id (self);
+  GpuCard *card = NULL;
+  gboolean changed;
+
+  if (self->whole != NULL || (address != NULL && !gpu_card_find_pci (address, &card)))
+    return FALSE;
+
+  /* In a guest, a driver may report the host's address, which is another device's here. */
+  if (card != NULL && vendor != 0 && vendor <= G_MAXUINT16
+      && vendor != gpu_card_get_vendor_id (card))
+    card = NULL;
+
+  gpu_lock ();
+  if (confirmed || self->last_card == NULL)
+    self->last_card = card;
+  if (card != self->last_card)
+    card = NULL;
+  changed = self->card != card;
+  g_atomic_pointer_set (&self->card, card);
+  gpu_unlock ();
+  return changed;
+}
+
+gpointer
+gpu_device_intern (const GpuRecord *record)
+{
+  GpuDevice *self = gpu_instance_intern (record);
+
+  if (find_card (self, FALSE))
+    g_object_notify_by_pspec (G_OBJECT (self), card_pspec);
+  return self;
 }
 
 void
-gpu_device_update (GpuDevice *self, const GpuRecord *fresh)
+gpu_device_follow_cards (void)
+{
+  g_autoptr (GPtrArray) instances = gpu_instance_list_all ();
+
+  for (guint i = 0; i < instances->len; i++)
+    if (GPU_IS_DEVICE (instances->pdata[i]) && find_card (instances->pdata[i], FALSE))
+      g_object_notify_by_pspec (instances->pdata[i], card_pspec);
+}
+
+static gboolean
+accept_serial (GpuDevice *self, guint serial)
+{
+  gboolean newest;
+
+  gpu_lock ();
+  newest = serial >= self->serial;
+  if (newest)
+    g_atomic_int_set (&self->serial, serial);
+  gpu_unlock ();
+  return newest;
+}
+
+void
+gpu_device_update (GpuDevice *self, const GpuRecord *fresh, guint serial)
 {
   guint *changed = g_newa (guint, fresh->table->n_rows);
-  guint n_changed = gpu_record_update (gpu_record_of (self), fresh, changed);
+  gboolean card_changed;
+  guint n_changed;
+
+  if (!accept_serial (self, serial))
+    return;
+
+  n_changed = gpu_record_update (gpu_record_of (self), fresh, changed);
+  card_changed = find_card (self, TRUE);
 
   /* A handler may drop the last reference to a sub-device. */
   g_object_ref (self);
   g_signal_emit (self, refreshed_signal, 0);
   gpu_record_object_notify (self, changed, n_changed);
+  if (card_changed)
+    g_object_notify_by_pspec (G_OBJECT (self), card_pspec);
   g_object_unref (self);
+}
+
+void
+gpu_device_set_listed_number (GpuDevice *self, const GpuRecord *record)
+{
+  guint row = gpu_backend_find_for_table (record->table)->number_row;
+
+  if (row != 0 && gpu_record_has (record, row))
+    g_atomic_int_set (&self->listed_number, (int) gpu_record_get_int (record, row));
 }
 
 /**
@@ -88,93 +180,10 @@ gpu_device_update (GpuDevice *self, const GpuRecord *fresh)
 GpuCard *
 gpu_device_get_card (GpuDevice *self)
 {
-  GpuCard *card;
-  guint vendor;
-
   g_return_val_if_fail (GPU_IS_DEVICE (self), NULL);
 
-  if (!self->parent_instance.live || gpu_device_get_pci_address (self) == NULL)
-    return NULL;
-
-  /* In a guest, a driver may report the host's address, which is another device's here. */
-  card = gpu_card_list_find_pci (gpu_device_get_pci_address (self));
-  vendor = gpu_device_get_vendor_id (self);
-  if (card != NULL && vendor != 0 && vendor <= G_MAXUINT16
-      && vendor != gpu_card_get_vendor_id (card))
-    return NULL;
-  return card;
-}
-
-typedef struct
-{
-  const char *id;
-  GpuRecord *found;
-  char *problem;
-} Search;
-
-static gboolean
-search_batch (guint source, GPtrArray *records, gpointer data)
-{
-  g_autoptr (GPtrArray) batch = records;
-  Search *search = data;
-
-  for (guint i = 0; i < batch->len && search->found == NULL; i++)
-    {
-      GpuRecord *record = batch->pdata[i];
-
-      if (record->table == &gpu_problem_table && search->problem == NULL)
-        search->problem = g_strdup (gpu_record_get_pointer (record, GPU_PROBLEM_ROW_MESSAGE));
-      else if (record->table->parent == &gpu_device_table
-               && g_strcmp0 (gpu_record_get_pointer (record, GPU_DEVICE_ROW_ID), search->id) == 0)
-        search->found = g_ptr_array_steal_index (batch, i);
-    }
-  return search->found == NULL;
-}
-
-static GpuRecord *
-read_through_probe (GpuDevice *self, GError **error)
-{
-  Search search = { .id = gpu_device_get_id (self) };
-
-  gpu_probe_run (gpu_device_get_api (self), NULL, search_batch, &search);
-  if (search.found == NULL)
-    gpu_set_error (error, GPU_ERROR_NOT_FOUND, "No driver reports %s any more. %s", search.id,
-                   search.problem != NULL ? search.problem : "It may have been removed.");
-  g_free (search.problem);
-  return search.found;
-}
-
-/**
- * gpu_device_refresh:
- * @self: a device
- * @error: return location for an error
- *
- * Reads the values that can change again, and notifies those that did, in the calling thread.
- *
- * A device that has a handle in this process asks its driver. Any other blocks for as long as a
- * scan of its driver, and loads nothing. A device from a snapshot stays as it is.
- *
- * Returns: whether the values are fresh
- */
-gboolean
-gpu_device_refresh (GpuDevice *self, GError **error)
-{
-  g_autoptr (GpuRecord) fresh = NULL;
-
-  g_return_val_if_fail (GPU_IS_DEVICE (self), FALSE);
-
-  if (!self->parent_instance.live)
-    return TRUE;
-
-  if (gpu_instance_get_handle (self) != NULL)
-    fresh =
-        G_TYPE_INSTANCE_GET_CLASS (self, GPU_TYPE_DEVICE, GpuDeviceClass)->read_bound (self, error);
-  else
-    fresh = read_through_probe (self, error);
-
-  if (fresh != NULL)
-    gpu_device_update (self, fresh);
-  return fresh != NULL;
+  return self->whole != NULL ? gpu_device_get_card (self->whole)
+                             : g_atomic_pointer_get (&self->card);
 }
 
 /**

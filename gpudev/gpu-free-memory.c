@@ -3,6 +3,7 @@
 #include "gpu-device-private.h"
 #include "sources/drm/gpu-drm-private.h"
 #include "util/gpu-error-private.h"
+#include "util/gpu-sysfs-private.h"
 #include "sources/nvml/gpu-nvml-private.h"
 
 static int

@@ -1,59 +1,76 @@
-#include "gpu-device-private.h"
+#include "gpu-instance-private.h"
 
 #include "util/gpu-error-private.h"
+#include "util/gpu-lock-private.h"
 
-typedef struct _GpuHandleEntry
+G_STATIC_ASSERT (GPU_DEVICE_ROW_ID == GPU_ID_ROW);
+
+/* Under the lock. No instance is ever removed: a device that comes back is the same object, and a
+ * pointer from here can be given a reference after the lock is dropped, which toggle references
+ * need. */
+static GHashTable *by_identity;
+static GPtrArray *scan_problems;
+
+/* An id may be made of no more than a slot's address, which another model can take. */
+static char *
+identify (const GpuRecord *record)
 {
-  struct _GpuHandleEntry *next;
-  gconstpointer handle;
-  gpointer instance;
-} GpuHandleEntry;
+  const char *id = gpu_record_get_pointer (record, GPU_ID_ROW);
+  const char *name;
 
-G_STATIC_ASSERT (GPU_DEVICE_ROW_ID == 0 && GPU_CL_PLATFORM_ROW_ID == 0);
+  if (record->table->parent != &gpu_device_table)
+    return g_strdup (id);
 
-/* Nothing is ever removed: a device that comes back is the same object, and a pointer from these
- * maps can be given a reference after the lock is dropped, which toggle references need. */
-static GHashTable *by_id;
-G_LOCK_DEFINE_STATIC (instances);
+  name = gpu_record_get_pointer (record, GPU_DEVICE_ROW_NAME);
+  return g_strdup_printf (
+      "%s %x %s", id, (guint) gpu_record_get_uint (record, GPU_DEVICE_ROW_VENDOR_ID), name ?: "");
+}
+
+gboolean
+gpu_instance_records_match (const GpuRecord *a, const GpuRecord *b)
+{
+  g_autofree char *first = NULL;
+  g_autofree char *second = NULL;
+
+  if (a->table != b->table)
+    return FALSE;
+
+  first = identify (a);
+  second = identify (b);
+  return g_str_equal (first, second);
+}
 
 static gpointer
-lookup_or_add (const char *id, gpointer candidate)
+lookup_or_add (const char *identity, gpointer candidate)
 {
   gpointer known;
 
-  G_LOCK (instances);
-  if (by_id == NULL)
-    by_id = g_hash_table_new (g_str_hash, g_str_equal);
+  gpu_lock ();
+  if (by_identity == NULL)
+    by_identity = g_hash_table_new (g_str_hash, g_str_equal);
 
-  known = g_hash_table_lookup (by_id, id);
+  known = g_hash_table_lookup (by_identity, identity);
   if (known == NULL && candidate != NULL)
-    g_hash_table_insert (by_id, (gpointer) id, candidate);
-  G_UNLOCK (instances);
+    g_hash_table_insert (by_identity, g_strdup (identity), candidate);
+  gpu_unlock ();
 
   return known;
 }
 
 gpointer
-gpu_instance_intern (GType type, GpuRecord *record, gboolean update)
+gpu_instance_intern (const GpuRecord *record)
 {
-  const char *id = gpu_record_get_pointer (record, 0);
-  GpuInstance *known = lookup_or_add (id, NULL);
+  g_autofree char *identity = identify (record);
+  GpuInstance *known = lookup_or_add (identity, NULL);
   GpuInstance *made;
 
   if (known != NULL)
-    {
-      if (update && GPU_IS_DEVICE (known))
-        gpu_device_update (GPU_DEVICE (known), record);
-      else if (update)
-        gpu_record_object_update (known, record);
-      gpu_record_free (record);
-      return known;
-    }
+    return known;
 
-  made = gpu_record_object_new (record);
+  made = gpu_record_object_new (gpu_record_copy (record));
   made->live = TRUE;
 
-  known = lookup_or_add (id, made);
+  known = lookup_or_add (identity, made);
   if (known == NULL)
     return made;
 
@@ -61,38 +78,48 @@ gpu_instance_intern (GType type, GpuRecord *record, gboolean update)
   return known;
 }
 
-static GpuHandleEntry **
-find_bucket (GpuHandleMap *map, gconstpointer handle)
+static void
+add_to_array (gpointer identity, gpointer instance, gpointer array)
 {
-  return &map->buckets[((guint64) (guintptr) handle * G_GUINT64_CONSTANT (0x9e3779b97f4a7c15))
-                       >> 56];
+  g_ptr_array_add (array, instance);
+}
+
+GPtrArray *
+gpu_instance_list_all (void)
+{
+  GPtrArray *instances = g_ptr_array_new ();
+
+  gpu_lock ();
+  if (by_identity != NULL)
+    g_hash_table_foreach (by_identity, add_to_array, instances);
+  gpu_unlock ();
+  return instances;
 }
 
 gpointer
 gpu_handle_map_lookup (GpuHandleMap *map, gconstpointer handle)
 {
-  GpuHandleEntry *entry = g_atomic_pointer_get (find_bucket (map, handle));
+  gpointer instance;
 
-  while (entry != NULL && entry->handle != handle)
-    entry = entry->next;
-  return entry != NULL ? entry->instance : NULL;
+  gpu_lock ();
+  instance = map->instances != NULL ? g_hash_table_lookup (map->instances, handle) : NULL;
+  gpu_unlock ();
+  return instance;
 }
 
 void
 gpu_handle_map_bind (GpuHandleMap *map, gpointer handle, gpointer instance)
 {
-  GpuHandleEntry **bucket = find_bucket (map, handle);
+  gpu_lock ();
+  if (map->instances == NULL)
+    map->instances = g_hash_table_new (NULL, NULL);
 
-  G_LOCK (instances);
-  if (gpu_handle_map_lookup (map, handle) == NULL)
+  if (!g_hash_table_contains (map->instances, handle))
     {
-      GpuHandleEntry *entry = g_new (GpuHandleEntry, 1);
-
-      *entry = (GpuHandleEntry){ *bucket, handle, instance };
+      g_hash_table_insert (map->instances, handle, instance);
       g_atomic_pointer_set (&((GpuInstance *) instance)->handle, handle);
-      g_atomic_pointer_set (bucket, entry);
     }
-  G_UNLOCK (instances);
+  gpu_unlock ();
 }
 
 gboolean
@@ -102,4 +129,40 @@ gpu_instance_check_live (gpointer instance, GError **error)
          || gpu_set_error (error, GPU_ERROR_NO_HANDLE,
                            "This %s has no handle: it is from a snapshot, not from a driver",
                            G_OBJECT_TYPE_NAME (instance));
+}
+
+void
+gpu_instance_set_scan_problems (GPtrArray *problems)
+{
+  GPtrArray *old;
+
+  gpu_lock ();
+  old = scan_problems;
+  scan_problems = g_ptr_array_ref (problems);
+  gpu_unlock ();
+
+  g_clear_pointer (&old, g_ptr_array_unref);
+}
+
+gboolean
+gpu_instance_check_loadable (GpuApi api, GError **error)
+{
+  g_autoptr (GPtrArray) problems = NULL;
+
+  gpu_lock ();
+  problems = scan_problems != NULL ? g_ptr_array_ref (scan_problems) : g_ptr_array_new ();
+  gpu_unlock ();
+
+  for (guint i = 0; i < problems->len; i++)
+    {
+      GpuProblem *problem = problems->pdata[i];
+      GpuProblemCode code = gpu_problem_get_code (problem);
+
+      if ((gpu_problem_get_api (problem) & api)
+          && (code == GPU_PROBLEM_CODE_CRASHED || code == GPU_PROBLEM_CODE_TIMED_OUT))
+        return gpu_set_error (error, GPU_ERROR_NO_HANDLE,
+                              "A handle needs %s loaded, which would take this process down: %s",
+                              gpu_problem_get_source (problem), gpu_problem_get_message (problem));
+    }
+  return TRUE;
 }

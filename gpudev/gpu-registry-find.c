@@ -4,34 +4,27 @@
 
 #include <string.h>
 
+#include "backends/gpu-backend-private.h"
 #include "util/gpu-error-private.h"
 #include "util/gpu-text-private.h"
 
-/* Counts through a registry's devices in order, and gives each its N in cuda:N or cl:N. */
+/* What a key says. A part that it lacks matches nothing. */
 typedef struct
 {
-  guint cuda, cl;
-} Numbering;
-
-static guint
-next_number (Numbering *numbering, GpuDevice *device)
-{
-  const GpuRecord *record = gpu_record_of (device);
-
-  if (record->table != &gpu_cuda_device_table)
-    return numbering->cl++;
-
-  /* A GPU that fails leaves a gap in the ordinals. */
-  if (gpu_record_has (record, GPU_CUDA_DEVICE_ROW_ORDINAL))
-    numbering->cuda = gpu_record_get_int (record, GPU_CUDA_DEVICE_ROW_ORDINAL);
-  return numbering->cuda++;
-}
+  const char *id;
+  GpuApi apis;
+  guint64 number;
+  const char *uuid;
+  char *address;
+} Key;
 
 static char *
-next_key (Numbering *numbering, GpuDevice *device)
+make_key (const GpuContents *contents, guint position)
 {
-  return g_strdup_printf ("%s:%u", GPU_IS_CUDA_DEVICE (device) ? "cuda" : "cl",
-                          next_number (numbering, device));
+  const GpuTable *table = gpu_record_of (contents->devices->pdata[position])->table;
+
+  return g_strdup_printf ("%s%u", gpu_backend_find_for_table (table)->prefix,
+                          g_array_index (contents->numbers, guint, position));
 }
 
 static gboolean
@@ -44,40 +37,52 @@ skip_prefix (const char **text, const char *prefix)
   return TRUE;
 }
 
-static GpuDevice *
-find_device (const GPtrArray *devices, const char *key)
+static Key
+parse_key (const char *text)
 {
-  const char *rest = key;
-  GpuApi apis = skip_prefix (&rest, "cuda:") ? GPU_API_CUDA
-                : skip_prefix (&rest, "cl:") ? GPU_API_OPENCL
-                                             : GPU_API_ALL;
-  g_autofree char *address = gpu_text_normalize_pci_address (rest);
-  guint64 number = G_MAXUINT64;
-  Numbering numbering = { 0, 0 };
+  Key key = { .id = text, .apis = GPU_API_ALL, .number = G_MAXUINT64 };
 
-  if (apis != GPU_API_ALL && g_ascii_isdigit (*rest) && address == NULL)
-    g_ascii_string_to_unsigned (rest, 10, 0, G_MAXUINT, &number, NULL);
-  if (!skip_prefix (&rest, "GPU-"))
-    skip_prefix (&rest, "MIG-");
+  for (guint i = 0; gpu_backends[i] != NULL && key.apis == GPU_API_ALL; i++)
+    if (skip_prefix (&text, gpu_backends[i]->prefix))
+      key.apis = gpu_backends[i]->api;
 
-  for (guint i = 0; i < devices->len; i++)
-    {
-      const GpuRecord *record = gpu_record_of (devices->pdata[i]);
-      const char *uuid = gpu_record_get_pointer (record, GPU_DEVICE_ROW_UUID);
-      guint own_number = next_number (&numbering, devices->pdata[i]);
+  key.address = gpu_text_normalize_pci_address (text);
+  if (key.apis != GPU_API_ALL && g_ascii_isdigit (*text) && key.address == NULL)
+    g_ascii_string_to_unsigned (text, 10, 0, G_MAXUINT, &key.number, NULL);
 
-      if (g_strcmp0 (gpu_record_get_pointer (record, GPU_DEVICE_ROW_ID), key) == 0)
-        return devices->pdata[i];
+  if (!skip_prefix (&text, "GPU-"))
+    skip_prefix (&text, "MIG-");
+  key.uuid = text;
+  return key;
+}
 
-      if ((gpu_record_get_uint (record, GPU_DEVICE_ROW_API) & apis)
-          && (own_number == number || (uuid != NULL && g_ascii_strcasecmp (uuid, rest) == 0)
-              || (address != NULL
-                  && g_strcmp0 (gpu_record_get_pointer (record, GPU_DEVICE_ROW_PCI_ADDRESS),
-                                address)
-                         == 0)))
-        return devices->pdata[i];
-    }
-  return NULL;
+static gboolean
+matches (const Key *key, GpuDevice *device, guint number)
+{
+  const char *uuid = gpu_device_get_uuid (device);
+
+  if (g_strcmp0 (gpu_device_get_id (device), key->id) == 0)
+    return TRUE;
+  if ((gpu_device_get_api (device) & key->apis) == 0)
+    return FALSE;
+
+  if (key->address != NULL)
+    return g_strcmp0 (gpu_device_get_pci_address (device), key->address) == 0;
+  return number == key->number || (uuid != NULL && g_ascii_strcasecmp (uuid, key->uuid) == 0);
+}
+
+static GpuDevice *
+find_device (const GpuContents *contents, const char *text)
+{
+  Key key = parse_key (text);
+  GpuDevice *found = NULL;
+
+  for (guint i = 0; found == NULL && i < contents->devices->len; i++)
+    if (matches (&key, contents->devices->pdata[i], g_array_index (contents->numbers, guint, i)))
+      found = contents->devices->pdata[i];
+
+  g_free (key.address);
+  return found;
 }
 
 static void
@@ -85,12 +90,11 @@ explain_no_match (const GpuContents *contents, const char *key, GError **error)
 {
   GpuNearest nearest = GPU_NEAREST_INIT (key);
   g_autofree char *best = NULL;
-  Numbering numbering = { 0, 0 };
 
   for (guint i = 0; i < contents->devices->len; i++)
     {
       GpuDevice *device = contents->devices->pdata[i];
-      g_autofree char *own = next_key (&numbering, device);
+      g_autofree char *own = make_key (contents, i);
       guint before = nearest.distance;
 
       gpu_nearest_offer (&nearest, own);
@@ -134,7 +138,7 @@ gpu_registry_find (GpuRegistry *self, const char *key, GError **error)
   g_return_val_if_fail (GPU_IS_REGISTRY (self) && key != NULL, NULL);
 
   contents = gpu_registry_ref_contents (self);
-  device = find_device (contents->devices, key);
+  device = find_device (contents, key);
   if (device != NULL)
     return g_object_ref (device);
 
@@ -156,16 +160,11 @@ char *
 gpu_registry_dup_key (GpuRegistry *self, GpuDevice *device)
 {
   g_autoptr (GpuContents) contents = NULL;
-  Numbering numbering = { 0, 0 };
+  guint position;
 
   g_return_val_if_fail (GPU_IS_REGISTRY (self) && GPU_IS_DEVICE (device), NULL);
 
   contents = gpu_registry_ref_contents (self);
-  for (guint i = 0; i < contents->devices->len; i++)
-    {
-      if (contents->devices->pdata[i] == device)
-        return next_key (&numbering, device);
-      next_number (&numbering, contents->devices->pdata[i]);
-    }
-  return NULL;
+  return g_ptr_array_find (contents->devices, device, &position) ? make_key (contents, position)
+                                                                 : NULL;
 }

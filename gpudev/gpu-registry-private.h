@@ -2,18 +2,29 @@
 
 #include "gpu-device-private.h"
 
+/* One for each bit of GPU_API_ALL. */
+#define GPU_MAX_BACKENDS 16
+
 /* What a registry holds. It never changes: a registry swaps one for another. */
 typedef struct
 {
   GPtrArray *devices;
+  GArray *numbers; /* for each device, the N of its key */
   GPtrArray *platforms;
   GPtrArray *problems;
+  guint scans[GPU_MAX_BACKENDS]; /* for each back end, the serial of its last whole scan, or 0 */
 } GpuContents;
 
 GpuContents *gpu_contents_new (void);
 void gpu_contents_unref (GpuContents *self);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (GpuContents, gpu_contents_unref)
+
+/* Call this once all the devices are there. */
+void gpu_contents_number_devices (GpuContents *self);
+
+/* NULL for a device of an API that has no platforms. */
+gpointer gpu_contents_get_platform (GpuDevice *device);
 
 /* Takes the contents. */
 GpuRegistry *gpu_registry_new_fixed (GpuContents *contents);

@@ -2,125 +2,134 @@
 
 #include "gpu-registry-private.h"
 
+#include <unistd.h>
+
+#include "backends/gpu-backend-private.h"
 #include "probe/client/gpu-probe-scan-private.h"
+#include "util/gpu-job-private.h"
+#include "util/gpu-lock-private.h"
+
+/* How often a thread looks whether another has finished the first scan. */
+#define FIRST_SCAN_CHECK_PERIOD (2 * G_TIME_SPAN_MILLISECOND)
 
 typedef struct
 {
-  guint source;
+  guint driver;
   gpointer object;
 } Finding;
 
 typedef struct
 {
+  GpuJob job;
   GpuRegistry *registry;
   GpuApi apis;
-  GArray *findings; /* by source, and within one as the driver gave them */
+  guint serial;
+  gboolean publishes_early; /* each driver's devices, as they come */
+  GpuProbeScan *probe;
+  GArray *findings; /* by driver, and within one as it gave them */
 } Scan;
 
+/* A new version of the registry's contents, while it is put together. */
 typedef struct
 {
-  GTask *task;
-  GThread *sender;
-  guint source;
-  GPtrArray *records; /* NULL at the end */
-} Delivery;
+  const Scan *scan;
+  GpuApi apis;      /* those on which the scan has the last word */
+  gboolean removes; /* whether what the scan did not find has gone */
+  gboolean first;   /* whether no scan has covered those APIs yet */
+  GHashTable *added;
+} Merge;
 
-static guint scanned_apis;
-
-static void
-clear_finding (gpointer data)
+/* The thread that is in the first scan of gpu_registry_get_default(). Under the lock. */
+static struct
 {
-  g_object_unref (((Finding *) data)->object);
-}
+  pid_t process;
+  GThread *thread;
+} first_scanner;
 
-static Scan *
-scan_new (GpuRegistry *registry, GpuApi apis)
+/* The APIs that no scan with a higher serial than this one has covered. */
+static GpuApi
+find_apis_not_scanned_since (const GpuContents *contents, guint serial)
 {
-  Scan *scan = g_new0 (Scan, 1);
+  GpuApi apis = 0;
 
-  scan->registry = registry;
-  scan->apis = apis & GPU_API_ALL;
-  scan->findings = g_array_new (FALSE, FALSE, sizeof (Finding));
-  g_array_set_clear_func (scan->findings, clear_finding);
-  return scan;
-}
-
-static void
-scan_free (Scan *scan)
-{
-  g_array_unref (scan->findings);
-  g_free (scan);
-}
-
-G_DEFINE_AUTOPTR_CLEANUP_FUNC (Scan, scan_free)
-
-/* A problem that persists stays the same object, so that nothing is emitted for it. */
-static GpuProblem *
-obtain_problem (Scan *scan, GpuRecord *record)
-{
-  g_autoptr (GpuContents) contents = gpu_registry_ref_contents (scan->registry);
-
-  for (guint i = 0; i < contents->problems->len; i++)
-    if (gpu_record_equal (gpu_record_of (contents->problems->pdata[i]), record))
-      {
-        gpu_record_free (record);
-        return g_object_ref (contents->problems->pdata[i]);
-      }
-  return gpu_record_object_new (record);
-}
-
-static gboolean
-add_batch (guint source, GPtrArray *records, gpointer data)
-{
-  g_autoptr (GPtrArray) batch = records;
-  GpuClPlatform *platform = NULL;
-  Scan *scan = data;
-  guint position = scan->findings->len;
-
-  while (position > 0 && g_array_index (scan->findings, Finding, position - 1).source > source)
-    position--;
-
-  for (guint i = 0; i < batch->len; i++)
-    {
-      GpuRecord *record = batch->pdata[i];
-      Finding finding = { source };
-
-      if (record->table == &gpu_cl_device_table && platform == NULL)
-        continue;
-      batch->pdata[i] = NULL;
-
-      if (record->table == &gpu_problem_table)
-        finding.object = obtain_problem (scan, record);
-      else if (record->table == &gpu_cuda_device_table)
-        finding.object = g_object_ref (gpu_instance_intern (GPU_TYPE_CUDA_DEVICE, record, TRUE));
-      else if (record->table == &gpu_cl_platform_table)
-        finding.object = platform =
-            g_object_ref (gpu_instance_intern (GPU_TYPE_CL_PLATFORM, record, TRUE));
-      else
-        {
-          gpu_record_take (record, GPU_CL_DEVICE_ROW_PLATFORM, g_object_ref (platform));
-          finding.object = g_object_ref (gpu_instance_intern (GPU_TYPE_CL_DEVICE, record, TRUE));
-        }
-      g_array_insert_val (scan->findings, position++, finding);
-    }
-  return TRUE;
+  for (guint i = 0; gpu_backends[i] != NULL; i++)
+    if (contents->scans[i] <= serial)
+      apis |= gpu_backends[i]->api;
+  return apis;
 }
 
 static GpuApi
-api_of (gpointer object)
+get_api (const GpuRecord *record)
 {
-  if (GPU_IS_PROBLEM (object))
-    return gpu_problem_get_api (object);
-  return GPU_IS_CUDA_DEVICE (object) ? GPU_API_CUDA : GPU_API_OPENCL;
+  if (record->table == &gpu_problem_table)
+    return gpu_record_get_uint (record, GPU_PROBLEM_ROW_API);
+  return gpu_backend_find_for_table (record->table)->api;
+}
+
+/* A problem that persists stays the same object, so that nothing is emitted for it. */
+static GpuProblem *
+obtain_problem (const GpuContents *contents, const GpuRecord *record)
+{
+  for (guint i = 0; i < contents->problems->len; i++)
+    if (gpu_record_equal (gpu_record_of (contents->problems->pdata[i]), record))
+      return g_object_ref (contents->problems->pdata[i]);
+  return gpu_record_object_new (gpu_record_copy (record));
+}
+
+/* Returns NULL for a record that a later scan has outdated. */
+static gpointer
+obtain_object (Scan *self, const GpuRecord *record)
+{
+  g_autoptr (GpuContents) contents = gpu_registry_ref_contents (self->registry);
+  gpointer instance;
+
+  if ((get_api (record) & find_apis_not_scanned_since (contents, self->serial)) == 0)
+    return NULL;
+  if (record->table == &gpu_problem_table)
+    return obtain_problem (contents, record);
+
+  instance = gpu_instance_intern (record);
+  if (GPU_IS_DEVICE (instance))
+    {
+      gpu_device_set_listed_number (instance, record);
+      gpu_device_update (instance, record, self->serial);
+    }
+  return g_object_ref (instance);
+}
+
+static void
+add_batch (Scan *self, const GpuBatch *batch)
+{
+  g_autoptr (GHashTable) by_id = g_hash_table_new (g_str_hash, g_str_equal);
+  guint position = self->findings->len;
+
+  while (position > 0
+         && g_array_index (self->findings, Finding, position - 1).driver > batch->driver)
+    position--;
+
+  for (guint i = 0; i < batch->records->len; i++)
+    {
+      GpuRecord *record = batch->records->pdata[i];
+      Finding finding = { batch->driver };
+
+      if (!gpu_record_resolve (record, by_id)
+          || (finding.object = obtain_object (self, record)) == NULL)
+        continue;
+
+      if (record->table != &gpu_problem_table)
+        g_hash_table_insert (by_id, gpu_record_get_pointer (record, GPU_ID_ROW), finding.object);
+      g_array_insert_val (self->findings, position++, finding);
+    }
 }
 
 static int
 rank (gpointer object)
 {
-  if (api_of (object) == GPU_API_CUDA)
-    return 0;
-  return GPU_IS_DEVICE (object) && (gpu_device_get_device_type (object) & GPU_DEVICE_TYPE_GPU) ? 1
-                                                                                               : 2;
+  gboolean is_gpu =
+      GPU_IS_DEVICE (object) && (gpu_device_get_device_type (object) & GPU_DEVICE_TYPE_GPU);
+  int position = (int) gpu_backend_get_position (get_api (gpu_record_of (object)));
+
+  return is_gpu ? position : GPU_MAX_BACKENDS + position;
 }
 
 static int
@@ -129,71 +138,168 @@ compare_ranks (gconstpointer a, gconstpointer b)
   return rank (*(gpointer const *) a) - rank (*(gpointer const *) b);
 }
 
-/* One ICD may be registered twice, under two names. */
+/* One driver may be registered twice, under two names. */
 static void
-add_once (GPtrArray *list, GHashTable *added, gpointer object)
+add_once (const Merge *merge, GPtrArray *list, gpointer object)
 {
-  if (g_hash_table_add (added, object))
+  if (object != NULL && g_hash_table_add (merge->added, object))
     g_ptr_array_add (list, g_object_ref (object));
 }
 
-static void
-add_found (GPtrArray *list, GHashTable *added, const Scan *scan, GType type)
+static gboolean
+is_device (gpointer object)
 {
-  for (guint i = 0; i < scan->findings->len; i++)
-    {
-      gpointer object = g_array_index (scan->findings, Finding, i).object;
+  return GPU_IS_DEVICE (object);
+}
 
-      if (G_TYPE_CHECK_INSTANCE_TYPE (object, type))
-        add_once (list, added, object);
+static gboolean
+is_problem (gpointer object)
+{
+  return GPU_IS_PROBLEM (object);
+}
+
+static gboolean
+is_platform (gpointer object)
+{
+  return !is_device (object) && !is_problem (object);
+}
+
+static void
+add_found (const Merge *merge, GPtrArray *list, gboolean (*belongs) (gpointer object))
+{
+  for (guint i = 0; i < merge->scan->findings->len; i++)
+    {
+      gpointer object = g_array_index (merge->scan->findings, Finding, i).object;
+
+      if (belongs (object) && (get_api (gpu_record_of (object)) & merge->apis))
+        add_once (merge, list, object);
     }
+}
+
+static gboolean
+stays_unfound (const Merge *merge, gpointer object)
+{
+  if (!merge->removes || (get_api (gpu_record_of (object)) & merge->apis) == 0)
+    return TRUE;
+  return is_device (object)
+         && (guint) g_atomic_int_get (&GPU_DEVICE (object)->serial) > merge->scan->serial;
 }
 
 /* Until a scan ends, what was there before keeps its place: its driver may yet answer. */
 static void
-merge (GPtrArray *list, GHashTable *added, const GPtrArray *before, const Scan *scan, GType type,
-       gboolean final)
+merge_list (const Merge *merge, GPtrArray *list, const GPtrArray *before,
+            gboolean (*belongs) (gpointer object))
 {
-  gboolean first = (g_atomic_int_get (&scanned_apis) & scan->apis) == 0;
-
-  if (final || first)
-    add_found (list, added, scan, type);
+  if (merge->removes || merge->first)
+    add_found (merge, list, belongs);
   for (guint i = 0; i < before->len; i++)
-    if (!final || (api_of (before->pdata[i]) & scan->apis) == 0)
-      add_once (list, added, before->pdata[i]);
-  add_found (list, added, scan, type);
+    if (stays_unfound (merge, before->pdata[i]))
+      add_once (merge, list, before->pdata[i]);
+  add_found (merge, list, belongs);
 
   /* This sort is stable. */
   g_ptr_array_sort (list, compare_ranks);
 }
 
+static GpuContents *
+merge_contents (const Scan *self, const GpuContents *before, GpuScanStatus status)
+{
+  g_autoptr (GHashTable) added = g_hash_table_new (NULL, NULL);
+  GpuApi apis = self->apis & find_apis_not_scanned_since (before, self->serial);
+  GpuApi unscanned = find_apis_not_scanned_since (before, 0);
+  Merge merge = { self, apis, status == GPU_SCAN_COMPLETE, (apis & ~unscanned) == 0, added };
+  GpuContents *after = gpu_contents_new ();
+
+  merge_list (&merge, after->devices, before->devices, is_device);
+  gpu_contents_number_devices (after);
+  for (guint i = 0; i < after->devices->len; i++)
+    add_once (&merge, after->platforms, gpu_contents_get_platform (after->devices->pdata[i]));
+  merge_list (&merge, after->platforms, before->platforms, is_platform);
+  merge_list (&merge, after->problems, before->problems, is_problem);
+
+  for (guint i = 0; gpu_backends[i] != NULL; i++)
+    {
+      gboolean covered = status != GPU_SCAN_BATCH && (apis & gpu_backends[i]->api);
+
+      after->scans[i] = covered ? self->serial : before->scans[i];
+    }
+  return after;
+}
+
 static void
-publish (const Scan *scan, gboolean final)
+publish (const Scan *self, GpuScanStatus status)
 {
   for (gboolean swapped = FALSE; !swapped;)
     {
-      g_autoptr (GpuContents) before = gpu_registry_ref_contents (scan->registry);
-      g_autoptr (GpuContents) after = gpu_contents_new ();
-      g_autoptr (GHashTable) added = g_hash_table_new (NULL, NULL);
+      g_autoptr (GpuContents) before = gpu_registry_ref_contents (self->registry);
+      g_autoptr (GpuContents) after = merge_contents (self, before, status);
 
-      merge (after->devices, added, before->devices, scan, GPU_TYPE_DEVICE, final);
-      for (guint i = 0; i < after->devices->len; i++)
-        if (GPU_IS_CL_DEVICE (after->devices->pdata[i]))
-          add_once (after->platforms, added, gpu_cl_device_get_platform (after->devices->pdata[i]));
-      merge (after->platforms, added, before->platforms, scan, GPU_TYPE_CL_PLATFORM, final);
-      merge (after->problems, added, before->problems, scan, GPU_TYPE_PROBLEM, final);
-
-      swapped = gpu_registry_swap_contents (scan->registry, before, after);
+      swapped = gpu_registry_swap_contents (self->registry, before, after);
     }
-
-  if (final)
-    g_atomic_int_or (&scanned_apis, scan->apis);
 }
 
 static gboolean
-has_work (const Scan *scan)
+scan_advance (GpuJob *job, GpuWait *wait)
 {
-  return scan->registry == gpu_registry_peek_default () && scan->apis != 0;
+  Scan *self = (Scan *) job;
+  GpuScanStatus status;
+  GpuBatch batch;
+
+  while ((status = gpu_probe_scan_next (self->probe, &batch, wait)) == GPU_SCAN_BATCH)
+    {
+      add_batch (self, &batch);
+      g_ptr_array_unref (batch.records);
+
+      /* One batch a turn, since a handler may cancel the scan. */
+      if (self->publishes_early)
+        {
+          publish (self, status);
+          *wait = (GpuWait){ -1, 0 };
+          return FALSE;
+        }
+    }
+  if (status == GPU_SCAN_WAITING)
+    return FALSE;
+
+  publish (self, status);
+  return TRUE;
+}
+
+static void
+scan_free (GpuJob *job)
+{
+  Scan *self = (Scan *) job;
+
+  gpu_probe_scan_free (self->probe);
+  g_array_unref (self->findings);
+  g_free (self);
+}
+
+static void
+clear_finding (gpointer data)
+{
+  g_object_unref (((Finding *) data)->object);
+}
+
+/* Returns NULL where there is nothing to scan. */
+static GpuJob *
+start_scan (GpuRegistry *registry, GpuApi apis, gboolean publishes_early)
+{
+  Scan *self;
+
+  if (registry != gpu_registry_peek_default () || gpu_backend_filter_apis (apis) == 0)
+    return NULL;
+
+  self = g_new0 (Scan, 1);
+  self->job = (GpuJob){ scan_advance, scan_free };
+  self->registry = registry;
+  self->apis = gpu_backend_filter_apis (apis);
+  self->serial = gpu_device_next_serial ();
+  self->publishes_early = publishes_early;
+  self->findings = g_array_new (FALSE, FALSE, sizeof (Finding));
+  g_array_set_clear_func (self->findings, clear_finding);
+  self->probe = gpu_probe_scan_start (self->apis);
+  return &self->job;
 }
 
 /**
@@ -210,16 +316,40 @@ has_work (const Scan *scan)
 void
 gpu_registry_scan (GpuRegistry *self, GpuApi apis)
 {
-  g_autoptr (Scan) scan = NULL;
+  GpuJob *job;
 
   g_return_if_fail (GPU_IS_REGISTRY (self));
 
-  scan = scan_new (self, apis);
-  if (has_work (scan))
+  job = start_scan (self, apis, FALSE);
+  if (job != NULL)
+    gpu_job_run (job, NULL, NULL);
+}
+
+/* Returns the thread that has the first scan, which is this one if no other of this process had. */
+static GThread *
+claim_first_scan (gboolean *claimed)
+{
+  GThread *this_thread = g_thread_self (), *owner;
+  pid_t process = getpid ();
+
+  gpu_lock ();
+  *claimed = first_scanner.process != process;
+  if (*claimed)
     {
-      gpu_probe_run (scan->apis, NULL, add_batch, scan);
-      publish (scan, TRUE);
+      first_scanner.process = process;
+      first_scanner.thread = this_thread;
     }
+  owner = first_scanner.thread;
+  gpu_unlock ();
+  return owner;
+}
+
+static GpuApi
+find_unscanned_apis (GpuRegistry *self)
+{
+  g_autoptr (GpuContents) contents = gpu_registry_ref_contents (self);
+
+  return find_apis_not_scanned_since (contents, 0);
 }
 
 /**
@@ -232,72 +362,25 @@ gpu_registry_scan (GpuRegistry *self, GpuApi apis)
 GpuRegistry *
 gpu_registry_get_default (void)
 {
-  static GRecMutex first_scan;
-  static gboolean scanning;
   GpuRegistry *self = gpu_registry_peek_default ();
+  gboolean claimed;
 
-  if (g_atomic_int_get (&scanned_apis) == GPU_API_ALL)
+  if (find_unscanned_apis (self) == 0)
     return self;
 
   /* Other threads wait for this scan. Its own signal handlers come back in, and must not. */
-  g_rec_mutex_lock (&first_scan);
-  if (!scanning)
+  while (claim_first_scan (&claimed) != g_thread_self ())
+    if (!gpu_wait_for ((GpuWait){ -1, g_get_monotonic_time () + FIRST_SCAN_CHECK_PERIOD }))
+      return self;
+
+  if (claimed)
     {
-      scanning = TRUE;
-      gpu_registry_scan (self, GPU_API_ALL & ~g_atomic_int_get (&scanned_apis));
-      scanning = FALSE;
+      gpu_registry_scan (self, find_unscanned_apis (self));
+      gpu_lock ();
+      first_scanner.process = 0;
+      gpu_unlock ();
     }
-  g_rec_mutex_unlock (&first_scan);
   return self;
-}
-
-static gboolean
-receive (gpointer data)
-{
-  g_autofree Delivery *delivery = data;
-  GTask *task = delivery->task;
-  Scan *scan = g_task_get_task_data (task);
-  gboolean cancelled = g_cancellable_is_cancelled (g_task_get_cancellable (task));
-
-  if (delivery->records == NULL)
-    {
-      g_thread_join (delivery->sender);
-      if (!cancelled)
-        publish (scan, TRUE);
-      g_task_return_boolean (task, TRUE);
-      g_object_unref (task);
-    }
-  else if (cancelled)
-    g_ptr_array_unref (delivery->records);
-  else
-    {
-      add_batch (delivery->source, delivery->records, scan);
-      publish (scan, FALSE);
-    }
-  return G_SOURCE_REMOVE;
-}
-
-static gboolean
-send_to_caller (guint source, GPtrArray *records, gpointer task)
-{
-  g_autoptr (GSource) idle = g_idle_source_new ();
-
-  g_source_set_priority (idle, G_PRIORITY_DEFAULT);
-  g_source_set_callback (
-      idle, receive,
-      g_memdup2 (&(Delivery){ task, g_thread_self (), source, records }, sizeof (Delivery)), NULL);
-  g_source_attach (idle, g_task_get_context (task));
-  return TRUE;
-}
-
-static gpointer
-run_in_thread (gpointer task)
-{
-  Scan *scan = g_task_get_task_data (task);
-
-  gpu_probe_run (scan->apis, g_task_get_cancellable (task), send_to_caller, task);
-  send_to_caller (0, NULL, task);
-  return NULL;
 }
 
 /**
@@ -309,31 +392,17 @@ run_in_thread (gpointer task)
  * @user_data: data for @callback
  *
  * Scans without blocking, and adds each driver's devices as they come, in the caller's
- * thread-default main context. Devices that have gone are removed at the end.
+ * thread-default main context. Devices that have gone are removed at the end. Where scans
+ * overlap, the answers of the one that started last stand.
  */
 void
 gpu_registry_scan_async (GpuRegistry *self, GpuApi apis, GCancellable *cancellable,
                          GAsyncReadyCallback callback, gpointer user_data)
 {
-  g_autoptr (GTask) task = NULL;
-  GError *error = NULL;
-  Scan *scan;
-
   g_return_if_fail (GPU_IS_REGISTRY (self));
 
-  scan = scan_new (self, apis);
-  task = g_task_new (self, cancellable, callback, user_data);
-  g_task_set_source_tag (task, gpu_registry_scan_async);
-  g_task_set_task_data (task, scan, (GDestroyNotify) scan_free);
-
-  /* A thread of its own, because GLib's pool does not survive a fork. */
-  if (!has_work (scan))
-    g_task_return_boolean (task, TRUE);
-  else if (g_thread_try_new ("gpudev-scan", run_in_thread, g_object_ref (task), &error) == NULL)
-    {
-      g_task_return_error (task, error);
-      g_object_unref (task);
-    }
+  gpu_job_run_async (start_scan (self, apis, TRUE), self, gpu_registry_scan_async, cancellable,
+                     callback, user_data);
 }
 
 /**
@@ -344,13 +413,10 @@ gpu_registry_scan_async (GpuRegistry *self, GpuApi apis, GCancellable *cancellab
  *
  * Finishes [method@Gpu.Registry.scan_async]. A driver's failure is a problem, not an error.
  *
- * Returns: `FALSE` if the scan was cancelled, or could not start a thread
+ * Returns: `FALSE` if the scan was cancelled
  */
 gboolean
 gpu_registry_scan_finish (GpuRegistry *self, GAsyncResult *result, GError **error)
 {
-  g_return_val_if_fail (g_task_is_valid (result, self), FALSE);
-  g_return_val_if_fail (g_async_result_is_tagged (result, gpu_registry_scan_async), FALSE);
-
-  return g_task_propagate_boolean (G_TASK (result), error);
+  return gpu_job_finish (self, gpu_registry_scan_async, result, NULL, error);
 }

@@ -1,22 +1,21 @@
 #include "gpu-registry-private.h"
 
-#include "util/gpu-error-private.h"
 #include "util/gpu-listing-private.h"
+#include "util/gpu-lock-private.h"
 
 /**
  * GpuRegistry:
  *
  * The devices of this machine, or of a snapshot, as a list model of [class@Gpu.Device].
  *
- * The order is fixed: CUDA's devices by ordinal, then OpenCL's GPUs, then the rest. The `list_`
- * methods and [method@Gpu.Registry.find] are safe from any thread. The list model is for the
- * thread that scans.
+ * The order is fixed: the GPUs of each API, in the order of [flags@Gpu.Api], then the rest. The
+ * `list_` methods and [method@Gpu.Registry.find] are safe from any thread. The list model is for
+ * the thread that scans.
  */
 struct _GpuRegistry
 {
   GObject parent_instance;
-  GMutex lock;
-  GpuContents *contents;
+  GpuContents *contents; /* under the lock */
 };
 
 static void gpu_registry_list_model_init (GListModelInterface *iface);
@@ -25,41 +24,22 @@ G_DEFINE_FINAL_TYPE_WITH_CODE (GpuRegistry, gpu_registry, G_TYPE_OBJECT,
                                G_IMPLEMENT_INTERFACE (G_TYPE_LIST_MODEL,
                                                       gpu_registry_list_model_init))
 
+/* Whoever asks for all of these also gets the devices of no known type. */
+#define EVERY_TYPE                                                     \
+  (GPU_DEVICE_TYPE_DEFAULT | GPU_DEVICE_TYPE_CPU | GPU_DEVICE_TYPE_GPU \
+   | GPU_DEVICE_TYPE_ACCELERATOR | GPU_DEVICE_TYPE_CUSTOM)
+
 static guint problems_changed_signal;
-
-GpuContents *
-gpu_contents_new (void)
-{
-  GpuContents *self = g_atomic_rc_box_new (GpuContents);
-
-  self->devices = g_ptr_array_new_with_free_func (g_object_unref);
-  self->platforms = g_ptr_array_new_with_free_func (g_object_unref);
-  self->problems = g_ptr_array_new_with_free_func (g_object_unref);
-  return self;
-}
-
-static void
-clear_contents (gpointer data)
-{
-  GpuContents *self = data;
-
-  g_ptr_array_unref (self->devices);
-  g_ptr_array_unref (self->platforms);
-  g_ptr_array_unref (self->problems);
-}
-
-void
-gpu_contents_unref (GpuContents *self)
-{
-  g_atomic_rc_box_release_full (self, clear_contents);
-}
 
 GpuContents *
 gpu_registry_ref_contents (GpuRegistry *self)
 {
-  g_autoptr (GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new (&self->lock);
+  GpuContents *contents;
 
-  return g_atomic_rc_box_acquire (self->contents);
+  gpu_lock ();
+  contents = g_atomic_rc_box_acquire (self->contents);
+  gpu_unlock ();
+  return contents;
 }
 
 gboolean
@@ -67,15 +47,16 @@ gpu_registry_swap_contents (GpuRegistry *self, GpuContents *expected, GpuContent
 {
   gboolean swapped;
 
-  g_mutex_lock (&self->lock);
+  gpu_lock ();
   swapped = self->contents == expected;
   if (swapped)
     self->contents = g_atomic_rc_box_acquire (contents);
-  g_mutex_unlock (&self->lock);
+  gpu_unlock ();
 
   if (!swapped)
     return FALSE;
 
+  gpu_instance_set_scan_problems (contents->problems);
   gpu_listing_announce (G_LIST_MODEL (self), expected->devices, contents->devices);
   if (!gpu_listing_equal (expected->problems, contents->problems))
     g_signal_emit (self, problems_changed_signal, 0);
@@ -119,7 +100,6 @@ gpu_registry_finalize (GObject *object)
   GpuRegistry *self = GPU_REGISTRY (object);
 
   gpu_contents_unref (self->contents);
-  g_mutex_clear (&self->lock);
   G_OBJECT_CLASS (gpu_registry_parent_class)->finalize (object);
 }
 
@@ -140,7 +120,6 @@ gpu_registry_class_init (GpuRegistryClass *klass)
 static void
 gpu_registry_init (GpuRegistry *self)
 {
-  g_mutex_init (&self->lock);
   self->contents = gpu_contents_new ();
 }
 
@@ -164,11 +143,9 @@ gpu_registry_new_fixed (GpuContents *contents)
 GpuRegistry *
 gpu_registry_peek_default (void)
 {
-  static GpuRegistry *registry;
+  static gpointer registry;
 
-  if (g_once_init_enter (&registry))
-    g_once_init_leave (&registry, g_object_new (GPU_TYPE_REGISTRY, NULL));
-  return registry;
+  return gpu_lock_ensure_object (&registry, GPU_TYPE_REGISTRY);
 }
 
 /**
@@ -196,7 +173,7 @@ gpu_registry_list_devices (GpuRegistry *self, GpuApi apis, GpuDeviceType types)
       GpuDevice *device = contents->devices->pdata[i];
 
       if ((gpu_device_get_api (device) & apis)
-          && (types == GPU_DEVICE_TYPE_ALL || (gpu_device_get_device_type (device) & types)))
+          && ((types & EVERY_TYPE) == EVERY_TYPE || (gpu_device_get_device_type (device) & types)))
         g_ptr_array_add (devices, g_object_ref (device));
     }
   return devices;
@@ -261,23 +238,4 @@ gpu_registry_list_problems (GpuRegistry *self)
 
   contents = gpu_registry_ref_contents (self);
   return gpu_listing_copy_objects (contents->problems);
-}
-
-gboolean
-gpu_registry_check_loadable (GpuApi api, GError **error)
-{
-  g_autoptr (GpuContents) contents = gpu_registry_ref_contents (gpu_registry_peek_default ());
-
-  for (guint i = 0; i < contents->problems->len; i++)
-    {
-      GpuProblem *problem = contents->problems->pdata[i];
-      GpuProblemCode code = gpu_problem_get_code (problem);
-
-      if ((gpu_problem_get_api (problem) & api)
-          && (code == GPU_PROBLEM_CODE_CRASHED || code == GPU_PROBLEM_CODE_TIMED_OUT))
-        return gpu_set_error (error, GPU_ERROR_NO_HANDLE,
-                              "A handle needs %s loaded, which would take this process down: %s",
-                              gpu_problem_get_source (problem), gpu_problem_get_message (problem));
-    }
-  return TRUE;
 }

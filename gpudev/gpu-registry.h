@@ -6,7 +6,6 @@
 
 #include <gpudev/gpu-device.h>
 #include <gpudev/gpu-problem.h>
-#include <gpudev/backends/opencl/gpu-cl-platform.h>
 
 G_BEGIN_DECLS
 

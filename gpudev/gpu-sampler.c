@@ -1,7 +1,8 @@
 #include "gpu-sampler-private.h"
 
 #include "sources/gpu-card-reader-private.h"
-#include "backends/gpu-driver-private.h"
+#include "record/gpu-problem-record-private.h"
+#include "util/gpu-library-private.h"
 
 /* A reading that is this late means that the card, or its driver, is stuck. */
 #define STUCK_S 5

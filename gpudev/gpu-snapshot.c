@@ -7,10 +7,10 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "backends/gpu-backend-private.h"
 #include "util/gpu-error-private.h"
 #include "record/gpu-json-private.h"
 #include "util/gpu-text-private.h"
-#include "probe/pipe/gpu-codec-private.h"
 
 #define FORMAT 1
 #define MAX_MIB 16
@@ -18,79 +18,108 @@
 typedef struct
 {
   GpuContents *contents;
-  GHashTable *platforms; /* by all of their values, as text */
+  GHashTable *platforms; /* by their keys, which are all of their values as text */
   GHashTable *device_ids;
 } Loader;
 
 typedef gboolean (*ItemFunc) (Loader *loader, json_object *json, const char *place, GError **error);
 
-static GpuClPlatform *
-obtain_platform (Loader *loader, json_object *json, const char *place, GError **error)
+/* Returns the platform's key, or NULL. A file's platforms may lack their ids. */
+static const char *
+load_platform (Loader *loader, const GpuTable *table, json_object *json, const char *place,
+               GError **error)
 {
-  g_autoptr (GpuRecord) record = gpu_json_to_record (json, &gpu_cl_platform_table, place, error);
-  GpuClPlatform *platform, *known;
-  char *key;
+  GpuRecord *record = gpu_json_to_record (json, table, place, error);
+  g_autoptr (GpuAttributes) platform = record != NULL ? gpu_record_object_new (record) : NULL;
+  g_autofree char *key = platform != NULL ? gpu_attributes_to_string (platform) : NULL;
+  gpointer known_key;
 
-  if (record == NULL)
+  if (platform == NULL)
     return NULL;
 
   /* Each device carries a copy of its platform, and equal copies are one object. */
-  platform = gpu_record_object_new (g_steal_pointer (&record));
-  key = gpu_attributes_to_string (GPU_ATTRIBUTES (platform));
-  known = g_hash_table_lookup (loader->platforms, key);
-  if (known != NULL)
-    {
-      g_object_unref (platform);
-      g_free (key);
-      return known;
-    }
+  if (g_hash_table_lookup_extended (loader->platforms, key, &known_key, NULL))
+    return known_key;
 
   g_hash_table_insert (loader->platforms, key, platform);
-  g_ptr_array_add (loader->contents->platforms, platform);
-  return platform;
+  g_ptr_array_add (loader->contents->platforms, g_steal_pointer (&platform));
+  return g_steal_pointer (&key);
+}
+
+/* The file does not name their API: they are of the first that has platforms. */
+static gboolean
+load_empty_platform (Loader *loader, json_object *json, const char *place, GError **error)
+{
+  guint i = 0;
+
+  while (gpu_backends[i]->platform_table == NULL)
+    i++;
+  return load_platform (loader, gpu_backends[i]->platform_table, json, place, error) != NULL;
+}
+
+static const GpuBackend *
+find_backend (json_object *device, const char *place, GError **error)
+{
+  const GpuRow *row = &gpu_device_table.rows[GPU_DEVICE_ROW_API];
+  json_object *api = json_object_object_get (device, row->name);
+  g_autoptr (GString) known = g_string_new (NULL);
+
+  for (guint i = 0; gpu_backends[i] != NULL; i++)
+    {
+      const char *nick = gpu_row_get_nick (row, gpu_backends[i]->api);
+
+      if (g_strcmp0 (json_object_get_string (api), nick) == 0)
+        return gpu_backends[i];
+      g_string_append_printf (known, "%s\"%s\"", i > 0 ? " or " : "", nick);
+    }
+
+  gpu_json_fail (api, place, row->name, known->str, error);
+  return NULL;
 }
 
 static gboolean
-load_platform (Loader *loader, json_object *json, const char *place, GError **error)
+load_own_platform (Loader *loader, const GpuBackend *backend, json_object *device,
+                   GpuRecord *record, const char *place, GError **error)
 {
-  return obtain_platform (loader, json, place, error) != NULL;
+  const char *name = record->table->rows[backend->platform_row].name;
+  json_object *json = json_object_object_get (device, name);
+  g_autofree char *inner = g_strconcat (place, ".", name, NULL);
+  const char *key;
+
+  if (backend->platform_table == NULL || json == NULL)
+    return TRUE;
+
+  key = load_platform (loader, backend->platform_table, json, inner, error);
+  if (key != NULL)
+    gpu_record_set_reference (record, backend->platform_row, key);
+  return key != NULL;
 }
 
 static gboolean
 load_device (Loader *loader, json_object *json, const char *place, GError **error)
 {
-  json_object *api = json_object_object_get (json, "api");
-  json_object *platform_json = json_object_object_get (json, "platform");
-  gboolean cuda = g_strcmp0 (json_object_get_string (api), "cuda") == 0;
   g_autoptr (GpuRecord) record = NULL;
+  const GpuBackend *backend;
+  GpuDevice *device;
   const char *id;
 
   if (!json_object_is_type (json, json_type_object))
     return gpu_json_fail (json, place, "", "an object", error);
-  if (!cuda && g_strcmp0 (json_object_get_string (api), "opencl") != 0)
-    return gpu_json_fail (api, place, "api", "\"cuda\" or \"opencl\"", error);
-
-  record =
-      gpu_json_to_record (json, cuda ? &gpu_cuda_device_table : &gpu_cl_device_table, place, error);
-  if (record == NULL)
+  if ((backend = find_backend (json, place, error)) == NULL
+      || (record = gpu_json_to_record (json, backend->device_table, place, error)) == NULL)
     return FALSE;
 
   id = gpu_record_get_pointer (record, GPU_DEVICE_ROW_ID);
   if (id != NULL && !g_hash_table_add (loader->device_ids, g_strdup (id)))
     return gpu_json_fail (json_object_object_get (json, "id"), place, "id",
                           "an id that no other device has", error);
+  if (!load_own_platform (loader, backend, json, record, place, error))
+    return FALSE;
 
-  if (!cuda && platform_json != NULL)
-    {
-      g_autofree char *inner = g_strconcat (place, ".platform", NULL);
-      GpuClPlatform *platform = obtain_platform (loader, platform_json, inner, error);
-
-      if (platform == NULL)
-        return FALSE;
-      gpu_record_take (record, GPU_CL_DEVICE_ROW_PLATFORM, g_object_ref (platform));
-    }
-
-  g_ptr_array_add (loader->contents->devices, gpu_record_object_new (g_steal_pointer (&record)));
+  gpu_record_resolve (record, loader->platforms);
+  device = gpu_record_object_new (g_steal_pointer (&record));
+  gpu_device_set_listed_number (device, gpu_record_of (device));
+  g_ptr_array_add (loader->contents->devices, device);
   return TRUE;
 }
 
@@ -163,9 +192,12 @@ gpu_snapshot_parse (const char *text, gsize length, const char *name, GError **e
 
   if (root != NULL && check_format (root, error)
       && load_list (&loader, root, "devices", load_device, error)
-      && load_list (&loader, root, "empty-platforms", load_platform, error)
+      && load_list (&loader, root, "empty-platforms", load_empty_platform, error)
       && load_list (&loader, root, "problems", load_problem, error))
-    return g_steal_pointer (&contents);
+    {
+      gpu_contents_number_devices (contents);
+      return g_steal_pointer (&contents);
+    }
 
   name_file (error, name);
   return NULL;
@@ -184,15 +216,16 @@ read_file (const char *filename, GByteArray *bytes, GError **error)
 {
   int fd = g_str_equal (filename, "-") ? fcntl (STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
                                        : open (filename, O_RDONLY | O_CLOEXEC);
+  guint8 chunk[16384];
   gssize size;
   int code;
 
   if (fd < 0)
     return fail_with_errno (errno, error);
 
-  do
-    size = gpu_wire_read (fd, bytes);
-  while (size > 0 && bytes->len <= MAX_MIB << 20);
+  while ((size = TEMP_FAILURE_RETRY (read (fd, chunk, sizeof chunk))) > 0
+         && bytes->len + size <= MAX_MIB << 20)
+    g_byte_array_append (bytes, chunk, size);
   code = errno;
   close (fd);
 
@@ -266,8 +299,7 @@ gpu_registry_to_json (GpuRegistry *self)
 
   contents = gpu_registry_ref_contents (self);
   for (guint i = 0; i < contents->devices->len; i++)
-    if (GPU_IS_CL_DEVICE (contents->devices->pdata[i]))
-      g_hash_table_add (nested, gpu_cl_device_get_platform (contents->devices->pdata[i]));
+    g_hash_table_add (nested, gpu_contents_get_platform (contents->devices->pdata[i]));
 
   json_object_object_add (root, "format", json_object_new_int (FORMAT));
   json_object_object_add (root, "devices", list_to_json (contents->devices, nested));

@@ -39,7 +39,7 @@ foreach folder, names : {
         'gpu-device.h', 'gpu-monitor.h', 'gpu-problem.h', 'gpu-process.h', 'gpu-registry.h'],
   'backends/cuda': ['gpu-cuda-device.h'],
   'backends/opencl': ['gpu-cl-device.h', 'gpu-cl-platform.h'],
-  'util': ['gpu-error.h'],
+  'util': ['gpu-error.h', 'gpu-interrupt.h'],
 }
   foreach name : names
     public_headers += files(folder / name)
@@ -47,34 +47,42 @@ foreach folder, names : {
   endforeach
 endforeach
 
-# Records and the drivers' readers, which the library and the probe both hold.
+# The lower layers, which the library and the probe both hold.
 reader_sources = files(
-  'backends/gpu-driver.c', 'record/gpu-record.c', 'util/gpu-sysfs.c', 'record/gpu-table.c', 'util/gpu-text.c',
-  'util/gpu-lock.c',
-  'backends/cuda/gpu-cuda-api.c', 'backends/cuda/gpu-cuda-derive.c', 'backends/cuda/gpu-cuda-reader.c',
-  'backends/opencl/gpu-cl-driver.c', 'backends/opencl/gpu-cl-query.c', 'backends/opencl/gpu-cl-reader.c',
-  'probe/pipe/gpu-codec.c',
+  'backends/gpu-backend.c', 'backends/gpu-backend-list.c',
+  'backends/cuda/gpu-cuda-api.c', 'backends/cuda/gpu-cuda-backend.c',
+  'backends/cuda/gpu-cuda-derive.c', 'backends/cuda/gpu-cuda-reader.c',
+  'backends/opencl/gpu-cl-backend.c', 'backends/opencl/gpu-cl-driver.c',
+  'backends/opencl/gpu-cl-icds.c', 'backends/opencl/gpu-cl-query.c',
+  'backends/opencl/gpu-cl-reader.c',
+  'probe/pipe/gpu-codec.c', 'probe/pipe/gpu-link.c',
+  'record/gpu-problem-record.c', 'record/gpu-record.c', 'record/gpu-table.c',
+  'sources/pci/gpu-card-names.c', 'sources/pci/gpu-card-sysfs.c', 'sources/pci/gpu-pci-source.c',
+  'util/gpu-deadline.c', 'util/gpu-library.c', 'util/gpu-lock.c', 'util/gpu-proc.c',
+  'util/gpu-sysfs.c', 'util/gpu-text.c',
 )
 
 # These hold the documentation that the scanner reads.
 public_sources = files(
-  'gpu-attribute-info.c', 'gpu-attributes.c', 'gpu-device.c', 'util/gpu-error.c', 'gpu-problem.c',
+  'gpu-attribute-info.c', 'gpu-attributes.c', 'gpu-card.c', 'gpu-card-list.c', 'gpu-device.c',
+  'gpu-device-refresh.c', 'gpu-free-memory.c', 'gpu-monitor.c', 'gpu-problem.c', 'gpu-process.c',
   'gpu-registry.c', 'gpu-registry-find.c', 'gpu-registry-scan.c', 'gpu-snapshot.c',
   'backends/cuda/gpu-cuda-device.c',
-  'backends/opencl/gpu-cl-device.c', 'backends/opencl/gpu-cl-platform.c', 'backends/opencl/gpu-cl-sub-device.c',
-  'gpu-card.c', 'gpu-card-list.c', 'gpu-free-memory.c',
-  'gpu-monitor.c', 'gpu-process.c',
+  'backends/opencl/gpu-cl-device.c', 'backends/opencl/gpu-cl-platform.c',
+  'backends/opencl/gpu-cl-sub-device.c',
+  'util/gpu-error.c', 'util/gpu-interrupt.c',
 )
 
 private_sources = files(
-  'record/gpu-format.c', 'gpu-instance.c', 'record/gpu-json-read.c', 'record/gpu-json-write.c', 'record/gpu-record-object.c',
-  'record/gpu-record-list.c', 'util/gpu-listing.c',
-  'sources/pci/gpu-card-names.c', 'sources/gpu-card-reader.c', 'sources/pci/gpu-card-sysfs.c',
+  'gpu-instance.c', 'gpu-registry-contents.c',
+  'probe/client/gpu-probe.c', 'probe/client/gpu-probe-scan.c',
+  'record/gpu-format.c', 'record/gpu-json-read.c', 'record/gpu-json-write.c',
+  'record/gpu-record-list.c', 'record/gpu-record-object.c',
+  'util/gpu-job.c', 'util/gpu-listing.c',
+  'gpu-sampler.c', 'sources/gpu-card-reader.c', 'sources/gpu-reading.c',
   'sources/drm/gpu-drm-clients.c', 'sources/drm/gpu-drm-source.c', 'sources/drm/gpu-fdinfo.c',
-  'sources/hwmon/gpu-hwmon.c', 'sources/nvml/gpu-nvml.c', 'sources/nvml/gpu-nvml-processes.c',
-  'sources/nvml/gpu-nvml-source.c', 'util/gpu-proc.c', 'sources/gpu-reading.c',
-  'gpu-sampler.c',
-  'probe/client/gpu-probe-scan.c',
+  'sources/hwmon/gpu-hwmon.c',
+  'sources/nvml/gpu-nvml.c', 'sources/nvml/gpu-nvml-processes.c', 'sources/nvml/gpu-nvml-source.c',
 )
 
 internal_dep = declare_dependency(

@@ -1,5 +1,5 @@
 probe = executable('gpudev-probe',
-  '../backends/opencl/gpu-cl-icds.c', 'program/main.c', 'program/scan.c', 'program/worker.c',
+  'program/loop.c', 'program/main.c', 'program/scan.c', 'program/worker.c',
   link_with: readers,
   dependencies: internal_dep,
   install: true,

@@ -60,6 +60,9 @@ typedef struct
   guint8 changes;
 } GpuRow;
 
+/* The tables of devices, platforms and cards all start with the id. */
+#define GPU_ID_ROW 0
+
 typedef struct _GpuTable GpuTable;
 
 /* A subclass's table starts with its parent's rows, so a row has one index in both. */

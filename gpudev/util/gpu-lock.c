@@ -21,3 +21,16 @@ prepare_for_forks (void)
 {
   pthread_atfork (gpu_lock, gpu_unlock, gpu_unlock);
 }
+
+gpointer
+gpu_lock_ensure_object (gpointer *slot, GType type)
+{
+  if (g_atomic_pointer_get (slot) == NULL)
+    {
+      gpointer made = g_object_new (type, NULL);
+
+      if (!g_atomic_pointer_compare_and_exchange (slot, NULL, made))
+        g_object_unref (made);
+    }
+  return g_atomic_pointer_get (slot);
+}

@@ -7,6 +7,15 @@
 /* The kernel gives at most a page for one attribute. */
 #define GPU_SYSFS_MAX 4096
 
+#define GPU_VENDOR_NVIDIA 0x10de
+#define GPU_VENDOR_NVIDIA_NAME "NVIDIA Corporation"
+
+/* How often this thread could not look at a file or folder, for want of a descriptor or of memory.
+ * If that grows over some work, then what the work found absent may well be there. */
+guint gpu_sysfs_count_failures (void);
+
+gboolean gpu_sysfs_can_open_files (void);
+
 /* Reads folder/name into the buffer, trimmed. Returns NULL where it is unreadable or empty. */
 const char *gpu_sysfs_read (const char *folder, const char *name, char buffer[GPU_SYSFS_MAX]);
 

@@ -1,9 +1,34 @@
 #include "gpu-sysfs-private.h"
 
+#include <dirent.h>
+#include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
 #include <string.h>
 #include <unistd.h>
+
+static _Thread_local guint failures;
+
+static void
+note_errno (void)
+{
+  if (errno == EMFILE || errno == ENFILE || errno == ENOMEM)
+    failures++;
+}
+
+guint
+gpu_sysfs_count_failures (void)
+{
+  return failures;
+}
+
+gboolean
+gpu_sysfs_can_open_files (void)
+{
+  int fd = open ("/", O_PATH | O_CLOEXEC);
+
+  return fd >= 0 && close (fd) == 0;
+}
 
 const char *
 gpu_sysfs_read (const char *folder, const char *name, char buffer[GPU_SYSFS_MAX])
@@ -18,7 +43,10 @@ gpu_sysfs_read (const char *folder, const char *name, char buffer[GPU_SYSFS_MAX]
   g_stpcpy (g_stpcpy (g_stpcpy (path, folder), "/"), name);
   fd = TEMP_FAILURE_RETRY (open (path, O_RDONLY | O_CLOEXEC));
   if (fd < 0)
-    return NULL;
+    {
+      note_errno ();
+      return NULL;
+    }
 
   length = TEMP_FAILURE_RETRY (read (fd, buffer, GPU_SYSFS_MAX - 1));
   close (fd);
@@ -64,13 +92,21 @@ compare_names (gconstpointer a, gconstpointer b)
 GPtrArray *
 gpu_sysfs_list (const char *folder, const char *prefix)
 {
-  g_autoptr (GDir) dir = g_dir_open (folder, 0, NULL);
   GPtrArray *names = g_ptr_array_new_with_free_func (g_free);
-  const char *name;
+  DIR *dir = opendir (folder);
+  const struct dirent *entry;
 
-  while (dir != NULL && (name = g_dir_read_name (dir)) != NULL)
-    if (g_str_has_prefix (name, prefix))
-      g_ptr_array_add (names, g_strdup (name));
+  if (dir == NULL)
+    {
+      note_errno ();
+      return names;
+    }
+
+  while ((entry = readdir (dir)) != NULL)
+    if (g_str_has_prefix (entry->d_name, prefix) && !g_str_equal (entry->d_name, ".")
+        && !g_str_equal (entry->d_name, ".."))
+      g_ptr_array_add (names, g_strdup (entry->d_name));
+  closedir (dir);
 
   g_ptr_array_sort (names, compare_names);
   return names;

@@ -196,7 +196,7 @@ test_exit_mid_scan (void)
   g_setenv ("GPUDEV_TIMEOUT", "3600", TRUE);
   gpu_registry_scan_async (gpu_registry_peek_default (), GPU_API_ALL, NULL, NULL, NULL);
   test_iterate_until (test_count_devices () == 2);
-  g_assert_cmpuint (test_count_threads ("gpudev"), ==, 1);
+  g_assert_cmpuint (test_count_threads ("gpudev"), ==, 0);
 }
 
 static void

@@ -103,17 +103,19 @@ test_round_trips (gconstpointer table)
       g_autofree char *text = gpu_json_to_text (json, round % 2);
       g_autoptr (json_object) parsed = gpu_json_parse (text, strlen (text), NULL);
       g_autoptr (GpuRecord) from_json = gpu_json_to_record (parsed, table, "", NULL);
-      g_autoptr (GByteArray) wire = g_byte_array_new ();
-      g_autoptr (GpuRecord) from_wire = NULL;
-      gsize size;
+      g_auto (GpuLink) link = gpu_link_open (-1, FALSE);
+      g_autoptr (GpuRecord) from_pipe = NULL;
+      GpuFrame frame;
 
       g_assert_true (from_json != NULL && gpu_record_equal (record, from_json));
 
-      gpu_wire_put_record (wire, 0, gpu_record_copy (record));
-      size = wire->len - sizeof (GpuFrame);
-      from_wire = gpu_wire_parse_record (wire->data + sizeof (GpuFrame), size);
-      g_assert_true (from_wire != NULL && gpu_record_equal (record, from_wire));
-      g_assert_null (gpu_wire_parse_record (wire->data + sizeof (GpuFrame), below (size)));
+      gpu_codec_put_record (&link, GPU_FRAME_RECORD, 0, record);
+      frame.payload = link.out->data + sizeof (GpuFrameHeader);
+      frame.size = link.out->len - sizeof (GpuFrameHeader);
+      from_pipe = gpu_codec_parse_record (&frame);
+      g_assert_true (from_pipe != NULL && gpu_record_equal (record, from_pipe));
+      frame.size = below (frame.size);
+      g_assert_null (gpu_codec_parse_record (&frame));
     }
 }
 

@@ -8,6 +8,7 @@
 #include "record/gpu-json-private.h"
 #include "gpu-registry-private.h"
 #include "util/gpu-sysfs-private.h"
+#include "sources/pci/gpu-pci-private.h"
 #include "util/gpu-text-private.h"
 #include "sources/drm/gpu-drm-private.h"
 #include "sources/drm/gpu-fdinfo-private.h"
@@ -44,17 +45,19 @@ check_record (GpuRecord *record)
 static void
 fuzz_records (char *text, gsize size)
 {
-  g_autoptr (GByteArray) in = g_byte_array_append (g_byte_array_new (), (guint8 *) text, size);
-  const guint8 *payload;
-  gsize offset = 0;
+  g_auto (GpuLink) link = gpu_link_open (-1, FALSE);
   GpuFrame frame;
 
-  while (gpu_wire_next (in, &offset, &frame, &payload) == GPU_PARSE_FRAME)
+  g_byte_array_append (link.in, (guint8 *) text, size);
+  while (gpu_link_receive (&link, &frame) == GPU_LINK_FRAME)
     {
-      g_autoptr (GpuRecord) record = gpu_wire_parse_record (payload, frame.size);
+      g_autoptr (GpuRecord) record = gpu_codec_parse_record (&frame);
 
       if (record != NULL)
-        check_record (record);
+        {
+          gpu_backend_accepts (record);
+          check_record (record);
+        }
     }
 }
 

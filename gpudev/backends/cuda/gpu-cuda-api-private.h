@@ -1,6 +1,7 @@
 #pragma once
 
-#include "backends/gpu-driver-private.h"
+#include "backends/gpu-backend-private.h"
+#include "util/gpu-library-private.h"
 
 #define GPU_CUDA_LIBRARY "libcuda.so.1"
 

@@ -93,18 +93,18 @@ gpu_cuda_api_explain (const GpuCudaApi *api, const char *call, int code)
 static GpuCudaApi *
 load (GpuRecord **problem)
 {
-  gpointer library = gpu_driver_open_nvidia (GPU_CUDA_LIBRARY);
+  gpointer library = gpu_library_open_nvidia (GPU_CUDA_LIBRARY);
   GpuCudaApi api = { 0 };
 
   if (library == NULL)
     {
-      *problem = matters_only_with_card (gpu_problem_record_new (
-          GPU_API_CUDA, GPU_CUDA_LIBRARY, GPU_PROBLEM_CODE_NOT_INSTALLED,
-          "%s. To use CUDA on an NVIDIA GPU, install NVIDIA's driver.", dlerror ()));
+      *problem = matters_only_with_card (gpu_problem_record_new_unloadable (
+          GPU_API_CUDA, GPU_CUDA_LIBRARY,
+          "To use CUDA on an NVIDIA GPU, install NVIDIA's driver."));
       return NULL;
     }
 
-  gpu_driver_resolve (library, symbols, G_N_ELEMENTS (symbols), &api);
+  gpu_library_resolve (library, symbols, G_N_ELEMENTS (symbols), &api);
   for (guint i = 0; i < N_REQUIRED; i++)
     if (G_STRUCT_MEMBER (gpointer, &api, symbols[i].offset) == NULL)
       {
@@ -114,7 +114,7 @@ load (GpuRecord **problem)
         return NULL;
       }
 
-  api.path = gpu_driver_find_file (api.Init) ?: g_strdup (GPU_CUDA_LIBRARY);
+  api.path = gpu_library_find_file (api.Init) ?: g_strdup (GPU_CUDA_LIBRARY);
   return g_memdup2 (&api, sizeof api);
 }
 

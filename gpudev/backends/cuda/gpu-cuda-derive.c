@@ -1,5 +1,7 @@
 #include "gpu-cuda-reader-private.h"
 
+#include "util/gpu-sysfs-private.h"
+
 #define ROW(name) GPU_CUDA_DEVICE_ROW_##name
 
 /* The driver tells neither. A capability that is not here leaves both missing. */

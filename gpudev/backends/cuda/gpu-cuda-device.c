@@ -48,7 +48,7 @@ check_loadable (GError **error)
   gpointer loaded = dlopen (GPU_CUDA_LIBRARY, RTLD_LAZY | RTLD_NOLOAD);
 
   return (loaded != NULL && dlclose (loaded) == 0)
-         || gpu_registry_check_loadable (GPU_API_CUDA, error);
+         || gpu_instance_check_loadable (GPU_API_CUDA, error);
 }
 
 static GpuCudaReader *
@@ -87,10 +87,17 @@ gpu_cuda_device_read_bound (GpuDevice *device, GError **error)
   return read_handle (KEY_TO_HANDLE (gpu_instance_get_handle (device)), error);
 }
 
+static gboolean
+gpu_cuda_device_bind (GpuDevice *device, GError **error)
+{
+  return gpu_cuda_device_query_handle (GPU_CUDA_DEVICE (device), error) >= 0;
+}
+
 static void
 gpu_cuda_device_class_init (GpuCudaDeviceClass *klass)
 {
   gpu_record_class_install (G_OBJECT_CLASS (klass), &gpu_cuda_device_table);
+  klass->parent_class.bind = gpu_cuda_device_bind;
   klass->parent_class.read_bound = gpu_cuda_device_read_bound;
 }
 
@@ -118,14 +125,14 @@ gpu_cuda_device_from_handle (int handle, GError **error)
 
   if (self == NULL)
     {
-      GpuRecord *record = NULL;
+      g_autoptr (GpuRecord) record = NULL;
 
       if (check_loadable (error))
         record = read_handle (handle, error);
       if (record == NULL)
         return NULL;
 
-      self = gpu_instance_intern (GPU_TYPE_CUDA_DEVICE, record, FALSE);
+      self = gpu_device_intern (record);
       gpu_handle_map_bind (&handles, HANDLE_TO_KEY (handle), self);
     }
   return g_object_ref (self);

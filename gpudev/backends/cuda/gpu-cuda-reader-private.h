@@ -21,7 +21,5 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC (GpuCudaReader, gpu_cuda_reader_free)
 /* Returns the device's record or, where it does not answer, a problem's. */
 GpuRecord *gpu_cuda_reader_read (GpuCudaReader *self, guint ordinal);
 
-void gpu_cuda_read_all (const char *runtime, GpuRecordFunc take, gpointer data);
-
 /* Fills the rows that follow from the driver's attributes. */
 void gpu_cuda_derive (GpuRecord *record);

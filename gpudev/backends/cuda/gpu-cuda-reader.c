@@ -105,7 +105,7 @@ gpu_cuda_reader_new (const char *runtime, GpuRecord **problem)
       g_array_append_val (self->handles, handle);
       g_array_append_val (self->codes, code);
     }
-  gpu_driver_make_ids_unique (self->ids);
+  gpu_backend_make_ids_unique (self->ids);
   return self;
 }
 
@@ -239,17 +239,4 @@ gpu_cuda_reader_read (GpuCudaReader *self, guint ordinal)
 
   gpu_cuda_derive (record);
   return record;
-}
-
-void
-gpu_cuda_read_all (const char *runtime, GpuRecordFunc take, gpointer data)
-{
-  GpuRecord *problem = NULL;
-  g_autoptr (GpuCudaReader) reader = gpu_cuda_reader_new (runtime, &problem);
-
-  if (reader == NULL)
-    take (problem, data);
-
-  for (guint i = 0; reader != NULL && i < reader->ids->len; i++)
-    take (gpu_cuda_reader_read (reader, i), data);
 }

@@ -61,6 +61,12 @@ gpu_cl_device_read_bound (GpuDevice *device, GError **error)
   return gpu_cl_device_read_handle (gpu_instance_get_handle (device), error);
 }
 
+static gboolean
+gpu_cl_device_bind (GpuDevice *device, GError **error)
+{
+  return gpu_cl_device_query_handle (GPU_CL_DEVICE (device), error) != NULL;
+}
+
 static void
 gpu_cl_device_finalize (GObject *object)
 {
@@ -77,6 +83,7 @@ gpu_cl_device_class_init (GpuClDeviceClass *klass)
 {
   gpu_record_class_install (G_OBJECT_CLASS (klass), &gpu_cl_device_table);
   G_OBJECT_CLASS (klass)->finalize = gpu_cl_device_finalize;
+  klass->parent_class.bind = gpu_cl_device_bind;
   klass->parent_class.read_bound = gpu_cl_device_read_bound;
 }
 
@@ -102,7 +109,7 @@ obtain_root (cl_device_id handle, GError **error)
       return NULL;
     }
 
-  self = gpu_instance_intern (GPU_TYPE_CL_DEVICE, g_steal_pointer (&record), FALSE);
+  self = gpu_device_intern (record);
   gpu_handle_map_bind (&roots, handle, self);
   return g_object_ref (self);
 }

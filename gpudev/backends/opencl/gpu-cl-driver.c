@@ -52,8 +52,8 @@ char *
 gpu_cl_find_library (cl_platform_id platform)
 {
   g_autofree char *path =
-      gpu_driver_find_file (GPU_CL_DISPATCH (platform))
-          ?: gpu_driver_find_file (GPU_CL_DISPATCH (platform)->clGetPlatformInfo);
+      gpu_library_find_file (GPU_CL_DISPATCH (platform))
+          ?: gpu_library_find_file (GPU_CL_DISPATCH (platform)->clGetPlatformInfo);
 
   return g_utf8_make_valid (path != NULL ? path : "", -1);
 }
@@ -122,7 +122,7 @@ gpu_cl_driver_new (cl_platform_id platform)
                            identify (self->library, self->devices->pdata[i], p, i - first));
         }
     }
-  gpu_driver_make_ids_unique (self->ids);
+  gpu_backend_make_ids_unique (self->ids);
   return self;
 }
 
@@ -169,6 +169,8 @@ read_driver (const GpuClDriver *driver, const char *source, GpuRecordFunc take, 
 {
   for (guint p = 0, i = 0; p < driver->platforms->len; p++)
     {
+      g_autofree char *platform_id =
+          gpu_cl_driver_dup_platform_id (driver, driver->platforms->pdata[p]);
       cl_int code = g_array_index (driver->codes, cl_int, p);
 
       take (gpu_cl_read_platform (driver, driver->platforms->pdata[p]), data);
@@ -181,6 +183,7 @@ read_driver (const GpuClDriver *driver, const char *source, GpuRecordFunc take, 
           g_autoptr (GpuRecord) record = gpu_cl_read_device (driver, driver->devices->pdata[i]);
 
           gpu_record_take (record, GPU_DEVICE_ROW_ID, g_strdup (driver->ids->pdata[i]));
+          gpu_record_set_reference (record, GPU_CL_DEVICE_ROW_PLATFORM, platform_id);
           if (gpu_record_has (record, GPU_DEVICE_ROW_NAME)
               || gpu_record_has (record, GPU_DEVICE_ROW_DEVICE_TYPE))
             take (g_steal_pointer (&record), data);

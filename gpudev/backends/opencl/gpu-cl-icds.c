@@ -1,39 +1,24 @@
 /* Finds the drivers that the ICD loaders would, without loading any. */
 
-#include "probe/program/probe.h"
+#include "gpu-cl-reader-private.h"
 
 #include <string.h>
 
 #include "config.h"
-#include "backends/cuda/gpu-cuda-api-private.h"
 #include "util/gpu-sysfs-private.h"
 
-#define MAX_DRIVERS 256
-
 static void
-add_problem (GArray *workers, const char *source, GpuRecord *problem)
+add_library (GPtrArray *drivers, const char *source, const char *library)
 {
-  Worker worker = { .api = GPU_API_OPENCL, .source = g_strdup (source), .problem = problem };
-
-  g_array_append_val (workers, worker);
-}
-
-static void
-add_library (GArray *workers, const char *source, const char *library)
-{
-  Worker worker = { .api = GPU_API_OPENCL };
-
-  for (guint i = 0; i < workers->len; i++)
-    if (g_strcmp0 (g_array_index (workers, Worker, i).library, library) == 0)
+  for (guint i = 0; i < drivers->len; i++)
+    if (g_strcmp0 (((GpuDriver *) drivers->pdata[i])->library, library) == 0)
       return;
 
-  worker.source = g_strdup (source);
-  worker.library = g_strdup (library);
-  g_array_append_val (workers, worker);
+  gpu_backend_add_driver (drivers, source, library);
 }
 
 static void
-add_icd_file (GArray *workers, const char *folder, const char *name)
+add_icd_file (GPtrArray *drivers, const char *folder, const char *name)
 {
   g_autofree char *path = g_build_filename (folder, name, NULL);
   char buffer[GPU_SYSFS_MAX];
@@ -41,8 +26,8 @@ add_icd_file (GArray *workers, const char *folder, const char *name)
 
   if (!g_file_test (path, G_FILE_TEST_IS_REGULAR) || gpu_sysfs_read (folder, name, buffer) == NULL)
     {
-      add_problem (workers, path,
-                   gpu_problem_record_new (GPU_API_OPENCL, path, GPU_PROBLEM_CODE_FAILED,
+      gpu_backend_add_problem (
+          drivers, gpu_problem_record_new (GPU_API_OPENCL, path, GPU_PROBLEM_CODE_FAILED,
                                            "%s is empty or unreadable. It should hold the name of "
                                            "a driver's library; mend or remove it.",
                                            path));
@@ -52,43 +37,35 @@ add_icd_file (GArray *workers, const char *folder, const char *name)
   if (g_str_has_prefix (library, "\xef\xbb\xbf"))
     library += 3;
   library[strcspn (library, "\r\n")] = '\0';
-  add_library (workers, path, library);
+  add_library (drivers, path, library);
 }
 
 static void
-add_icd_folder (GArray *workers, const char *folder)
+add_icd_folder (GPtrArray *drivers, const char *folder)
 {
   g_autoptr (GPtrArray) names = gpu_sysfs_list (folder, "");
 
   for (guint i = 0; i < names->len; i++)
     if (g_str_has_suffix (names->pdata[i], ".icd"))
-      add_icd_file (workers, folder, names->pdata[i]);
+      add_icd_file (drivers, folder, names->pdata[i]);
 }
 
-static const char *
-setting (const char *variable)
+void
+gpu_cl_find_icds (GPtrArray *drivers)
 {
-  const char *value = g_getenv (variable);
-
-  return value != NULL && *value != '\0' ? value : NULL;
-}
-
-static void
-find_icds (GArray *workers)
-{
-  g_auto (GStrv) libraries = g_strsplit (setting ("OCL_ICD_FILENAMES") ?: "", ":", -1);
-  const char *folder = setting ("OPENCL_VENDOR_PATH") ?: ICD_FOLDER;
-  const char *vendors = setting ("OCL_ICD_VENDORS");
-  guint before = workers->len;
+  g_auto (GStrv) libraries =
+      g_strsplit (gpu_backend_get_setting ("OCL_ICD_FILENAMES") ?: "", ":", -1);
+  const char *folder = gpu_backend_get_setting ("OPENCL_VENDOR_PATH") ?: ICD_FOLDER;
+  const char *vendors = gpu_backend_get_setting ("OCL_ICD_VENDORS");
   GpuRecord *problem;
 
   for (GStrv library = libraries; *library != NULL; library++)
     if (**library != '\0')
-      add_library (workers, *library, *library);
+      add_library (drivers, *library, *library);
 
   /* OCL_ICD_VENDORS is a folder, one ICD file, or one library. */
   if (vendors == NULL || g_file_test (vendors, G_FILE_TEST_IS_DIR))
-    add_icd_folder (workers, vendors ?: folder);
+    add_icd_folder (drivers, vendors ?: folder);
   else if (g_str_has_suffix (vendors, ".icd"))
     {
       g_autofree char *usual = g_build_filename (folder, vendors, NULL);
@@ -96,12 +73,12 @@ find_icds (GArray *workers)
       g_autofree char *name = g_path_get_basename (vendors);
       gboolean is_usual = strchr (vendors, '/') == NULL && g_file_test (usual, G_FILE_TEST_EXISTS);
 
-      add_icd_file (workers, is_usual ? folder : parent, name);
+      add_icd_file (drivers, is_usual ? folder : parent, name);
     }
   else
-    add_library (workers, vendors, vendors);
+    add_library (drivers, vendors, vendors);
 
-  if (workers->len > before)
+  if (drivers->len > 0)
     return;
 
   problem =
@@ -110,31 +87,5 @@ find_icds (GArray *workers)
                               "compute on the CPU.",
                               vendors ?: folder);
   gpu_record_set_uint (problem, GPU_PROBLEM_ROW_HIDES_HARDWARE, FALSE);
-  add_problem (workers, vendors ?: folder, problem);
-}
-
-void
-probe_find_drivers (GArray *workers, GpuApi apis, const char *runtime)
-{
-  if (apis & GPU_API_CUDA)
-    {
-      Worker worker = { GPU_API_CUDA, g_strdup (GPU_CUDA_LIBRARY), g_strdup (runtime) };
-
-      g_array_append_val (workers, worker);
-    }
-
-  if (apis & GPU_API_OPENCL)
-    find_icds (workers);
-
-  if (workers->len > MAX_DRIVERS)
-    {
-      const char *first = g_array_index (workers, Worker, MAX_DRIVERS).source;
-
-      g_array_set_size (workers, MAX_DRIVERS);
-      add_problem (workers, first,
-                   gpu_problem_record_new (GPU_API_OPENCL, first, GPU_PROBLEM_CODE_FAILED,
-                                           "%s and the drivers after it are past the limit of %d. "
-                                           "Remove some.",
-                                           first, MAX_DRIVERS));
-    }
+  gpu_backend_add_problem (drivers, problem);
 }

@@ -1,5 +1,5 @@
 #include "gpu-cl-reader-private.h"
-#include "gpu-device-private.h"
+#include "gpu-instance-private.h"
 #include "util/gpu-error-private.h"
 
 /**
@@ -16,6 +16,8 @@ struct _GpuClPlatform
 };
 
 GPU_DEFINE_RECORD_TYPE (GpuClPlatform, gpu_cl_platform)
+
+G_STATIC_ASSERT (GPU_CL_PLATFORM_ROW_ID == GPU_ID_ROW);
 
 static GpuHandleMap handles;
 
@@ -51,7 +53,7 @@ gpu_cl_platform_from_handle (cl_platform_id handle, GError **error)
           return NULL;
         }
 
-      self = gpu_instance_intern (GPU_TYPE_CL_PLATFORM, g_steal_pointer (&record), FALSE);
+      self = gpu_instance_intern (record);
       gpu_handle_map_bind (&handles, handle, self);
     }
   return g_object_ref (self);
@@ -80,7 +82,7 @@ gpu_cl_platform_query_handle (GpuClPlatform *self, GError **error)
   if (gpu_instance_get_handle (self) != NULL)
     return gpu_instance_get_handle (self);
   if (!gpu_instance_check_live (self, error)
-      || !gpu_registry_check_loadable (GPU_API_OPENCL, error))
+      || !gpu_instance_check_loadable (GPU_API_OPENCL, error))
     return NULL;
 
   platforms = gpu_cl_list_platforms (&code);

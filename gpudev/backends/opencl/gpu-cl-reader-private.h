@@ -3,7 +3,8 @@
 #define CL_TARGET_OPENCL_VERSION 300
 #include <CL/cl_icd.h>
 
-#include "backends/gpu-driver-private.h"
+#include "backends/gpu-backend-private.h"
+#include "util/gpu-library-private.h"
 
 /* The table of its own driver that every handle starts with. Calls go through this, because the
  * loader's entry points load all the other ICDs first, and one of those may crash. */
@@ -51,3 +52,5 @@ GpuRecord *gpu_cl_read_platform (const GpuClDriver *driver, cl_platform_id platf
 
 /* Reads all that the loader finds; @source is the ICD that problems are blamed on. */
 void gpu_cl_read_all (const char *source, GpuRecordFunc take, gpointer data);
+
+void gpu_cl_find_icds (GPtrArray *drivers);

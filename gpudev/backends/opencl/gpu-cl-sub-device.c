@@ -1,9 +1,10 @@
 #include "gpu-cl-device-private.h"
 
 #include "util/gpu-error-private.h"
+#include "util/gpu-lock-private.h"
 #include "util/gpu-text-private.h"
 
-/* The map's lock is never held over g_weak_ref_get(), which can run a binding's toggle callback,
+/* The lock is never held over g_weak_ref_get(), which can run a binding's toggle callback,
  * so an entry is counted and outlives its place in the map. */
 typedef struct
 {
@@ -12,7 +13,6 @@ typedef struct
 } Entry;
 
 static GHashTable *entries;
-G_LOCK_DEFINE_STATIC (entries);
 
 static void
 clear_entry (gpointer data)
@@ -33,11 +33,11 @@ find_entry (cl_device_id handle)
 {
   Entry *entry;
 
-  G_LOCK (entries);
+  gpu_lock ();
   entry = entries != NULL ? g_hash_table_lookup (entries, handle) : NULL;
   if (entry != NULL)
     g_atomic_rc_box_acquire (entry);
-  G_UNLOCK (entries);
+  gpu_unlock ();
 
   return entry;
 }
@@ -48,7 +48,7 @@ swap_entry (cl_device_id handle, Entry *expected, Entry *entry)
 {
   gboolean swapped;
 
-  G_LOCK (entries);
+  gpu_lock ();
   if (entries == NULL)
     entries = g_hash_table_new (NULL, NULL);
 
@@ -57,7 +57,7 @@ swap_entry (cl_device_id handle, Entry *expected, Entry *entry)
     g_hash_table_insert (entries, handle, g_atomic_rc_box_acquire (entry));
   else if (swapped)
     g_hash_table_remove (entries, handle);
-  G_UNLOCK (entries);
+  gpu_unlock ();
 
   if (swapped && expected != NULL)
     entry_unref (expected);
@@ -137,6 +137,7 @@ gpu_cl_sub_device_obtain (cl_device_id handle, GpuClDevice *parent, gboolean ado
   made = gpu_record_object_new (record);
   ((GpuInstance *) made)->live = TRUE;
   ((GpuInstance *) made)->handle = handle;
+  GPU_DEVICE (made)->whole = GPU_DEVICE (parent);
   return publish (handle, made);
 }
 

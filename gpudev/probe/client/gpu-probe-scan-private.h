@@ -1,11 +1,29 @@
 #pragma once
 
-#include "probe/pipe/gpu-codec-private.h"
+#include "record/gpu-record-private.h"
+#include "util/gpu-interrupt-private.h"
 
-/* Takes all the records of one source, which is one driver. Sources are numbered in a fixed order
- * and arrive in any. Returns FALSE to end the run. */
-typedef gboolean (*GpuBatchFunc) (guint source, GPtrArray *records, gpointer data);
+/* The library's side of one scan. Failures arrive as problems. */
+typedef struct _GpuProbeScan GpuProbeScan;
 
-/* Runs the probe to its end, or until it is cancelled. Failures arrive as problems. Starts no
- * thread, and leaves no child and no descriptor. */
-void gpu_probe_run (GpuApi apis, GCancellable *cancellable, GpuBatchFunc deliver, gpointer data);
+typedef enum
+{
+  GPU_SCAN_BATCH, /* all the records of one driver have come */
+  GPU_SCAN_WAITING,
+  GPU_SCAN_COMPLETE, /* each driver has answered or failed */
+  GPU_SCAN_CUT_OFF,  /* the probe itself failed, so drivers that said nothing may have devices */
+} GpuScanStatus;
+
+typedef struct
+{
+  guint driver; /* Drivers are numbered in a fixed order, and answer in any. */
+  GPtrArray *records;
+} GpuBatch;
+
+GpuProbeScan *gpu_probe_scan_start (GpuApi apis);
+
+/* Ends any worker that is still busy. */
+void gpu_probe_scan_free (GpuProbeScan *self);
+
+/* Fills in @batch, whose records are then the caller's, or @wait, as the status says. */
+GpuScanStatus gpu_probe_scan_next (GpuProbeScan *self, GpuBatch *batch, GpuWait *wait);

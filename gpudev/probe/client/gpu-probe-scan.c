@@ -1,337 +1,178 @@
-/* The library's side of the probe. */
-
 #include "gpu-probe-scan-private.h"
 
-#include <errno.h>
-#include <fcntl.h>
-#include <poll.h>
-#include <signal.h>
-#include <spawn.h>
-#include <string.h>
-#include <sys/prctl.h>
-#include <sys/wait.h>
-#include <unistd.h>
-
-#include "config.h"
-#include "backends/cuda/gpu-cuda-api-private.h"
+#include "backends/gpu-backend-private.h"
+#include "gpu-probe-private.h"
+#include "probe/pipe/gpu-codec-private.h"
+#include "util/gpu-deadline-private.h"
 #include "util/gpu-text-private.h"
 
-#define DEFAULT_TIMEOUT_S 30
-#define MAX_TIMEOUT_S 86400
+/* The number for the problems that are no driver's. */
+#define NO_DRIVER G_MAXUINT16
 
-/* The probe keeps the deadline. This much later, the library gives up on the probe itself. */
-#define GRACE_MS 3000
-
-/* The source of the problems that are no driver's. */
-#define OWN_SOURCE G_MAXUINT16
-
-typedef struct
+struct _GpuProbeScan
 {
   GpuApi apis;
-  GpuBatchFunc deliver;
-  gpointer data;
-  char *program;
-  GHashTable *batches; /* from a source to its records so far */
-  pid_t launcher;      /* 0 once it is reaped */
-  pid_t supervisor;
-  gboolean greeted;
-  gboolean over;
-} Run;
-
-static char *library_folder;
-
-/* At load, because a relative path stops meaning anything when the program changes directory. */
-__attribute__ ((constructor)) static void
-find_library_folder (void)
-{
-  g_autofree char *path = gpu_driver_find_file (&library_folder);
-
-  library_folder = g_path_get_dirname (path != NULL ? path : "");
-}
-
-static char *
-find_program (void)
-{
-  g_autofree char *built = g_build_filename (library_folder, "probe", "gpudev-probe", NULL);
-  g_autofree char *installed = NULL;
-
-  if (access (built, X_OK) == 0)
-    return g_steal_pointer (&built);
-
-  installed = g_build_filename (LIBEXECDIR_FROM_LIBDIR, "gpudev-probe", NULL);
-  return g_canonicalize_filename (installed, library_folder);
-}
-
-static GPtrArray *
-new_batch (void)
-{
-  return g_ptr_array_new_with_free_func ((GDestroyNotify) gpu_record_free);
-}
+  GpuProbe *probe;
+  GpuDeadline deadline;
+  GHashTable *batches;  /* from a driver's number to its records so far */
+  GpuScanStatus status; /* GPU_SCAN_WAITING until the end */
+};
 
 static void
-report (Run *run, GpuRecord *problem)
+add_record (GpuProbeScan *self, guint driver, GpuRecord *record)
 {
-  GPtrArray *batch = new_batch ();
+  GPtrArray *records = g_hash_table_lookup (self->batches, GUINT_TO_POINTER (driver));
 
-  g_ptr_array_add (batch, problem);
-  if (!run->deliver (OWN_SOURCE, batch, run->data))
-    run->over = TRUE;
-}
-
-static void
-fail (Run *run, GpuProblemCode code, const char *what, const char *remedy)
-{
-  report (run, gpu_problem_record_new (run->apis, run->program, code, "%s %s. %s", run->program,
-                                       what, remedy));
-  run->over = TRUE;
-}
-
-static int
-read_timeout_ms (Run *run)
-{
-  const char *text = g_getenv ("GPUDEV_TIMEOUT");
-  GpuRecord *problem;
-  double seconds;
-  char *end;
-
-  if (text == NULL || *text == '\0')
-    return DEFAULT_TIMEOUT_S * 1000;
-
-  seconds = g_ascii_strtod (text, &end);
-  if (*end == '\0' && seconds >= 0.001 && seconds <= MAX_TIMEOUT_S)
-    return (int) (seconds * 1000);
-
-  problem = gpu_problem_record_new (
-      run->apis, "GPUDEV_TIMEOUT", GPU_PROBLEM_CODE_FAILED,
-      "GPUDEV_TIMEOUT is “%s”, so the deadline is %d s. Set it to seconds from 0.001 to %d.", text,
-      DEFAULT_TIMEOUT_S, MAX_TIMEOUT_S);
-  report (run, problem);
-  return DEFAULT_TIMEOUT_S * 1000;
-}
-
-/* With stdin or stdout closed, a pipe takes their numbers, and the program's prints go into it. */
-static int
-lift (int fd)
-{
-  int lifted;
-
-  if (fd > GPU_WIRE_FD)
-    return fd;
-
-  lifted = fcntl (fd, F_DUPFD_CLOEXEC, GPU_WIRE_FD + 1);
-  close (fd);
-  return lifted;
-}
-
-static int
-spawn (Run *run, int output, int timeout_ms)
-{
-  g_autofree char *apis = g_strdup_printf ("%u", run->apis);
-  g_autofree char *timeout = g_strdup_printf ("%d", timeout_ms);
-  g_autofree char *runtime = gpu_cuda_runtime_find_loaded ();
-  char *argv[] = { run->program, apis, timeout, runtime, NULL };
-  posix_spawn_file_actions_t actions;
-  posix_spawnattr_t attributes;
-  sigset_t none, all;
-  int code;
-
-  posix_spawn_file_actions_init (&actions);
-  posix_spawn_file_actions_adddup2 (&actions, output, GPU_WIRE_FD);
-  for (int fd = 0; fd < GPU_WIRE_FD; fd++)
-    posix_spawn_file_actions_addopen (&actions, fd, "/dev/null", O_RDWR, 0);
-
-  /* A session of its own keeps the terminal's Ctrl-C from looking like a driver's crash. */
-  sigemptyset (&none);
-  sigfillset (&all);
-  posix_spawnattr_init (&attributes);
-  posix_spawnattr_setsigmask (&attributes, &none);
-  posix_spawnattr_setsigdefault (&attributes, &all);
-  posix_spawnattr_setflags (&attributes,
-                            POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF | POSIX_SPAWN_SETSID);
-
-  code = posix_spawn (&run->launcher, run->program, &actions, &attributes, argv, environ);
-  posix_spawnattr_destroy (&attributes);
-  posix_spawn_file_actions_destroy (&actions);
-  return code;
-}
-
-/* Returns the pipe from the probe, or -1. */
-static int
-start (Run *run, int timeout_ms)
-{
-  g_autofree char *what = NULL;
-  int ends[2] = { -1, -1 };
-  int code;
-
-  if (pipe2 (ends, O_CLOEXEC) != 0 || (ends[0] = lift (ends[0])) < 0
-      || (ends[1] = lift (ends[1])) < 0)
-    code = errno;
-  else
-    code = spawn (run, ends[1], timeout_ms);
-
-  if (ends[1] >= 0)
-    close (ends[1]);
-  if (code == 0)
-    return ends[0];
-  if (ends[0] >= 0)
-    close (ends[0]);
-
-  run->launcher = 0;
-  what = g_strdup_printf ("could not be started: %s", g_strerror (code));
-  if (code == ENOENT)
-    fail (run, GPU_PROBLEM_CODE_NOT_INSTALLED, what, "Reinstall gpudev.");
-  else
-    fail (run, GPU_PROBLEM_CODE_FAILED, what,
-          "Check its permissions, and the limits on open files and processes.");
-  return -1;
-}
-
-static void
-reap_launcher (Run *run)
-{
-  /* One that has greeted is on its way out. Any other is some other program. */
-  if (run->launcher != 0 && waitpid (run->launcher, NULL, WNOHANG) == 0)
+  if (records == NULL)
     {
-      if (!run->greeted)
-        kill (run->launcher, SIGKILL);
-      TEMP_FAILURE_RETRY (waitpid (run->launcher, NULL, 0));
+      records = g_ptr_array_new_with_free_func ((GDestroyNotify) gpu_record_free);
+      g_hash_table_insert (self->batches, GUINT_TO_POINTER (driver), records);
     }
-  run->launcher = 0;
+  g_ptr_array_add (records, record);
 }
 
-/* Orphans go to a container's first process, or to a subreaper, and that may be this one. */
 static gboolean
-adopts_orphans (void)
+take_batch (GpuProbeScan *self, guint driver, GpuBatch *batch)
 {
-  int subreaper = 0;
-
-  prctl (PR_GET_CHILD_SUBREAPER, &subreaper);
-  return subreaper || getpid () == 1;
+  batch->driver = driver;
+  return g_hash_table_steal_extended (self->batches, GUINT_TO_POINTER (driver), NULL,
+                                      (gpointer *) &batch->records);
 }
 
 static void
-add_record (Run *run, const GpuFrame *frame, const guint8 *payload)
+cut_off (GpuProbeScan *self, GpuRecord *problem)
 {
-  gpointer key = GUINT_TO_POINTER (frame->source);
-  GPtrArray *batch = g_hash_table_lookup (run->batches, key);
-  GpuRecord *record = gpu_wire_parse_record (payload, frame->size);
+  add_record (self, NO_DRIVER, problem);
+  self->status = GPU_SCAN_CUT_OFF;
+}
 
-  if (batch == NULL)
-    g_hash_table_insert (run->batches, key, batch = new_batch ());
-  if (record == NULL)
-    record = gpu_problem_record_new (run->apis, run->program, GPU_PROBLEM_CODE_FAILED,
-                                     "A driver damaged a record inside %s. Run with "
-                                     "G_MESSAGES_DEBUG=Gpu to see what the drivers print.",
-                                     run->program);
-  g_ptr_array_add (batch, record);
+static GStrv
+make_arguments (GpuApi apis, gint64 timeout)
+{
+  GPtrArray *arguments = g_ptr_array_new ();
+
+  g_ptr_array_add (arguments, g_strdup ("scan"));
+  g_ptr_array_add (arguments, g_strdup_printf ("%u", apis));
+  g_ptr_array_add (arguments, g_strdup_printf ("%" G_GINT64_FORMAT, timeout));
+  for (guint i = 0; gpu_backends[i] != NULL; i++)
+    {
+      char *hint = gpu_backends[i]->dup_hint != NULL ? gpu_backends[i]->dup_hint () : NULL;
+
+      g_ptr_array_add (arguments, hint ?: g_strdup (""));
+    }
+  g_ptr_array_add (arguments, NULL);
+  return (GStrv) g_ptr_array_free (arguments, FALSE);
+}
+
+GpuProbeScan *
+gpu_probe_scan_start (GpuApi apis)
+{
+  GpuProbeScan *self = g_new0 (GpuProbeScan, 1);
+  g_auto (GStrv) arguments = NULL;
+  GpuRecord *problem = NULL;
+  gint64 timeout;
+
+  /* A problem's API is spelled "all", or as a number. */
+  self->apis = apis == gpu_backend_filter_apis (GPU_API_ALL) ? GPU_API_ALL : apis;
+  self->batches = g_hash_table_new_full (NULL, NULL, NULL, (GDestroyNotify) g_ptr_array_unref);
+  self->status = GPU_SCAN_WAITING;
+
+  timeout = gpu_probe_get_timeout (self->apis, &problem);
+  if (problem != NULL)
+    add_record (self, NO_DRIVER, problem);
+
+  arguments = make_arguments (apis, timeout);
+  self->deadline = gpu_deadline_start (g_get_monotonic_time (), timeout + GPU_PROBE_GRACE);
+  self->probe = gpu_probe_start ((const char *const *) arguments, self->apis, &problem);
+  if (self->probe == NULL)
+    cut_off (self, problem);
+  return self;
+}
+
+void
+gpu_probe_scan_free (GpuProbeScan *self)
+{
+  g_clear_pointer (&self->probe, gpu_probe_free);
+  g_hash_table_unref (self->batches);
+  g_free (self);
+}
+
+static GpuRecord *
+parse_record (GpuProbeScan *self, const GpuFrame *frame)
+{
+  g_autoptr (GpuRecord) record = gpu_codec_parse_record (frame);
+
+  if (record == NULL || !gpu_backend_accepts (record))
+    return gpu_probe_explain_damage (self->apis);
+  return g_steal_pointer (&record);
 }
 
 static void
-log_output (const GpuFrame *frame, const guint8 *payload)
+log_output (const GpuFrame *frame)
 {
-  g_autofree char *text = gpu_text_from_bytes ((const char *) payload, frame->size);
+  g_autofree char *text = gpu_text_from_bytes ((const char *) frame->payload, frame->size);
   g_autofree char *escaped = gpu_text_escape (text);
 
   g_debug ("%s", escaped);
 }
 
-static void
-fail_foreign (Run *run)
+/* Reads frames until a batch is whole, the scan ends or no more have come. */
+static gboolean
+read_batch (GpuProbeScan *self, GpuBatch *batch)
 {
-  fail (run, GPU_PROBLEM_CODE_VERSION_MISMATCH, "is not the probe of gpudev " GPU_VERSION,
-        "Restart this program after an upgrade, or reinstall gpudev.");
-}
-
-static void
-handle_frame (Run *run, const GpuFrame *frame, const guint8 *payload)
-{
-  gpointer batch;
-
-  if (!run->greeted)
-    {
-      run->greeted = frame->type == GPU_FRAME_HELLO && frame->size == strlen (GPU_WIRE_GREETING)
-                     && memcmp (payload, GPU_WIRE_GREETING, frame->size) == 0;
-      reap_launcher (run);
-      if (!run->greeted)
-        fail_foreign (run);
-    }
-  else if (frame->type == GPU_FRAME_PID && frame->size == sizeof run->supervisor)
-    memcpy (&run->supervisor, payload, frame->size);
-  else if (frame->type == GPU_FRAME_RECORD)
-    add_record (run, frame, payload);
-  else if (frame->type == GPU_FRAME_LOG)
-    log_output (frame, payload);
-  else if (frame->type == GPU_FRAME_DONE
-           && g_hash_table_steal_extended (run->batches, GUINT_TO_POINTER (frame->source), NULL,
-                                           &batch))
-    run->over = !run->deliver (frame->source, batch, run->data);
-  else if (frame->type == GPU_FRAME_END)
-    run->over = TRUE;
-}
-
-static void
-read_frames (Run *run, int fd, GByteArray *in)
-{
-  GpuParse parse = GPU_PARSE_INCOMPLETE;
-  const guint8 *payload;
-  gsize offset = 0;
+  GpuLinkStatus status = GPU_LINK_WAITING;
   GpuFrame frame;
 
-  if (gpu_wire_read (fd, in) <= 0)
+  while (self->status == GPU_SCAN_WAITING
+         && (status = gpu_link_receive (gpu_probe_get_link (self->probe), &frame))
+                == GPU_LINK_FRAME)
     {
-      fail (run, GPU_PROBLEM_CODE_FAILED, "ended before its answer did",
-            "Run it by hand to see whether it starts, or reinstall gpudev.");
-      return;
+      if (frame.type == GPU_FRAME_RECORD)
+        add_record (self, frame.tag, parse_record (self, &frame));
+      else if (frame.type == GPU_FRAME_LOG)
+        log_output (&frame);
+      else if (frame.type == GPU_FRAME_END)
+        self->status = GPU_SCAN_COMPLETE;
+      else if (frame.type == GPU_FRAME_DONE && take_batch (self, frame.tag, batch))
+        return TRUE;
     }
 
-  while (!run->over && (parse = gpu_wire_next (in, &offset, &frame, &payload)) == GPU_PARSE_FRAME)
-    handle_frame (run, &frame, payload);
-  if (parse == GPU_PARSE_INVALID)
-    fail_foreign (run);
-  g_byte_array_remove_range (in, 0, offset);
+  if (status == GPU_LINK_CLOSED)
+    cut_off (self, gpu_probe_explain (GPU_PROBE_ENDED, self->apis));
+  else if (status == GPU_LINK_GARBLED)
+    cut_off (self, gpu_probe_explain (GPU_PROBE_FOREIGN, self->apis));
+  return FALSE;
 }
 
-static void
-listen_to (Run *run, int fd, int timeout_ms, GCancellable *cancellable)
+static gboolean
+listen_to_probe (GpuProbeScan *self, GpuBatch *batch)
 {
-  gint64 deadline = g_get_monotonic_time () / 1000 + timeout_ms + GRACE_MS;
-  g_autoptr (GByteArray) in = g_byte_array_new ();
+  GpuProbeState state = gpu_probe_check_greeting (self->probe);
 
-  /* The probe greets at once. Waiting for that, cancelled or not, tells which processes are it. */
-  while (!run->over && !(run->supervisor != 0 && g_cancellable_is_cancelled (cancellable)))
+  if (state == GPU_PROBE_FOREIGN || state == GPU_PROBE_ENDED)
+    cut_off (self, gpu_probe_explain (state, self->apis));
+  else if (state == GPU_PROBE_GREETED && read_batch (self, batch))
+    return TRUE;
+
+  if (self->status == GPU_SCAN_WAITING
+      && gpu_deadline_has_passed (&self->deadline, g_get_monotonic_time ()))
     {
-      gint64 left = MAX (deadline - g_get_monotonic_time () / 1000, 0);
-
-      /* Looking now and then needs no descriptor: a cancellable aborts when none is left. */
-      int ready = poll (&(struct pollfd){ fd, POLLIN, 0 }, 1,
-                        (int) (cancellable != NULL ? MIN (left, 20) : left));
-
-      if (ready > 0)
-        read_frames (run, fd, in);
-      else if (left == 0)
-        fail (run, GPU_PROBLEM_CODE_TIMED_OUT, "did not answer",
-              "Try again, or allow more seconds in GPUDEV_TIMEOUT.");
+      gpu_probe_kill (self->probe);
+      cut_off (self, gpu_probe_explain (GPU_PROBE_SILENT, self->apis));
     }
+  return FALSE;
 }
 
-void
-gpu_probe_run (GpuApi apis, GCancellable *cancellable, GpuBatchFunc deliver, gpointer data)
+GpuScanStatus
+gpu_probe_scan_next (GpuProbeScan *self, GpuBatch *batch, GpuWait *wait)
 {
-  g_autoptr (GHashTable) batches =
-      g_hash_table_new_full (NULL, NULL, NULL, (GDestroyNotify) g_ptr_array_unref);
-  g_autofree char *program = find_program ();
-  Run run = { apis, deliver, data, program, batches };
-  int timeout_ms = read_timeout_ms (&run);
-  int fd = start (&run, timeout_ms);
+  if (self->status == GPU_SCAN_WAITING && listen_to_probe (self, batch))
+    return GPU_SCAN_BATCH;
+  if (take_batch (self, NO_DRIVER, batch))
+    return GPU_SCAN_BATCH;
 
-  if (fd < 0)
-    return;
-
-  listen_to (&run, fd, timeout_ms, cancellable);
-
-  /* This tells the supervisor to end any worker that is still busy. */
-  close (fd);
-  reap_launcher (&run);
-  if (run.supervisor > 0 && adopts_orphans ())
-    TEMP_FAILURE_RETRY (waitpid (run.supervisor, NULL, 0));
+  if (self->status == GPU_SCAN_WAITING)
+    *wait = (GpuWait){ gpu_probe_get_link (self->probe)->fd,
+                       gpu_deadline_get_next_check (&self->deadline) };
+  return self->status;
 }

@@ -3,16 +3,7 @@
 
 #include "gpu-codec-private.h"
 
-#include <errno.h>
 #include <string.h>
-#include <unistd.h>
-
-static const GpuTable *const tables[] = {
-  &gpu_problem_table,
-  &gpu_cuda_device_table,
-  &gpu_cl_platform_table,
-  &gpu_cl_device_table,
-};
 
 typedef struct
 {
@@ -51,59 +42,39 @@ put_value (GByteArray *out, GpuKind kind, GpuValue value)
     g_byte_array_append (out, (const guint8 *) &value, sizeof value);
 }
 
-void
-gpu_wire_put (GByteArray *out, GpuFrameType type, guint source, gconstpointer payload, gsize size)
+static void
+put_record (GByteArray *out, const GpuRecord *record)
 {
-  GpuFrame frame = { size, type, source };
-
-  g_byte_array_append (out, (const guint8 *) &frame, sizeof frame);
-  if (size > 0)
-    g_byte_array_append (out, payload, size);
-}
-
-void
-gpu_wire_put_record (GByteArray *out, guint source, GpuRecord *record)
-{
-  g_autoptr (GByteArray) payload = g_byte_array_sized_new (8192);
   guint32 table = 0;
 
-  while (table + 1 < G_N_ELEMENTS (tables) && tables[table] != record->table)
+  while (gpu_tables[table] != record->table)
     table++;
-  put_u32 (payload, table);
+  put_u32 (out, table);
 
   for (guint i = 0; i < record->table->n_rows; i++)
     {
       GpuKind kind = record->table->rows[i].kind;
-      GpuCell cell = kind != GPU_KIND_OBJECT ? record->cells[i] : (GpuCell){ 0 };
+      GpuCell cell = record->cells[i];
 
-      put_u32 (payload, cell.state);
-      put_u32 (payload, cell.code);
+      if (kind == GPU_KIND_OBJECT && cell.state != GPU_CELL_REFERENCE)
+        cell = (GpuCell){ 0 };
+
+      put_u32 (out, cell.state);
+      put_u32 (out, cell.code);
       if (cell.state == GPU_CELL_PRESENT)
-        put_value (payload, kind, cell.value);
+        put_value (out, kind, cell.value);
+      else if (cell.state == GPU_CELL_REFERENCE)
+        put_value (out, GPU_KIND_STRING, cell.value);
     }
-
-  gpu_wire_put (out, GPU_FRAME_RECORD, source, payload->data, payload->len);
-  gpu_record_free (record);
 }
 
-GpuParse
-gpu_wire_next (const GByteArray *in, gsize *offset, GpuFrame *frame, const guint8 **payload)
+void
+gpu_codec_put_record (GpuLink *link, GpuFrameType type, guint tag, const GpuRecord *record)
 {
-  gsize left = in->len - *offset;
+  g_autoptr (GByteArray) payload = g_byte_array_sized_new (8192);
 
-  if (left < sizeof *frame)
-    return GPU_PARSE_INCOMPLETE;
-
-  memcpy (frame, in->data + *offset, sizeof *frame);
-  if (frame->size > GPU_WIRE_MAX_PAYLOAD || frame->type < GPU_FRAME_HELLO
-      || frame->type > GPU_FRAME_END)
-    return GPU_PARSE_INVALID;
-  if (left - sizeof *frame < frame->size)
-    return GPU_PARSE_INCOMPLETE;
-
-  *payload = in->data + *offset + sizeof *frame;
-  *offset += sizeof *frame + frame->size;
-  return GPU_PARSE_FRAME;
+  put_record (payload, record);
+  gpu_link_put (link, type, tag, payload->data, payload->len);
 }
 
 static const guint8 *
@@ -204,60 +175,56 @@ take_value (Cursor *cursor, GpuRecord *record, guint index)
   return gpu_record_has (record, index);
 }
 
-/* The rows that the registry relies on. */
 static gboolean
-is_usable (const GpuRecord *record)
+take_cell (Cursor *cursor, GpuRecord *record, guint index)
 {
-  const char *id;
+  g_autofree char *id = NULL;
+  guint32 state;
+  gint32 code;
 
-  if (record->table == &gpu_problem_table)
-    return gpu_record_has (record, GPU_PROBLEM_ROW_MESSAGE);
+  if (!take (cursor, &state, sizeof state) || !take (cursor, &code, sizeof code))
+    return FALSE;
 
-  id = gpu_record_get_pointer (record, 0) ?: "";
-  if (record->table == &gpu_cl_platform_table)
-    return g_str_has_prefix (id, "cl-platform:");
-  if (record->table == &gpu_cl_device_table)
-    return g_str_has_prefix (id, "cl:")
-           && gpu_record_get_uint (record, GPU_DEVICE_ROW_API) == GPU_API_OPENCL;
-  return g_str_has_prefix (id, "cuda:")
-         && gpu_record_get_uint (record, GPU_DEVICE_ROW_API) == GPU_API_CUDA;
+  switch (state)
+    {
+    case GPU_CELL_PRESENT:
+      return take_value (cursor, record, index);
+    case GPU_CELL_REFERENCE:
+      if (record->table->rows[index].kind != GPU_KIND_OBJECT || (id = take_string (cursor)) == NULL)
+        return FALSE;
+      gpu_record_set_reference (record, index, id);
+      return TRUE;
+    case GPU_CELL_MISSING:
+    case GPU_CELL_REFUSED:
+    case GPU_CELL_MALFORMED:
+      gpu_record_set_missing (record, index, state, code);
+      return TRUE;
+    default:
+      return FALSE;
+    }
+}
+
+static GpuRecord *
+take_record (Cursor *cursor)
+{
+  g_autoptr (GpuRecord) record = NULL;
+  guint32 table;
+
+  if (!take (cursor, &table, sizeof table) || table >= G_N_ELEMENTS (gpu_tables))
+    return NULL;
+
+  record = gpu_record_new (gpu_tables[table]);
+  for (guint i = 0; i < record->table->n_rows; i++)
+    if (!take_cell (cursor, record, i))
+      return NULL;
+  return g_steal_pointer (&record);
 }
 
 GpuRecord *
-gpu_wire_parse_record (const guint8 *payload, gsize size)
+gpu_codec_parse_record (const GpuFrame *frame)
 {
-  g_autoptr (GpuRecord) record = NULL;
-  Cursor cursor = { payload, size };
-  guint32 table;
+  Cursor cursor = { frame->payload, frame->size };
+  g_autoptr (GpuRecord) record = take_record (&cursor);
 
-  if (!take (&cursor, &table, sizeof table) || table >= G_N_ELEMENTS (tables))
-    return NULL;
-
-  record = gpu_record_new (tables[table]);
-  for (guint i = 0; i < record->table->n_rows; i++)
-    {
-      guint32 state;
-      gint32 code;
-
-      if (!take (&cursor, &state, sizeof state) || !take (&cursor, &code, sizeof code)
-          || state > GPU_CELL_MALFORMED)
-        return NULL;
-
-      if (state != GPU_CELL_PRESENT)
-        gpu_record_set_missing (record, i, state, code);
-      else if (!take_value (&cursor, record, i))
-        return NULL;
-    }
-  return cursor.left == 0 && is_usable (record) ? g_steal_pointer (&record) : NULL;
-}
-
-gssize
-gpu_wire_read (int fd, GByteArray *in)
-{
-  guint8 chunk[16384];
-  gssize size = TEMP_FAILURE_RETRY (read (fd, chunk, sizeof chunk));
-
-  if (size > 0)
-    g_byte_array_append (in, chunk, size);
-  return size;
+  return cursor.left == 0 ? g_steal_pointer (&record) : NULL;
 }

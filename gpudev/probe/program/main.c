@@ -1,34 +1,38 @@
-/* gpudev-probe APIS TIMEOUT_MS [LIBCUDART]: loads the drivers so that the library's caller need
- * not, and answers on descriptor 3. */
-
-#include "probe.h"
+/* The probe loads the drivers, so that the library's caller need not. It talks on descriptor 3.
+ *
+ *   gpudev-probe GREETING scan APIS TIMEOUT HINT...
+ *
+ * The process that the library starts is the launcher, which forks the supervisor and leaves. The
+ * supervisor touches no driver: its workers do. */
 
 #include <fcntl.h>
 #include <signal.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
-int
-main (int argc, char **argv)
+#include "scan.h"
+
+#define EXIT_USAGE 2
+
+static void
+greet (GpuLink *caller)
 {
-  g_autoptr (GArray) workers = NULL;
-  guint64 apis, timeout_ms;
+  pid_t pid = getpid ();
+
+  gpu_link_put (caller, GPU_FRAME_HELLO, 0, GPU_LINK_GREETING, strlen (GPU_LINK_GREETING));
+  gpu_link_send (caller, GPU_FRAME_PID, 0, &pid, sizeof pid);
+}
+
+static void
+become_supervisor (Loop *loop)
+{
   struct rlimit limit;
-  pid_t child;
 
-  if (argc < 3 || !g_ascii_string_to_unsigned (argv[1], 10, 0, GPU_API_ALL, &apis, NULL)
-      || !g_ascii_string_to_unsigned (argv[2], 10, 1, G_MAXINT, &timeout_ms, NULL)
-      || fcntl (GPU_WIRE_FD, F_SETFL, O_NONBLOCK) != 0)
-    {
-      g_printerr (GPU_WIRE_GREETING "\nThe gpudev library starts this program. Run gpudev.\n");
-      return 2;
-    }
+  /* The library reaps the launcher at once, so the application's wait() meets no stranger. */
+  pid_t child = fork ();
 
-  closefrom (GPU_WIRE_FD + 1);
-
-  /* The library reaps this first process at once, so the application's wait() meets no stranger. */
-  child = fork ();
   if (child != 0)
     _exit (child < 0 ? EXIT_FAILURE : EXIT_SUCCESS);
 
@@ -36,9 +40,36 @@ main (int argc, char **argv)
   setrlimit (RLIMIT_CORE, &(struct rlimit){ 0, 0 });
   if (getrlimit (RLIMIT_NOFILE, &limit) == 0)
     setrlimit (RLIMIT_NOFILE, &(struct rlimit){ limit.rlim_max, limit.rlim_max });
+  loop_adopt_children (loop);
+}
 
-  workers = g_array_new (FALSE, TRUE, sizeof (Worker));
-  probe_find_drivers (workers, apis, argv[3]);
-  probe_supervise (workers, (int) timeout_ms);
+int
+main (int argc, char **argv)
+{
+  GpuLink caller;
+  Loop *loop;
+
+  if (argc < 3 || fcntl (GPU_LINK_FD, F_GETFD) < 0)
+    {
+      g_printerr (GPU_LINK_GREETING "\nThe gpudev library starts this program. Run gpudev.\n");
+      return EXIT_USAGE;
+    }
+
+  /* A library of another version learns so from the greeting. Its other arguments mean nothing. */
+  caller = gpu_link_open (GPU_LINK_FD, FALSE);
+  if (!g_str_equal (argv[1], GPU_LINK_GREETING))
+    {
+      const GpuFrameHeader hello = { 0, GPU_FRAME_HELLO, 0 };
+
+      _exit (write (GPU_LINK_FD, &hello, sizeof hello) > 0 ? EXIT_USAGE : EXIT_FAILURE);
+    }
+
+  closefrom (GPU_LINK_FD + 1);
+  loop = loop_new (getppid ());
+  become_supervisor (loop);
+  greet (&caller);
+
+  scan_run (loop, &caller, strtoul (argv[3], NULL, 10), g_ascii_strtoll (argv[4], NULL, 10),
+            argv + 5);
   _exit (EXIT_SUCCESS);
 }

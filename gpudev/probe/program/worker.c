@@ -1,68 +1,25 @@
-/* The process that loads one driver. */
+#include "worker.h"
 
-#include "probe.h"
-
-#include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <poll.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/prctl.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
-#include "backends/cuda/gpu-cuda-reader-private.h"
-#include "backends/opencl/gpu-cl-reader-private.h"
+#include "util/gpu-text-private.h"
 
-#define LINGER_MS 500
-
-static void
-send (GByteArray *out)
-{
-  for (gsize sent = 0; sent < out->len;)
-    {
-      gssize size = TEMP_FAILURE_RETRY (write (GPU_WIRE_FD, out->data + sent, out->len - sent));
-
-      if (size < 0)
-        _exit (EXIT_FAILURE);
-      sent += size;
-    }
-  g_byte_array_set_size (out, 0);
-}
-
-/* One by one, so that a crash on the next device does not cost this one. */
-static void
-send_record (GpuRecord *record, gpointer out)
-{
-  gpu_wire_put_record (out, 0, record);
-  send (out);
-}
+/* How much of what a driver prints is kept, from the end. */
+#define MAX_PRINTED 65536
+/* How much of that goes into a problem's message. */
+#define MAX_QUOTED 200
 
 static void
-read_icd (const Worker *worker, GByteArray *out)
+become_worker (pid_t supervisor, int link, int output)
 {
-  /* ocl-icd takes a library in the first variable. Khronos's loader finds no folder there, and
-   * takes the second. So neither needs a temporary file. */
-  g_setenv ("OCL_ICD_VENDORS", worker->library, TRUE);
-  g_setenv ("OCL_ICD_FILENAMES", worker->library, TRUE);
-
-  /* The loaders skip a library that does not load, and do not say why. */
-  if (dlopen (worker->library, RTLD_LAZY) != NULL)
-    gpu_cl_read_all (worker->source, send_record, out);
-  else
-    send_record (gpu_problem_record_new (GPU_API_OPENCL, worker->source,
-                                         GPU_PROBLEM_CODE_NOT_INSTALLED,
-                                         "%s names a driver that does not load (%s). Reinstall "
-                                         "that driver, or remove the entry.",
-                                         worker->source, dlerror ()),
-                 out);
-}
-
-G_NORETURN static void
-run (const Worker *worker, pid_t supervisor, int records, int output)
-{
-  GByteArray *out = g_byte_array_new ();
   sigset_t none;
 
   /* A group of its own, so that what a driver starts is ended with it. */
@@ -75,42 +32,150 @@ run (const Worker *worker, pid_t supervisor, int records, int output)
   sigprocmask (SIG_SETMASK, &none, NULL);
   dup2 (output, STDOUT_FILENO);
   dup2 (output, STDERR_FILENO);
-  dup3 (records, GPU_WIRE_FD, O_CLOEXEC);
-  closefrom (GPU_WIRE_FD + 1);
+  dup3 (link, GPU_LINK_FD, O_CLOEXEC);
+  closefrom (GPU_LINK_FD + 1);
   setvbuf (stdout, NULL, _IONBF, 0);
-
-  if (worker->api == GPU_API_CUDA)
-    gpu_cuda_read_all (worker->library, send_record, out);
-  else
-    read_icd (worker, out);
-
-  gpu_wire_put (out, GPU_FRAME_DONE, 0, NULL, 0);
-  send (out);
-
-  /* One driver's shutdown holds kernel locks that another's start waits for, so this stays until
-   * the supervisor has all the answers. The drivers' exit handlers are slow at best. */
-  poll (&(struct pollfd){ GPU_WIRE_FD, 0, 0 }, 1, LINGER_MS);
-  _exit (EXIT_SUCCESS);
 }
 
-gboolean
-probe_worker_start (Worker *worker)
+static void
+close_if_open (int fd)
 {
-  pid_t supervisor = getpid ();
-  int records[2], output[2];
+  int saved = errno;
 
-  if (pipe2 (records, O_CLOEXEC) != 0 || pipe2 (output, O_CLOEXEC) != 0
-      || (worker->pid = fork ()) < 0)
-    return FALSE;
-  if (worker->pid == 0)
-    run (worker, supervisor, records[1], output[1]);
+  if (fd >= 0)
+    close (fd);
+  errno = saved;
+}
 
-  setpgid (worker->pid, worker->pid);
-  close (records[1]);
-  close (output[1]);
-  worker->records = records[0];
-  worker->output = output[0];
-  fcntl (worker->records, F_SETFL, O_NONBLOCK);
-  fcntl (worker->output, F_SETFL, O_NONBLOCK);
-  return TRUE;
+Worker *
+worker_start (void (*run) (gconstpointer data), gconstpointer data)
+{
+  int link[2], output[2] = { -1, -1 };
+  pid_t supervisor = getpid (), pid;
+  Worker *self;
+
+  if (!gpu_link_make_pair (link))
+    return NULL;
+
+  pid = pipe2 (output, O_CLOEXEC) == 0 ? fork () : -1;
+  if (pid == 0)
+    {
+      become_worker (supervisor, link[1], output[1]);
+      run (data);
+
+      /* The drivers' exit handlers are slow at best. */
+      _exit (EXIT_SUCCESS);
+    }
+
+  close_if_open (link[1]);
+  close_if_open (output[1]);
+  if (pid < 0)
+    {
+      close_if_open (link[0]);
+      close_if_open (output[0]);
+      return NULL;
+    }
+
+  setpgid (pid, pid);
+  fcntl (output[0], F_SETFL, O_NONBLOCK);
+  self = g_new (Worker, 1);
+  *self = (Worker){ pid, gpu_link_open (link[0], FALSE), output[0], g_byte_array_new () };
+  return self;
+}
+
+void
+worker_free (Worker *self)
+{
+  gpu_link_close (&self->link);
+  close_if_open (self->output);
+  g_byte_array_unref (self->printed);
+  g_free (self);
+}
+
+void
+worker_read_output (Worker *self)
+{
+  /* A full pipe's worth and no more, since a driver may never stop. */
+  guint8 chunk[MAX_PRINTED];
+  gssize size = self->output >= 0 ? read (self->output, chunk, sizeof chunk) : -1;
+
+  if (size > 0)
+    g_byte_array_append (self->printed, chunk, size);
+  if (self->printed->len > MAX_PRINTED)
+    g_byte_array_remove_range (self->printed, 0, self->printed->len - MAX_PRINTED);
+
+  if (size == 0)
+    {
+      close (self->output);
+      self->output = -1;
+    }
+}
+
+GStrv
+worker_dup_printed_lines (Worker *self)
+{
+  g_autofree char *text = NULL;
+
+  worker_read_output (self);
+  text = gpu_text_from_bytes ((const char *) self->printed->data, self->printed->len);
+  return g_strsplit (text, "\n", -1);
+}
+
+char *
+worker_quote_last_line (Worker *self)
+{
+  g_auto (GStrv) lines = worker_dup_printed_lines (self);
+  guint n_lines = g_strv_length (lines);
+
+  if (n_lines == 0)
+    return g_strdup ("");
+  return g_strdup_printf (" It last printed “%.*s”.", MAX_QUOTED, lines[n_lines - 1]);
+}
+
+char *
+worker_describe_end (const Worker *self)
+{
+  siginfo_t info = { 0 };
+
+  if (waitid (P_PID, self->pid, &info, WEXITED | WNOHANG | WNOWAIT) == 0 && info.si_pid == 0)
+    return NULL;
+  if (info.si_code == CLD_EXITED)
+    return g_strdup_printf ("ended its process with status %d", info.si_status);
+  return g_strdup_printf ("crashed (%s)", strsignal (info.si_status));
+}
+
+void
+worker_kill (const Worker *self)
+{
+  kill (-self->pid, SIGKILL);
+}
+
+static gboolean
+has_ended (const Worker *self)
+{
+  g_autofree char *end = worker_describe_end (self);
+
+  return end != NULL;
+}
+
+void
+worker_end_all (GPtrArray *workers, Loop *loop)
+{
+  gint64 deadline = g_get_monotonic_time () + WORKER_EXIT_LIMIT;
+  pid_t reaped;
+
+  for (guint i = 0; i < workers->len; i++)
+    gpu_link_close (&((Worker *) workers->pdata[i])->link);
+
+  for (guint i = 0; i < workers->len; i++)
+    {
+      while (!has_ended (workers->pdata[i]) && loop_wait_for_child (loop, deadline))
+        continue;
+      worker_kill (workers->pdata[i]);
+    }
+
+  deadline = g_get_monotonic_time () + WORKER_EXIT_LIMIT;
+  while ((reaped = waitpid (-1, NULL, WNOHANG)) >= 0)
+    if (reaped == 0 && !loop_wait_for_child (loop, deadline))
+      break;
 }

@@ -105,6 +105,7 @@ def private_header(tables: list[Table], answers: list[str], digest: str) -> Iter
         for index, row in enumerate(table.own_rows, table.inherited):
             yield f"  {row_index(table, row)} = {index},"
         yield "};\n"
+    yield f"extern const GpuTable *const gpu_tables[{len(tables)}];\n"
     yield "/* In the library alone. Rows and tables have indices into it. */"
     yield "extern GType (*const gpu_gtypes[]) (void);"
 
@@ -148,6 +149,9 @@ def tables_source(tables: list[Table], enumerations: list[Enumeration]) -> Itera
         yield (f"const GpuTable {name}_table = {{ {name}_rows, {len(table.rows)}, {parent}, "
                f"{gtype}, "
                f"&{name}_type, {name}_pspecs, &{name}_index }};\n")
+    yield "const GpuTable *const gpu_tables[] = {"
+    yield from (f"  &{snake(table.type_name)}_table," for table in tables)
+    yield "};"
 
 
 def enum_type(enumeration: Enumeration) -> str:

@@ -1,6 +1,7 @@
 #pragma once
 
-#include "backends/gpu-driver-private.h"
+#include "record/gpu-problem-record-private.h"
+#include "util/gpu-library-private.h"
 #include "sources/gpu-reading-private.h"
 
 #define GPU_NVML_LIBRARY "libnvidia-ml.so.1"

@@ -75,8 +75,8 @@ load (GpuRecord **problem)
   gboolean usable;
 
   G_LOCK (load);
-  if (library == NULL && (library = gpu_driver_open_nvidia (GPU_NVML_LIBRARY)) != NULL)
-    gpu_driver_resolve (library, symbols, G_N_ELEMENTS (symbols), &nvml);
+  if (library == NULL && (library = gpu_library_open_nvidia (GPU_NVML_LIBRARY)) != NULL)
+    gpu_library_resolve (library, symbols, G_N_ELEMENTS (symbols), &nvml);
   usable = nvml.Init != NULL && nvml.Shutdown != NULL && nvml.GetHandleByPciBusId != NULL;
   G_UNLOCK (load);
 

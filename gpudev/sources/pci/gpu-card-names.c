@@ -1,11 +1,10 @@
 /* Gives cards their names. libpci would parse all of pci.ids for that, which takes longer than the
  * rest of "gpudev cards"; one search of the mapped file does not. */
 
-#include "gpu-card-private.h"
+#include "gpu-pci-private.h"
 
 #include <string.h>
 
-#include "backends/gpu-driver-private.h"
 #include "util/gpu-sysfs-private.h"
 #include "util/gpu-text-private.h"
 

@@ -1,24 +1,15 @@
 /* Finds the cards in sysfs. */
 
-#include "gpu-card-private.h"
+#include "gpu-card-sysfs-private.h"
 
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "util/gpu-sysfs-private.h"
 #include "util/gpu-text-private.h"
 
 #define ROW(name) GPU_CARD_ROW_##name
-
-static void
-free_found (gpointer data)
-{
-  GpuFoundCard *found = data;
-
-  gpu_record_free (found->record);
-  g_free (found->folder);
-  g_free (found);
-}
 
 gboolean
 gpu_card_read_power_state (const char *folder, GpuPowerState *state)
@@ -38,151 +29,195 @@ gpu_card_read_power_state (const char *folder, GpuPowerState *state)
   return TRUE;
 }
 
-static void
-read_link (GpuRecord *record, const char *folder, const char *speed_file, guint speed_row,
-           const char *width_file, guint width_row)
+/* Each kind of node: its class, which is also a folder of its device; and where it is in /dev. */
+static const struct
 {
-  char buffer[GPU_SYSFS_MAX];
-  double speed = g_ascii_strtod (gpu_sysfs_read (folder, speed_file, buffer) ?: "", NULL);
-  gint64 width;
+  const char *class, *prefix, *dev;
+  guint row;
+} node_kinds[] = {
+  { "drm", "card", "/dev/dri/", ROW (PRIMARY_NODE) },
+  { "drm", "renderD", "/dev/dri/", ROW (RENDER_NODE) },
+  { "accel", "accel", "/dev/accel/", ROW (RENDER_NODE) },
+};
 
-  /* Without a link, the speed is "Unknown" and the width 0 or 255. */
-  if (speed > 0)
-    gpu_record_set_double (record, speed_row, speed);
-  if (gpu_sysfs_read_int (folder, width_file, &width) && width > 0 && width <= 32)
-    gpu_record_set_uint (record, width_row, width);
+static gboolean
+is_connector (const char *node)
+{
+  return strchr (node, '-') != NULL;
 }
 
 static void
-read_pci (GpuRecord *record, const char *folder, const char *uevent)
+read_nodes (GpuRecord *record, const char *folder)
 {
-  GpuPciDevice pci;
-  gint64 number;
-
-  if (gpu_sysfs_parse_pci_gpu (uevent, &pci))
+  for (guint kind = 0; kind < G_N_ELEMENTS (node_kinds); kind++)
     {
-      gpu_record_set_uint (record, ROW (VENDOR_ID), pci.vendor_id);
-      gpu_record_set_uint (record, ROW (DEVICE_ID), pci.device_id);
-    }
-  if (gpu_sysfs_read_int (folder, "boot_vga", &number))
-    gpu_record_set_uint (record, ROW (BOOT_VGA), number);
-  if (gpu_sysfs_read_int (folder, "numa_node", &number) && number >= 0 && number <= G_MAXINT)
-    gpu_record_set_int (record, ROW (NUMA_NODE), number);
+      g_autofree char *parent = g_build_filename (folder, node_kinds[kind].class, NULL);
+      g_autoptr (GPtrArray) nodes = gpu_sysfs_list (parent, node_kinds[kind].prefix);
 
-  /* These are read from the card's registers, for which the kernel wakes it. */
-  if (gpu_record_get_uint (record, ROW (POWER_STATE)) == GPU_POWER_STATE_SUSPENDED)
-    return;
-  read_link (record, folder, "current_link_speed", ROW (LINK_SPEED), "current_link_width",
-             ROW (LINK_WIDTH));
-  read_link (record, folder, "max_link_speed", ROW (MAX_LINK_SPEED), "max_link_width",
-             ROW (MAX_LINK_WIDTH));
+      for (guint i = 0; i < nodes->len && !gpu_record_has (record, node_kinds[kind].row); i++)
+        {
+          g_autofree char *file = g_strconcat (node_kinds[kind].dev, nodes->pdata[i], NULL);
+
+          if (!is_connector (nodes->pdata[i]))
+            gpu_record_take (record, node_kinds[kind].row, g_utf8_make_valid (file, -1));
+        }
+    }
 }
 
-static GpuFoundCard *
-add_card (GPtrArray *cards, const char *folder, const char *bus, const char *name)
+/* In some kernels, virtio's nodes belong to a child of the PCI device. */
+static void
+read_virtio_nodes (GpuRecord *record, const char *folder)
 {
-  GpuFoundCard *found = g_new0 (GpuFoundCard, 1);
-  g_autofree char *id = g_strconcat (bus, ":", name, NULL);
-  char buffer[GPU_SYSFS_MAX];
-  const char *uevent = gpu_sysfs_read (folder, "uevent", buffer);
-  GpuRecord *record = gpu_record_new (&gpu_card_table);
-  GpuPowerState state;
+  g_autoptr (GPtrArray) children = gpu_sysfs_list (folder, "virtio");
+
+  for (guint i = 0; i < children->len; i++)
+    {
+      g_autofree char *child = g_build_filename (folder, children->pdata[i], NULL);
+
+      read_nodes (record, child);
+    }
+}
+
+static gboolean
+has_node (const GpuRecord *record)
+{
+  return gpu_record_has (record, ROW (PRIMARY_NODE)) || gpu_record_has (record, ROW (RENDER_NODE));
+}
+
+/* These drive the firmware's frame buffer, or nothing at all, or are parts of a card on PCI. */
+static gboolean
+is_no_hardware (const char *name)
+{
+  static const char *const stems[] = {
+    "simple-framebuffer", "efi-framebuffer", "vesa-framebuffer", "vgem", "vkms", "evdi", NULL
+  };
+  g_autofree char *stem = g_strndup (name, strcspn (name, "."));
+
+  return g_strv_contains (stems, stem) || g_str_has_prefix (stem, "amdgpu_xcp");
+}
+
+static gboolean
+identify_pci (GpuRecord *record, const char *uevent, const char *name)
+{
+  char *address = gpu_text_normalize_pci_address (name);
+  GpuPciDevice pci;
+
+  gpu_record_take (record, ROW (PCI_ADDRESS), address);
+  if (address == NULL || !gpu_sysfs_parse_pci_gpu (uevent, &pci))
+    return FALSE;
+
+  gpu_record_take (record, ROW (ID), g_strconcat ("pci:", address, NULL));
+  gpu_record_set_uint (record, ROW (VENDOR_ID), pci.vendor_id);
+  gpu_record_set_uint (record, ROW (DEVICE_ID), pci.device_id);
+  return TRUE;
+}
+
+static gboolean
+identify_other (GpuRecord *record, const char *name)
+{
+  g_autofree char *id = g_strconcat ("drm:", name, NULL);
 
   gpu_record_take (record, ROW (ID), g_utf8_make_valid (id, -1));
-  gpu_record_take (record, ROW (KERNEL_DRIVER), gpu_sysfs_uevent_value (uevent, "DRIVER"));
+  return has_node (record) && !is_no_hardware (name);
+}
+
+GpuFoundCard *
+gpu_found_card_new (const char *folder)
+{
+  g_autoptr (GpuRecord) record = gpu_record_new (&gpu_card_table);
+  g_autofree char *name = g_path_get_basename (folder);
+  char buffer[GPU_SYSFS_MAX];
+  const char *uevent = gpu_sysfs_read (folder, "uevent", buffer);
+  g_autofree char *driver = gpu_sysfs_uevent_value (uevent, "DRIVER");
+  GpuFoundCard *self;
+  GpuPowerState state;
+
+  read_nodes (record, folder);
+  if (g_strcmp0 (driver, "virtio-pci") == 0)
+    read_virtio_nodes (record, folder);
+
+  if (g_str_has_prefix (folder, GPU_SYSFS_PCI "/") ? !identify_pci (record, uevent, name)
+                                                   : !identify_other (record, name))
+    return NULL;
+
+  gpu_record_take (record, ROW (KERNEL_DRIVER), g_steal_pointer (&driver));
   if (gpu_card_read_power_state (folder, &state))
     gpu_record_set_uint (record, ROW (POWER_STATE), state);
 
-  if (g_str_equal (bus, "pci"))
-    {
-      gpu_record_take (record, ROW (PCI_ADDRESS), gpu_text_normalize_pci_address (name));
-      read_pci (record, folder, uevent);
-    }
-
-  found->record = record;
-  found->folder = g_strdup (folder);
-  g_ptr_array_add (cards, found);
-  return found;
+  self = g_new (GpuFoundCard, 1);
+  *self = (GpuFoundCard){ g_steal_pointer (&record), g_strdup (folder) };
+  return self;
 }
 
-/* Whether the device is a card that is listed or, as virtio's is, a child of one. */
-static GpuFoundCard *
-find_owner (GPtrArray *cards, const char *path, const char *address)
+void
+gpu_found_card_free (GpuFoundCard *self)
 {
-  g_autofree char *parent_path = g_path_get_dirname (path);
-  g_autofree char *parent = g_path_get_basename (parent_path);
-
-  for (guint i = 0; i < cards->len; i++)
-    {
-      GpuFoundCard *found = cards->pdata[i];
-      const char *own = gpu_record_get_pointer (found->record, ROW (PCI_ADDRESS));
-
-      if (own != NULL ? g_str_equal (own, address ?: parent) : g_str_equal (found->folder, path))
-        return found;
-    }
-  return NULL;
+  gpu_record_free (self->record);
+  g_free (self->folder);
+  g_free (self);
 }
 
-static void
-add_node (GPtrArray *cards, const char *class, const char *node, guint row)
+char *
+gpu_found_card_identify (const GpuRecord *record)
 {
-  /* These drive the firmware's frame buffer, or nothing at all. */
-  static const char *const not_gpus[] = {
-    "simple-framebuffer", "efi-framebuffer", "vesa-framebuffer", "vgem", "vkms", "evdi", NULL
-  };
+  return g_strdup_printf ("%s %x:%x", (const char *) gpu_record_get_pointer (record, ROW (ID)),
+                          (guint) gpu_record_get_uint (record, ROW (VENDOR_ID)),
+                          (guint) gpu_record_get_uint (record, ROW (DEVICE_ID)));
+}
+
+/* The folder of the card that a node belongs to, or NULL. */
+static char *
+find_owner (const char *class, const char *node)
+{
   g_autofree char *link = g_strdup_printf ("/sys/class/%s/%s/device", class, node);
   g_autofree char *path = realpath (link, NULL);
-  char buffer[GPU_SYSFS_MAX];
-  const char *uevent = gpu_sysfs_read (path, "uevent", buffer);
-  g_autofree char *address = gpu_sysfs_uevent_value (uevent, "PCI_SLOT_NAME");
   g_autofree char *name = path != NULL ? g_path_get_basename (path) : NULL;
-  g_autofree char *stem = name != NULL ? g_strndup (name, strcspn (name, ".")) : NULL;
-  g_autofree char *file = NULL;
-  GpuFoundCard *found;
-  GpuPciDevice pci;
+  g_autofree char *address = NULL;
+  char buffer[GPU_SYSFS_MAX];
 
-  if (stem == NULL || g_strv_contains (not_gpus, stem) || g_str_has_prefix (stem, "amdgpu_xcp"))
-    return;
+  if (path == NULL)
+    return NULL;
 
-  found = find_owner (cards, path, address);
-  if (found == NULL && address == NULL)
-    found = add_card (cards, path, "drm", name);
-  else if (found == NULL && gpu_sysfs_parse_pci_gpu (uevent, &pci))
-    found = add_card (cards, path, "pci", address);
-
-  file = g_strconcat (g_str_equal (class, "drm") ? "/dev/dri/" : "/dev/accel/", node, NULL);
-  if (found != NULL && !gpu_record_has (found->record, row))
-    gpu_record_take (found->record, row, g_utf8_make_valid (file, -1));
+  address = gpu_sysfs_uevent_value (gpu_sysfs_read (path, "uevent", buffer), "PCI_SLOT_NAME")
+                ?: gpu_text_normalize_pci_address (name);
+  if (address == NULL && g_str_has_prefix (name, "virtio"))
+    address = gpu_sysfs_uevent_value (gpu_sysfs_read (path, "../uevent", buffer), "PCI_SLOT_NAME");
+  return address != NULL ? g_strconcat (GPU_SYSFS_PCI "/", address, NULL) : g_steal_pointer (&path);
 }
 
+/* Takes the folder. */
 static void
-add_nodes (GPtrArray *cards, const char *class, const char *prefix, guint row)
+add_card (GPtrArray *cards, GHashTable *seen, char *folder)
 {
-  g_autofree char *folder = g_strconcat ("/sys/class/", class, NULL);
-  g_autoptr (GPtrArray) nodes = gpu_sysfs_list (folder, prefix);
+  GpuFoundCard *found;
 
-  /* A name with a dash is a connector's. */
-  for (guint i = 0; i < nodes->len; i++)
-    if (strchr (nodes->pdata[i], '-') == NULL)
-      add_node (cards, class, nodes->pdata[i], row);
+  if (folder == NULL || !g_hash_table_add (seen, folder))
+    return;
+
+  found = gpu_found_card_new (folder);
+  if (found != NULL)
+    g_ptr_array_add (cards, found);
 }
 
 GPtrArray *
-gpu_card_find_all (void)
+gpu_found_card_list_all (void)
 {
-  GPtrArray *cards = g_ptr_array_new_with_free_func (free_found);
+  GPtrArray *cards = g_ptr_array_new_with_free_func ((GDestroyNotify) gpu_found_card_free);
+  g_autoptr (GHashTable) seen = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
   g_autoptr (GArray) gpus = gpu_sysfs_list_pci_gpus ();
 
   for (guint i = 0; i < gpus->len; i++)
+    add_card (cards, seen,
+              g_strconcat (GPU_SYSFS_PCI "/", g_array_index (gpus, GpuPciDevice, i).address, NULL));
+
+  for (guint kind = 0; kind < G_N_ELEMENTS (node_kinds); kind++)
     {
-      const char *address = g_array_index (gpus, GpuPciDevice, i).address;
-      g_autofree char *folder = g_strconcat (GPU_SYSFS_PCI "/", address, NULL);
+      g_autofree char *folder = g_strconcat ("/sys/class/", node_kinds[kind].class, NULL);
+      g_autoptr (GPtrArray) nodes = gpu_sysfs_list (folder, node_kinds[kind].prefix);
 
-      add_card (cards, folder, "pci", address);
+      for (guint i = 0; i < nodes->len; i++)
+        if (!is_connector (nodes->pdata[i]))
+          add_card (cards, seen, find_owner (node_kinds[kind].class, nodes->pdata[i]));
     }
-
-  add_nodes (cards, "drm", "card", ROW (PRIMARY_NODE));
-  add_nodes (cards, "drm", "renderD", ROW (RENDER_NODE));
-  add_nodes (cards, "accel", "accel", ROW (RENDER_NODE));
   return cards;
 }

@@ -1,0 +1,30 @@
+#include "gpu-cuda-reader-private.h"
+
+static void
+find_drivers (GPtrArray *drivers)
+{
+  gpu_backend_add_driver (drivers, GPU_CUDA_LIBRARY, NULL);
+}
+
+static void
+read_driver (const GpuDriver *driver, GpuRecordFunc take, gpointer data)
+{
+  GpuRecord *problem = NULL;
+  g_autoptr (GpuCudaReader) reader = gpu_cuda_reader_new (driver->hint, &problem);
+
+  if (reader == NULL)
+    take (problem, data);
+
+  for (guint i = 0; reader != NULL && i < reader->ids->len; i++)
+    take (gpu_cuda_reader_read (reader, i), data);
+}
+
+const GpuBackend gpu_cuda_backend = {
+  .api = GPU_API_CUDA,
+  .prefix = "cuda:",
+  .device_table = &gpu_cuda_device_table,
+  .number_row = GPU_CUDA_DEVICE_ROW_ORDINAL,
+  .dup_hint = gpu_cuda_runtime_find_loaded,
+  .find_drivers = find_drivers,
+  .read_driver = read_driver,
+};

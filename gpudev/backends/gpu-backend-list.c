@@ -1,0 +1,12 @@
+/* The one list of the back ends. */
+
+#include "gpu-backend-private.h"
+
+extern const GpuBackend gpu_cuda_backend;
+extern const GpuBackend gpu_cl_backend;
+
+const GpuBackend *const gpu_backends[] = {
+  &gpu_cuda_backend,
+  &gpu_cl_backend,
+  NULL,
+};

@@ -1,0 +1,70 @@
+#pragma once
+
+#include "record/gpu-problem-record-private.h"
+
+/* A back end is one API. This is the half of it that the probe links, so it makes no object. Its
+ * classes are those that its tables name. */
+typedef struct _GpuBackend GpuBackend;
+
+/* The most devices that one driver is believed to have. */
+#define GPU_MAX_DEVICES 4096
+
+/* One driver, which the probe reads in a process of its own. */
+typedef struct
+{
+  const GpuBackend *backend;
+  char *source;     /* what problems are blamed on: the file that names the driver, or a library */
+  char *library;    /* what to load; NULL where the source is all that is known */
+  const char *hint; /* from dup_hint() */
+  GpuRecord *problem; /* why there is nothing to read */
+} GpuDriver;
+
+/* Takes each record that a driver yields: problems, and devices after any that they refer to. */
+typedef void (*GpuRecordFunc) (GpuRecord *record, gpointer data);
+
+struct _GpuBackend
+{
+  GpuApi api;
+  const char *prefix; /* of its devices' keys and ids, with the colon */
+  const GpuTable *device_table;
+  guint number_row; /* holds the N of a device's key; with 0, devices are counted */
+
+  /* For an API whose devices belong to platforms. */
+  const GpuTable *platform_table;
+  const char *platform_prefix; /* of their ids */
+  guint platform_row;          /* of a device */
+
+  /* Optional. It runs in the caller, and tells the probe what only the caller can know. */
+  char *(*dup_hint) (void);
+
+  /* Adds the drivers in a fixed order, without loading any. */
+  void (*find_drivers) (GPtrArray *drivers);
+
+  /* Loads the driver and reads it. */
+  void (*read_driver) (const GpuDriver *driver, GpuRecordFunc take, gpointer data);
+};
+
+/* In the order in which their devices are listed, with NULL at the end. */
+extern const GpuBackend *const gpu_backends[];
+
+/* The position in that list of the one API; for several or none, the length of the list. */
+guint gpu_backend_get_position (GpuApi api);
+
+/* The back end whose devices or platforms have the table, or NULL. */
+const GpuBackend *gpu_backend_find_for_table (const GpuTable *table);
+
+/* Those of the APIs that have a back end. */
+GpuApi gpu_backend_filter_apis (GpuApi apis);
+
+/* Whether a record from the probe has the rows that the registry relies on. */
+gboolean gpu_backend_accepts (const GpuRecord *record);
+
+/* For find_drivers(). The second takes the problem, and stands for a driver that can't be read. */
+void gpu_backend_add_driver (GPtrArray *drivers, const char *source, const char *library);
+void gpu_backend_add_problem (GPtrArray *drivers, GpuRecord *problem);
+
+/* The value of an environment variable, or NULL if it is unset or empty. */
+const char *gpu_backend_get_setting (const char *variable);
+
+/* Tells equal ids apart by their position. NULL items are left alone. */
+void gpu_backend_make_ids_unique (GPtrArray *ids);

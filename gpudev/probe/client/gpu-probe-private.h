@@ -1,0 +1,42 @@
+#pragma once
+
+#include "probe/pipe/gpu-link-private.h"
+#include "record/gpu-problem-record-private.h"
+
+/* A probe that this process has started. It leaves no child and no descriptor. */
+typedef struct _GpuProbe GpuProbe;
+
+/* The probe keeps each deadline. This much later, the library gives up on the probe itself. */
+#define GPU_PROBE_GRACE (3 * G_TIME_SPAN_SECOND)
+
+typedef enum
+{
+  GPU_PROBE_SILENT, /* it has not greeted, or has not answered in time */
+  GPU_PROBE_GREETED,
+  GPU_PROBE_FOREIGN, /* it is another program, or another version */
+  GPU_PROBE_ENDED,
+} GpuProbeState;
+
+/* How long a driver may take to start, in microseconds. @problem, which may be NULL, is set where
+ * GPUDEV_TIMEOUT makes no sense. Problems here have the given APIs. */
+gint64 gpu_probe_get_timeout (GpuApi apis, GpuRecord **problem);
+
+GpuProbe *gpu_probe_start (const char *const *arguments, GpuApi apis, GpuRecord **problem);
+
+/* Tells the probe to leave, unless it is the probe of the process that this one was forked from. */
+void gpu_probe_free (GpuProbe *self);
+
+/* The link is the probe's own, and has frames once the probe has greeted. */
+GpuLink *gpu_probe_get_link (GpuProbe *self);
+gboolean gpu_probe_is_inherited (const GpuProbe *self);
+
+/* Looks for the greeting, without waiting. Safe from any thread. */
+GpuProbeState gpu_probe_check_greeting (GpuProbe *self);
+
+/* For a probe that does not answer. */
+void gpu_probe_kill (GpuProbe *self);
+
+/* The problem with a probe that is in any state but GPU_PROBE_GREETED. */
+GpuRecord *gpu_probe_explain (GpuProbeState state, GpuApi apis);
+GpuRecord *gpu_probe_explain_damage (GpuApi apis);
+GpuRecord *gpu_probe_explain_errno (int code, GpuApi apis);

@@ -1,0 +1,295 @@
+#include "gpu-probe-private.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <signal.h>
+#include <spawn.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "config.h"
+#include "util/gpu-library-private.h"
+#include "util/gpu-lock-private.h"
+
+#define DEFAULT_TIMEOUT_S 30
+#define MAX_TIMEOUT_S 86400
+
+/* The greeting takes about 2 ms, and the launcher is reaped then. A start waits this long for it,
+ * so that the application's own wait() does not meet the launcher. */
+#define GREETING_WAIT (250 * G_TIME_SPAN_MILLISECOND)
+
+struct _GpuProbe
+{
+  GpuLink link;
+  pid_t caller;
+
+  /* Under the lock. */
+  GpuProbeState state;
+  pid_t launcher; /* 0 once it is reaped */
+  pid_t supervisor;
+};
+
+static char *library_folder;
+
+/* At load, because a relative path stops meaning anything when the program changes directory. */
+__attribute__ ((constructor)) static void
+find_library_folder (void)
+{
+  g_autofree char *path = gpu_library_find_file (&library_folder);
+
+  library_folder = g_path_get_dirname (path != NULL ? path : "");
+}
+
+static char *
+find_program (void)
+{
+  g_autofree char *built = g_build_filename (library_folder, "probe", "gpudev-probe", NULL);
+  g_autofree char *installed = NULL;
+
+  if (access (built, X_OK) == 0)
+    return g_steal_pointer (&built);
+
+  installed = g_build_filename (LIBEXECDIR_FROM_LIBDIR, "gpudev-probe", NULL);
+  return g_canonicalize_filename (installed, library_folder);
+}
+
+static GpuRecord *
+new_problem (GpuApi apis, GpuProblemCode code, const char *what, const char *remedy)
+{
+  g_autofree char *program = find_program ();
+
+  return gpu_problem_record_new (apis, program, code, "%s %s. %s", program, what, remedy);
+}
+
+GpuRecord *
+gpu_probe_explain (GpuProbeState state, GpuApi apis)
+{
+  if (state == GPU_PROBE_SILENT)
+    return new_problem (apis, GPU_PROBLEM_CODE_TIMED_OUT, "did not answer",
+                        "Try again, or allow more seconds in GPUDEV_TIMEOUT.");
+  if (state == GPU_PROBE_FOREIGN)
+    return new_problem (apis, GPU_PROBLEM_CODE_VERSION_MISMATCH,
+                        "is not the probe of gpudev " GPU_VERSION,
+                        "Restart this program after an upgrade, or reinstall gpudev.");
+  return new_problem (apis, GPU_PROBLEM_CODE_FAILED, "ended before its answer did",
+                      "Run it by hand to see whether it starts, or reinstall gpudev.");
+}
+
+GpuRecord *
+gpu_probe_explain_damage (GpuApi apis)
+{
+  return new_problem (apis, GPU_PROBLEM_CODE_FAILED, "sent an answer that a driver had damaged",
+                      "Run with G_MESSAGES_DEBUG=Gpu to see what the drivers print.");
+}
+
+GpuRecord *
+gpu_probe_explain_errno (int code, GpuApi apis)
+{
+  g_autofree char *what = g_strdup_printf ("could not be started: %s", g_strerror (code));
+
+  if (code == ENOENT)
+    return new_problem (apis, GPU_PROBLEM_CODE_NOT_INSTALLED, what, "Reinstall gpudev.");
+  return new_problem (apis, GPU_PROBLEM_CODE_FAILED, what,
+                      "Check its permissions, and the limits on open files and processes.");
+}
+
+gint64
+gpu_probe_get_timeout (GpuApi apis, GpuRecord **problem)
+{
+  const char *text = g_getenv ("GPUDEV_TIMEOUT");
+  double seconds;
+  char *end;
+
+  if (text == NULL || *text == '\0')
+    return DEFAULT_TIMEOUT_S * G_TIME_SPAN_SECOND;
+
+  seconds = g_ascii_strtod (text, &end);
+  if (*end == '\0' && seconds >= 0.001 && seconds <= MAX_TIMEOUT_S)
+    return llround (seconds * G_TIME_SPAN_SECOND);
+
+  if (problem != NULL)
+    *problem = gpu_problem_record_new (
+        apis, "GPUDEV_TIMEOUT", GPU_PROBLEM_CODE_FAILED,
+        "GPUDEV_TIMEOUT is “%s”, so the deadline is %d s. Set it to seconds from 0.001 to %d.",
+        text, DEFAULT_TIMEOUT_S, MAX_TIMEOUT_S);
+  return DEFAULT_TIMEOUT_S * G_TIME_SPAN_SECOND;
+}
+
+/* Returns 0, or an errno. */
+static int
+spawn (const char *const *arguments, int link, pid_t *launcher)
+{
+  g_autoptr (GStrvBuilder) builder = g_strv_builder_new ();
+  g_autofree char *program = find_program ();
+  g_auto (GStrv) argv = NULL;
+  posix_spawn_file_actions_t actions;
+  posix_spawnattr_t attributes;
+  sigset_t none, all;
+  int code;
+
+  g_strv_builder_add_many (builder, program, GPU_LINK_GREETING, NULL);
+  g_strv_builder_addv (builder, (const char **) arguments);
+  argv = g_strv_builder_end (builder);
+
+  posix_spawn_file_actions_init (&actions);
+  posix_spawn_file_actions_adddup2 (&actions, link, GPU_LINK_FD);
+  for (int fd = 0; fd < GPU_LINK_FD; fd++)
+    posix_spawn_file_actions_addopen (&actions, fd, "/dev/null", O_RDWR, 0);
+
+  /* A session of its own keeps the terminal's Ctrl-C from looking like a driver's crash. */
+  sigemptyset (&none);
+  sigfillset (&all);
+  posix_spawnattr_init (&attributes);
+  posix_spawnattr_setsigmask (&attributes, &none);
+  posix_spawnattr_setsigdefault (&attributes, &all);
+  posix_spawnattr_setflags (&attributes,
+                            POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF | POSIX_SPAWN_SETSID);
+
+  code = posix_spawn (launcher, program, &actions, &attributes, argv, environ);
+  posix_spawnattr_destroy (&attributes);
+  posix_spawn_file_actions_destroy (&actions);
+  return code;
+}
+
+static void
+reap_launcher (GpuProbe *self)
+{
+  gboolean greeted;
+  pid_t launcher;
+
+  gpu_lock ();
+  greeted = self->state == GPU_PROBE_GREETED;
+  launcher = self->launcher;
+  self->launcher = 0;
+  gpu_unlock ();
+
+  if (launcher == 0 || waitpid (launcher, NULL, WNOHANG) != 0)
+    return;
+
+  /* One that has greeted is on its way out. Any other may be some other program. */
+  if (!greeted)
+    kill (launcher, SIGKILL);
+  TEMP_FAILURE_RETRY (waitpid (launcher, NULL, 0));
+}
+
+static GpuProbeState
+read_greeting (GpuProbe *self)
+{
+  GpuFrame frame;
+  GpuLinkStatus status = gpu_link_receive (&self->link, &frame);
+
+  if (status == GPU_LINK_WAITING)
+    return GPU_PROBE_SILENT;
+  if (status == GPU_LINK_CLOSED)
+    return GPU_PROBE_ENDED;
+
+  if (status != GPU_LINK_FRAME || frame.type != GPU_FRAME_HELLO
+      || frame.size != strlen (GPU_LINK_GREETING)
+      || memcmp (frame.payload, GPU_LINK_GREETING, frame.size) != 0)
+    return GPU_PROBE_FOREIGN;
+
+  if (gpu_link_receive (&self->link, &frame) != GPU_LINK_FRAME || frame.type != GPU_FRAME_PID
+      || frame.size != sizeof self->supervisor)
+    return GPU_PROBE_FOREIGN;
+
+  memcpy (&self->supervisor, frame.payload, frame.size);
+  return GPU_PROBE_GREETED;
+}
+
+GpuProbeState
+gpu_probe_check_greeting (GpuProbe *self)
+{
+  GpuProbeState state;
+
+  gpu_lock ();
+  if (self->state == GPU_PROBE_SILENT)
+    self->state = read_greeting (self);
+  state = self->state;
+  gpu_unlock ();
+
+  if (state != GPU_PROBE_SILENT)
+    reap_launcher (self);
+  return state;
+}
+
+GpuProbe *
+gpu_probe_start (const char *const *arguments, GpuApi apis, GpuRecord **problem)
+{
+  gint64 deadline = g_get_monotonic_time () + GREETING_WAIT;
+  pid_t launcher = 0;
+  GpuProbe *self;
+  int ends[2], code;
+
+  if (!gpu_link_make_pair (ends))
+    {
+      *problem = gpu_probe_explain_errno (errno, apis);
+      return NULL;
+    }
+
+  code = spawn (arguments, ends[1], &launcher);
+  close (ends[1]);
+  if (code != 0)
+    {
+      close (ends[0]);
+      *problem = gpu_probe_explain_errno (code, apis);
+      return NULL;
+    }
+
+  self = g_new (GpuProbe, 1);
+  *self = (GpuProbe){ gpu_link_open (ends[0], FALSE), getpid (), GPU_PROBE_SILENT, launcher };
+  while (gpu_probe_check_greeting (self) == GPU_PROBE_SILENT && g_get_monotonic_time () < deadline)
+    poll (&(struct pollfd){ ends[0], POLLIN, 0 }, 1, 50);
+  return self;
+}
+
+GpuLink *
+gpu_probe_get_link (GpuProbe *self)
+{
+  return &self->link;
+}
+
+gboolean
+gpu_probe_is_inherited (const GpuProbe *self)
+{
+  return self->caller != getpid ();
+}
+
+void
+gpu_probe_kill (GpuProbe *self)
+{
+  /* While the link is open, the supervisor is there, and its number is no other process's. */
+  if (gpu_probe_check_greeting (self) == GPU_PROBE_GREETED && self->supervisor > 0
+      && poll (&(struct pollfd){ self->link.fd, 0, 0 }, 1, 0) == 0)
+    kill (self->supervisor, SIGKILL);
+}
+
+/* Orphans go to a container's first process, or to a subreaper, and that may be this one. */
+static gboolean
+adopts_orphans (void)
+{
+  int subreaper = 0;
+
+  prctl (PR_GET_CHILD_SUBREAPER, &subreaper);
+  return subreaper || getpid () == 1;
+}
+
+void
+gpu_probe_free (GpuProbe *self)
+{
+  if (!gpu_probe_is_inherited (self))
+    {
+      /* Closing alone would not do, since a forked child may have the socket too. */
+      gpu_probe_check_greeting (self);
+      shutdown (self->link.fd, SHUT_RDWR);
+      reap_launcher (self);
+      if (self->supervisor > 0 && adopts_orphans ())
+        TEMP_FAILURE_RETRY (waitpid (self->supervisor, NULL, 0));
+    }
+
+  gpu_link_close (&self->link);
+  g_free (self);
+}

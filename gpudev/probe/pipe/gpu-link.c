@@ -1,0 +1,199 @@
+#include "gpu-link-private.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#define MAX_PACKET 16384
+#define HAND_OVER_LIMIT G_TIME_SPAN_SECOND
+
+typedef union
+{
+  struct cmsghdr header;
+  char bytes[CMSG_SPACE (sizeof (int))];
+} Control;
+
+/* With stdin or stdout closed, a socket takes their numbers, and the program's prints go into it.
+ */
+static int
+lift (int fd)
+{
+  int lifted;
+
+  if (fd > GPU_LINK_FD)
+    return fd;
+
+  lifted = fcntl (fd, F_DUPFD_CLOEXEC, GPU_LINK_FD + 1);
+  close (fd);
+  return lifted;
+}
+
+gboolean
+gpu_link_make_pair (int ends[2])
+{
+  if (socketpair (AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) != 0)
+    return FALSE;
+
+  ends[0] = lift (ends[0]);
+  ends[1] = lift (ends[1]);
+  if (ends[0] >= 0 && ends[1] >= 0)
+    return TRUE;
+
+  if (MAX (ends[0], ends[1]) >= 0)
+    close (MAX (ends[0], ends[1]));
+  errno = EMFILE;
+  return FALSE;
+}
+
+GpuLink
+gpu_link_open (int fd, gboolean blocking)
+{
+  return (GpuLink){ fd, blocking, g_byte_array_new (), 0, g_byte_array_new () };
+}
+
+void
+gpu_link_close (GpuLink *self)
+{
+  if (self->fd >= 0)
+    close (self->fd);
+  g_clear_pointer (&self->in, g_byte_array_unref);
+  g_clear_pointer (&self->out, g_byte_array_unref);
+  *self = GPU_LINK_NONE;
+}
+
+void
+gpu_link_put (GpuLink *self, GpuFrameType type, guint tag, gconstpointer payload, gsize size)
+{
+  GpuFrameHeader header = { size, type, tag };
+
+  g_byte_array_append (self->out, (const guint8 *) &header, sizeof header);
+  if (size > 0)
+    g_byte_array_append (self->out, payload, size);
+}
+
+gboolean
+gpu_link_flush (GpuLink *self)
+{
+  /* Not through GSocket, which ignores SIGPIPE for the whole process. */
+  int flags = MSG_NOSIGNAL | (self->blocking ? 0 : MSG_DONTWAIT);
+  gssize size = 0;
+  gsize sent = 0;
+
+  while (size >= 0 && sent < self->out->len)
+    {
+      size = TEMP_FAILURE_RETRY (
+          send (self->fd, self->out->data + sent, MIN (self->out->len - sent, MAX_PACKET), flags));
+      sent += MAX (size, 0);
+    }
+
+  if (sent > 0)
+    g_byte_array_remove_range (self->out, 0, sent);
+  return size >= 0 || errno == EAGAIN;
+}
+
+gboolean
+gpu_link_send (GpuLink *self, GpuFrameType type, guint tag, gconstpointer payload, gsize size)
+{
+  gpu_link_put (self, type, tag, payload, size);
+  return gpu_link_flush (self);
+}
+
+gboolean
+gpu_link_has_unsent (const GpuLink *self)
+{
+  return self->out != NULL && self->out->len > 0;
+}
+
+static GpuLinkStatus
+take_frame (GpuLink *self, GpuFrame *frame)
+{
+  gsize left = self->in->len - self->taken;
+  GpuFrameHeader header;
+
+  if (left < sizeof header)
+    return GPU_LINK_WAITING;
+
+  memcpy (&header, self->in->data + self->taken, sizeof header);
+  if (header.size > GPU_LINK_MAX_PAYLOAD || header.type < GPU_FRAME_HELLO
+      || header.type > GPU_FRAME_MOVED)
+    return GPU_LINK_GARBLED;
+  if (left - sizeof header < header.size)
+    return GPU_LINK_WAITING;
+
+  *frame = (GpuFrame){ header.type, header.tag, self->in->data + self->taken + sizeof header,
+                       header.size };
+  self->taken += sizeof header + header.size;
+  return GPU_LINK_FRAME;
+}
+
+GpuLinkStatus
+gpu_link_receive (GpuLink *self, GpuFrame *frame)
+{
+  GpuLinkStatus status;
+
+  while ((status = take_frame (self, frame)) == GPU_LINK_WAITING)
+    {
+      guint8 packet[MAX_PACKET];
+      gssize size = TEMP_FAILURE_RETRY (
+          recv (self->fd, packet, sizeof packet, self->blocking ? 0 : MSG_DONTWAIT));
+
+      if (size <= 0)
+        return size < 0 && errno == EAGAIN ? GPU_LINK_WAITING : GPU_LINK_CLOSED;
+
+      if (self->taken > 0)
+        g_byte_array_remove_range (self->in, 0, self->taken);
+      self->taken = 0;
+      g_byte_array_append (self->in, packet, size);
+    }
+  return status;
+}
+
+static struct msghdr
+new_message (struct iovec *data, Control *control)
+{
+  return (struct msghdr){
+    .msg_iov = data, .msg_iovlen = 1, .msg_control = control, .msg_controllen = sizeof *control
+  };
+}
+
+gboolean
+gpu_link_hand_over (int socket, int fd)
+{
+  gint64 deadline = g_get_monotonic_time () + HAND_OVER_LIMIT;
+  struct iovec data = { "", 1 };
+  Control control = { .bytes = { 0 } };
+  struct msghdr message = new_message (&data, &control);
+
+  control.header.cmsg_len = CMSG_LEN (sizeof fd);
+  control.header.cmsg_level = SOL_SOCKET;
+  control.header.cmsg_type = SCM_RIGHTS;
+  memcpy (CMSG_DATA (&control.header), &fd, sizeof fd);
+
+  while (sendmsg (socket, &message, MSG_NOSIGNAL | MSG_DONTWAIT) < 0)
+    {
+      if (errno != EAGAIN || g_get_monotonic_time () > deadline)
+        return FALSE;
+      poll (&(struct pollfd){ socket, POLLOUT, 0 }, 1, 100);
+    }
+  return TRUE;
+}
+
+gboolean
+gpu_link_take_over (int socket, int *fd)
+{
+  char byte;
+  struct iovec data = { &byte, 1 };
+  Control control = { .bytes = { 0 } };
+  struct msghdr message = new_message (&data, &control);
+
+  *fd = -1;
+  if (TEMP_FAILURE_RETRY (recvmsg (socket, &message, MSG_CMSG_CLOEXEC)) <= 0)
+    return FALSE;
+
+  if (control.header.cmsg_type == SCM_RIGHTS && control.header.cmsg_len == CMSG_LEN (sizeof *fd))
+    memcpy (fd, CMSG_DATA (&control.header), sizeof *fd);
+  return TRUE;
+}

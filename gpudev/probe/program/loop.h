@@ -1,0 +1,27 @@
+#pragma once
+
+#include <glib.h>
+#include <sys/types.h>
+
+/* The supervisor's one place to wait. Each round, its parts say what they wait for, and then look
+ * at what is ready. */
+typedef struct _Loop Loop;
+
+/* Call this while @caller is the parent, so that its number can't have been reused. */
+Loop *loop_new (pid_t caller);
+
+/* Call this in the process that will start the workers. */
+void loop_adopt_children (Loop *self);
+
+/* @fd may be -1. */
+void loop_watch (Loop *self, int fd, short events);
+void loop_wake_at (Loop *self, gint64 time);
+
+/* Also ends when a child does. Returns FALSE if the caller has gone, or has closed its link. */
+gboolean loop_wait (Loop *self);
+
+gboolean loop_is_ready (const Loop *self, int fd);
+gboolean loop_child_has_ended (const Loop *self);
+
+/* Waits for a child to end, and for nothing else. Returns FALSE once the time has come. */
+gboolean loop_wait_for_child (Loop *self, gint64 until);

@@ -1,0 +1,25 @@
+#pragma once
+
+#include "record/gpu-record-private.h"
+
+/* A card as sysfs shows it now. Finding one reads nothing that wakes it. */
+typedef struct
+{
+  GpuRecord *record; /* its id, PCI numbers, driver, nodes and power state */
+  char *folder;
+} GpuFoundCard;
+
+/* Returns NULL if the folder is not a card's. */
+GpuFoundCard *gpu_found_card_new (const char *folder);
+void gpu_found_card_free (GpuFoundCard *self);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (GpuFoundCard, gpu_found_card_free)
+
+/* Those on PCI by address, then the rest. */
+GPtrArray *gpu_found_card_list_all (void);
+
+/* Tells a card from another model that is plugged into the same slot. */
+char *gpu_found_card_identify (const GpuRecord *record);
+
+/* Returns FALSE where sysfs does not say. */
+gboolean gpu_card_read_power_state (const char *folder, GpuPowerState *state);

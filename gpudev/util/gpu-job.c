@@ -1,0 +1,151 @@
+#include "gpu-job-private.h"
+
+#include <unistd.h>
+
+typedef struct
+{
+  GSource source;
+  GpuJob *job;
+  GCancellable *cancellable; /* kept alive by the task */
+  pid_t process;
+  int fd;
+  gpointer fd_tag;
+} JobSource;
+
+gboolean
+gpu_job_run (GpuJob *job, guint64 *number, GError **error)
+{
+  gboolean succeeded;
+  GpuWait wait;
+
+  while (!job->advance (job, &wait))
+    if (!gpu_wait_for (wait))
+      {
+        g_set_error_literal (&job->error, G_IO_ERROR, G_IO_ERROR_CANCELLED,
+                             "The wait was interrupted");
+        break;
+      }
+
+  succeeded = job->error == NULL;
+  if (!succeeded)
+    g_propagate_error (error, job->error);
+  else if (number != NULL)
+    *number = job->number;
+  job->free (job);
+  return succeeded;
+}
+
+static void
+watch_descriptor (JobSource *self, int fd)
+{
+  if (fd == self->fd)
+    return;
+
+  if (self->fd >= 0)
+    g_source_remove_unix_fd (&self->source, self->fd_tag);
+  if (fd >= 0)
+    self->fd_tag = g_source_add_unix_fd (&self->source, fd, G_IO_IN);
+  self->fd = fd;
+}
+
+static gboolean
+dispatch (GSource *source, GSourceFunc at_end, gpointer user_data)
+{
+  JobSource *self = (JobSource *) source;
+  GpuWait wait;
+
+  /* A child shares its parent's sockets, and must not take the parent's answers. */
+  if (self->process != getpid ())
+    return G_SOURCE_REMOVE;
+
+  if (!g_cancellable_is_cancelled (self->cancellable) && !self->job->advance (self->job, &wait))
+    {
+      watch_descriptor (self, wait.fd);
+      g_source_set_ready_time (source, wait.until);
+      return G_SOURCE_CONTINUE;
+    }
+
+  if (at_end != NULL)
+    at_end (user_data);
+  return G_SOURCE_REMOVE;
+}
+
+GSource *
+gpu_job_source_new (GpuJob *job)
+{
+  static GSourceFuncs funcs = { .dispatch = dispatch };
+  GSource *source = g_source_new (&funcs, sizeof (JobSource));
+  JobSource *self = (JobSource *) source;
+
+  self->job = job;
+  self->process = getpid ();
+  self->fd = -1;
+  g_source_set_static_name (source, "gpudev");
+  g_source_set_ready_time (source, 0);
+  return source;
+}
+
+void
+gpu_job_return (GTask *task, guint64 number, GError *error)
+{
+  if (error != NULL)
+    g_task_return_error (task, error);
+  else
+    g_task_return_pointer (task, g_memdup2 (&number, sizeof number), g_free);
+}
+
+/* The job is freed first, so that the callback finds no descriptor or process left. */
+static gboolean
+return_result (gpointer task)
+{
+  GpuJob *job = g_task_get_task_data (task);
+  guint64 number = job != NULL ? job->number : 0;
+  GError *error = job != NULL ? job->error : NULL;
+
+  if (job != NULL)
+    job->free (job);
+  gpu_job_return (task, number, error);
+  return G_SOURCE_REMOVE;
+}
+
+void
+gpu_job_run_async (GpuJob *job, gpointer object, gpointer tag, GCancellable *cancellable,
+                   GAsyncReadyCallback callback, gpointer user_data)
+{
+  g_autoptr (GTask) task = g_task_new (object, cancellable, callback, user_data);
+  g_autoptr (GSource) source = NULL;
+
+  g_task_set_source_tag (task, tag);
+  g_task_set_task_data (task, job, NULL);
+  if (job == NULL)
+    {
+      return_result (task);
+      return;
+    }
+
+  source = gpu_job_source_new (job);
+  if (cancellable != NULL)
+    {
+      g_autoptr (GSource) cancelled = g_cancellable_source_new (cancellable);
+
+      g_source_set_dummy_callback (cancelled);
+      g_source_add_child_source (source, cancelled);
+      ((JobSource *) source)->cancellable = cancellable;
+    }
+  g_task_attach_source (task, source, return_result);
+}
+
+gboolean
+gpu_job_finish (gpointer object, gpointer tag, GAsyncResult *result, guint64 *number,
+                GError **error)
+{
+  g_autofree guint64 *returned = NULL;
+
+  g_return_val_if_fail (g_task_is_valid (result, object), FALSE);
+  g_return_val_if_fail (g_async_result_is_tagged (result, tag), FALSE);
+
+  returned = g_task_propagate_pointer (G_TASK (result), error);
+  if (returned != NULL && number != NULL)
+    *number = *returned;
+  return returned != NULL;
+}
