@@ -4,7 +4,7 @@
 #include <libudev.h>
 
 #include "gpu-device-private.h"
-#include "sources/pci/gpu-pci-private.h"
+#include "sources/gpu-source-private.h"
 #include "util/gpu-listing-private.h"
 #include "util/gpu-lock-private.h"
 #include "util/gpu-sysfs-private.h"
@@ -116,7 +116,7 @@ gpu_card_list_refresh (GpuCardList *self)
 
   found = gpu_found_card_list_all ();
   for (guint i = 0; i < found->len; i++)
-    gpu_pci_read_facts (found->pdata[i]);
+    gpu_sources_read_facts (found->pdata[i]);
   if (gpu_sysfs_count_failures () != failures)
     return;
 

@@ -11,7 +11,7 @@ GpuCard *gpu_card_intern (const GpuFoundCard *found);
  */
 gboolean gpu_card_find_pci (const char *address, GpuCard **card);
 
-/* The device's folder in sysfs; NULL for an inert card. */
-const char *gpu_card_get_folder (GpuCard *self);
+/* What to ask the probe for; NULL for an inert card. */
+GpuRecord *gpu_card_make_subject (GpuCard *self);
 
 void gpu_card_set_power_state (GpuCard *self, GpuPowerState state);

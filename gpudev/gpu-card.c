@@ -1,6 +1,6 @@
 #include "gpu-card-private.h"
 
-#include "sources/pci/gpu-pci-private.h"
+#include "sources/gpu-source-private.h"
 #include "util/gpu-lock-private.h"
 #include "util/gpu-sysfs-private.h"
 
@@ -68,7 +68,7 @@ gpu_card_find_pci (const char *address, GpuCard **card)
   g_autoptr (GpuFoundCard) found = gpu_found_card_new (folder);
 
   if (found != NULL && lookup_or_add (found, NULL) == NULL)
-    gpu_pci_read_facts (found);
+    gpu_sources_read_facts (found);
   if (gpu_sysfs_count_failures () != failures)
     return FALSE;
 
@@ -76,10 +76,21 @@ gpu_card_find_pci (const char *address, GpuCard **card)
   return TRUE;
 }
 
-const char *
-gpu_card_get_folder (GpuCard *self)
+GpuRecord *
+gpu_card_make_subject (GpuCard *self)
 {
-  return self->folder;
+  g_autoptr (GpuRecord) record = gpu_record_copy (gpu_record_of (self));
+  const GpuFoundCard card = { record, (char *) self->folder };
+  GpuRecord *subject;
+
+  if (self->folder == NULL)
+    return NULL;
+
+  subject = gpu_record_new (&gpu_subject_table);
+  gpu_record_take (subject, GPU_SUBJECT_ROW_IDENTITY, gpu_found_card_identify (record));
+  gpu_record_take (subject, GPU_SUBJECT_ROW_FOLDER, g_utf8_make_valid (self->folder, -1));
+  gpu_record_take (subject, GPU_SUBJECT_ROW_LIBRARY, g_strdup (gpu_sources_get_library (&card)));
+  return subject;
 }
 
 void

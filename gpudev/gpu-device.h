@@ -24,6 +24,11 @@ GPU_PUBLIC void gpu_device_load_async (GpuDevice *self, GCancellable *cancellabl
                                        GAsyncReadyCallback callback, gpointer user_data);
 GPU_PUBLIC gboolean gpu_device_load_finish (GpuDevice *self, GAsyncResult *result, GError **error);
 GPU_PUBLIC guint64 gpu_device_query_free_memory (GpuDevice *self, GError **error);
+GPU_PUBLIC void gpu_device_query_free_memory_async (GpuDevice *self, GCancellable *cancellable,
+                                                    GAsyncReadyCallback callback,
+                                                    gpointer user_data);
+GPU_PUBLIC guint64 gpu_device_query_free_memory_finish (GpuDevice *self, GAsyncResult *result,
+                                                        GError **error);
 GPU_PUBLIC char *gpu_device_to_string (GpuDevice *self);
 GPU_PUBLIC char *gpu_device_to_json (GpuDevice *self);
 

@@ -1,34 +1,23 @@
-#include "gpu-sampler-private.h"
-
-#include "record/gpu-record-list-private.h"
+#include "gpu-monitor-private.h"
 
 /**
  * GpuMonitor:
  *
  * The live readings of one card.
  *
- * [method@Gpu.Monitor.sample] reads once, with no thread and no main loop.
- * [method@Gpu.Monitor.start] reads at each interval, off the main thread. Either way a reading
+ * [method@Gpu.Monitor.sample] reads once, with no main loop.
+ * [method@Gpu.Monitor.start] reads at each interval, without blocking. Either way a reading
  * that the card does not give is missing, which [iface@Gpu.Attributes] tells from zero, and a rate
  * that needs two readings is missing from the first.
  *
+ * Readings come from the probe, a process of gpudev's own. A driver that crashes or hangs there
+ * makes the card `lost`, with a [property@Gpu.Monitor:problem], until it answers again.
+ *
  * A monitor only reads. It leaves a suspended card alone, and lets an idle one fall asleep.
  *
- * A monitor belongs to one thread at a time.
+ * A monitor belongs to one thread at a time. Any thread may read its attributes, or drop the last
+ * reference.
  */
-struct _GpuMonitor
-{
-  GpuRecordObject parent_instance;
-  GpuCard *card;
-  double interval;
-  GpuSampler *sampler;
-  GSource *subscription;
-  guint stops; /* counts the calls of stop(), which a signal handler may make */
-  gboolean applying;
-  GpuRecordList *processes; /* the record's */
-  GArray *keys;             /* of the processes, in their order */
-};
-
 G_DEFINE_FINAL_TYPE_WITH_CODE (GpuMonitor, gpu_monitor, G_TYPE_OBJECT, GPU_IMPLEMENT_ATTRIBUTES)
 
 #define MIN_INTERVAL 0.001
@@ -77,8 +66,8 @@ gpu_monitor_set_property (GObject *object, guint id, const GValue *value, GParam
 static void
 gpu_monitor_dispose (GObject *object)
 {
-  gpu_monitor_stop (GPU_MONITOR (object));
-  G_OBJECT_CLASS (gpu_monitor_parent_class)->dispose (object);
+  if (gpu_monitor_stop_from_any_thread (GPU_MONITOR (object)))
+    G_OBJECT_CLASS (gpu_monitor_parent_class)->dispose (object);
 }
 
 static void
@@ -176,17 +165,39 @@ update_processes (GpuMonitor *self, const GpuReading *reading)
   gpu_record_list_append (self->processes, added);
 }
 
+/* A problem that persists stays the same object, so that nothing is emitted for it. */
 static void
-apply (GpuReading *reading, gpointer data)
+add_problem (GpuMonitor *self, GpuReading *reading)
 {
-  g_autoptr (GpuMonitor) self = g_object_ref (data);
-  GpuMonitorState state = gpu_record_get_uint (reading->record, GPU_MONITOR_ROW_STATE);
+  GpuProblem *shown = gpu_monitor_get_problem (self);
+
+  if (reading->problem == NULL)
+    return;
+
+  if (shown != NULL && gpu_record_equal (gpu_record_of (shown), reading->problem))
+    g_object_ref (shown);
+  else
+    shown = gpu_record_object_new (g_steal_pointer (&reading->problem));
+  gpu_record_take (reading->record, GPU_MONITOR_ROW_PROBLEM, shown);
+}
+
+void
+gpu_monitor_apply (GpuMonitor *self, GpuReading *reading)
+{
+  GpuMonitorState state = gpu_reading_get_state (reading);
   guint stops = self->stops;
 
   /* A handler that samples would change the lists that are being walked. */
-  if (self->applying)
+  if (self->applying || reading->started <= self->reading_time)
     return;
 
+  self->reading_time = reading->started;
+  if (self->rates == NULL)
+    self->rates = gpu_rates_new ();
+  gpu_rates_apply (self->rates, reading);
+  add_problem (self, reading);
+
+  /* Any handler may stop the monitor. */
   self->applying = TRUE;
   if (state != GPU_MONITOR_STATE_LOST)
     gpu_card_set_power_state (self->card, state == GPU_MONITOR_STATE_SUSPENDED
@@ -267,77 +278,6 @@ gpu_monitor_set_interval (GpuMonitor *self, double interval)
     return;
 
   self->interval = interval;
-  if (self->subscription != NULL)
-    gpu_sampler_set_interval (self->sampler, self->subscription,
-                              llround (interval * G_TIME_SPAN_SECOND));
+  gpu_monitor_reschedule (self);
   g_object_notify_by_pspec (G_OBJECT (self), interval_pspec);
-}
-
-static gboolean
-ensure_sampler (GpuMonitor *self)
-{
-  if (self->sampler == NULL && self->card != NULL)
-    self->sampler = gpu_sampler_acquire (self->card);
-  return self->sampler != NULL;
-}
-
-/**
- * gpu_monitor_sample:
- * @self: a monitor
- *
- * Reads the card once, in the calling thread, and emits what a tick does.
- *
- * This waits for the driver. The driver stays open for the next call, until
- * [method@Gpu.Monitor.stop] or the monitor's end.
- */
-void
-gpu_monitor_sample (GpuMonitor *self)
-{
-  g_autoptr (GpuReading) reading = NULL;
-
-  g_return_if_fail (GPU_IS_MONITOR (self));
-
-  if (!ensure_sampler (self))
-    return;
-
-  reading = gpu_sampler_read (self->sampler, self->subscription);
-  apply (reading, self);
-}
-
-/**
- * gpu_monitor_start:
- * @self: a monitor
- *
- * Reads the card at once and then at each interval, in another thread.
- *
- * Properties change, and signals are emitted, in the caller's thread-default main context. A card
- * whose reading is five seconds late is `lost` until it answers. Keep a reference to the monitor:
- * its end stops it.
- */
-void
-gpu_monitor_start (GpuMonitor *self)
-{
-  g_return_if_fail (GPU_IS_MONITOR (self));
-
-  if (self->subscription == NULL && ensure_sampler (self))
-    self->subscription = gpu_sampler_subscribe (
-        self->sampler, llround (self->interval * G_TIME_SPAN_SECOND), apply, self);
-}
-
-/**
- * gpu_monitor_stop:
- * @self: a monitor
- *
- * Stops reading, and lets the driver go if no other monitor has the card.
- *
- * No further reading is applied, and the last values stay.
- */
-void
-gpu_monitor_stop (GpuMonitor *self)
-{
-  g_return_if_fail (GPU_IS_MONITOR (self));
-
-  self->stops++;
-  if (self->sampler != NULL)
-    gpu_sampler_release (g_steal_pointer (&self->sampler), g_steal_pointer (&self->subscription));
 }

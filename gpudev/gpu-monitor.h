@@ -18,6 +18,10 @@ GPU_PUBLIC GpuCard *gpu_monitor_get_card (GpuMonitor *self);
 GPU_PUBLIC double gpu_monitor_get_interval (GpuMonitor *self);
 GPU_PUBLIC void gpu_monitor_set_interval (GpuMonitor *self, double interval);
 GPU_PUBLIC void gpu_monitor_sample (GpuMonitor *self);
+GPU_PUBLIC void gpu_monitor_sample_async (GpuMonitor *self, GCancellable *cancellable,
+                                          GAsyncReadyCallback callback, gpointer user_data);
+GPU_PUBLIC gboolean gpu_monitor_sample_finish (GpuMonitor *self, GAsyncResult *result,
+                                               GError **error);
 GPU_PUBLIC void gpu_monitor_start (GpuMonitor *self);
 GPU_PUBLIC void gpu_monitor_stop (GpuMonitor *self);
 

@@ -7,7 +7,7 @@ tables = files(
   'backends/opencl/gpu-cl.answers', 'backends/opencl/gpu-cl.enums',
   'backends/opencl/gpu-cl-platform.table', 'backends/opencl/gpu-cl-device.table',
   'record/tables/gpu-monitor.enums', 'record/tables/gpu-card.table', 'record/tables/gpu-monitor.table',
-  'record/tables/gpu-process.table',
+  'record/tables/gpu-process.table', 'record/tables/gpu-subject.table',
 )
 table_model = files('record/tables/model.py')
 
@@ -57,6 +57,11 @@ reader_sources = files(
   'backends/opencl/gpu-cl-reader.c',
   'probe/pipe/gpu-codec.c', 'probe/pipe/gpu-link.c',
   'record/gpu-problem-record.c', 'record/gpu-record.c', 'record/gpu-table.c',
+  'sources/gpu-card-reader.c', 'sources/gpu-rates.c', 'sources/gpu-reading.c',
+  'sources/gpu-sleep.c', 'sources/gpu-source.c', 'sources/gpu-source-list.c',
+  'sources/drm/gpu-drm-clients.c', 'sources/drm/gpu-drm-source.c', 'sources/drm/gpu-fdinfo.c',
+  'sources/hwmon/gpu-hwmon.c',
+  'sources/nvml/gpu-nvml.c', 'sources/nvml/gpu-nvml-processes.c', 'sources/nvml/gpu-nvml-source.c',
   'sources/pci/gpu-card-names.c', 'sources/pci/gpu-card-sysfs.c', 'sources/pci/gpu-pci-source.c',
   'util/gpu-deadline.c', 'util/gpu-library.c', 'util/gpu-lock.c', 'util/gpu-proc.c',
   'util/gpu-sysfs.c', 'util/gpu-text.c',
@@ -65,7 +70,8 @@ reader_sources = files(
 # These hold the documentation that the scanner reads.
 public_sources = files(
   'gpu-attribute-info.c', 'gpu-attributes.c', 'gpu-card.c', 'gpu-card-list.c', 'gpu-device.c',
-  'gpu-device-refresh.c', 'gpu-free-memory.c', 'gpu-monitor.c', 'gpu-problem.c', 'gpu-process.c',
+  'gpu-device-refresh.c', 'gpu-device-memory.c', 'gpu-monitor.c', 'gpu-monitor-sample.c',
+  'gpu-problem.c', 'gpu-process.c',
   'gpu-registry.c', 'gpu-registry-find.c', 'gpu-registry-scan.c', 'gpu-snapshot.c',
   'backends/cuda/gpu-cuda-device.c',
   'backends/opencl/gpu-cl-device.c', 'backends/opencl/gpu-cl-platform.c',
@@ -75,14 +81,11 @@ public_sources = files(
 
 private_sources = files(
   'gpu-instance.c', 'gpu-registry-contents.c',
-  'probe/client/gpu-probe.c', 'probe/client/gpu-probe-scan.c',
+  'probe/client/gpu-channel.c', 'probe/client/gpu-probe.c', 'probe/client/gpu-probe-scan.c',
+  'probe/client/gpu-service.c',
   'record/gpu-format.c', 'record/gpu-json-read.c', 'record/gpu-json-write.c',
   'record/gpu-record-list.c', 'record/gpu-record-object.c',
   'util/gpu-job.c', 'util/gpu-listing.c',
-  'gpu-sampler.c', 'sources/gpu-card-reader.c', 'sources/gpu-reading.c',
-  'sources/drm/gpu-drm-clients.c', 'sources/drm/gpu-drm-source.c', 'sources/drm/gpu-fdinfo.c',
-  'sources/hwmon/gpu-hwmon.c',
-  'sources/nvml/gpu-nvml.c', 'sources/nvml/gpu-nvml-processes.c', 'sources/nvml/gpu-nvml-source.c',
 )
 
 internal_dep = declare_dependency(
@@ -101,7 +104,7 @@ libgpudev = shared_library(api_name, public_sources, private_sources, generated[
   link_with: readers,
   dependencies: internal_dep,
   gnu_symbol_visibility: 'hidden',
-  # Its types stay registered, and a sampler's thread may outlive the plugin that loaded it.
+  # Its types and its fork handlers stay registered.
   link_args: ['-Wl,-z,nodelete', '-Wl,-Bsymbolic-functions', '-Wl,--exclude-libs,libgcov.a'],
   version: '0.0.0',
   install: true,

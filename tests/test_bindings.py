@@ -152,7 +152,7 @@ def test_every_property_is_documented():
     docs = {("Gpu" + node.get("name"), prop.get("name")): prop.findtext(f"{CORE}doc")
             for node in GIR.iter(f"{CORE}class") for prop in node.iter(f"{CORE}property")}
     assert all(docs.values())
-    for table in TABLES.values():
+    for table in (table for table in TABLES.values() if table.public):
         for row in table.rows:
             text = docs.get((table.type_name, row.name)) or docs[table.parent, row.name]
             assert all(fact in text for fact in (row.description, row.unit, *row.constants))

@@ -28,7 +28,7 @@ gpu_problem_record_new (GpuApi api, const char *source, GpuProblemCode code, con
 GpuRecord *
 gpu_problem_record_new_unloadable (GpuApi api, const char *source, const char *remedy)
 {
-  const char *cause = dlerror ();
+  g_autofree char *cause = g_strdup (dlerror ());
 
   if (!gpu_sysfs_can_open_files ())
     return gpu_problem_record_new (api, source, GPU_PROBLEM_CODE_FAILED,

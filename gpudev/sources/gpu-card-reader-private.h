@@ -1,11 +1,19 @@
 #pragma once
 
-#include "gpu-reading-private.h"
+#include "gpu-source-private.h"
 
-/* Takes a card's readings from the source that suits its driver, without waking the card or
- * keeping it awake. For one thread at a time. */
+/* Takes one card's readings from its sources, without waking the card or keeping it awake. It
+ * follows the card as that is unplugged, comes back or changes its driver. For one thread. */
 typedef struct _GpuCardReader GpuCardReader;
 
-GpuCardReader *gpu_card_reader_new (GpuCard *card);
+/* Called before the sources are opened, which may take long, and after. */
+typedef void (*GpuStartFunc) (gboolean starting, gpointer data);
+
+/* The subject outlives the reader. */
+GpuCardReader *gpu_card_reader_new (const GpuRecord *subject, GpuStartFunc on_start, gpointer data);
 void gpu_card_reader_free (GpuCardReader *self);
-GpuReading *gpu_card_reader_read (GpuCardReader *self);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (GpuCardReader, gpu_card_reader_free)
+
+/* Returns NULL, and sets @library, if the card needs another library than the subject's. */
+GpuReading *gpu_card_reader_read (GpuCardReader *self, const char **library);

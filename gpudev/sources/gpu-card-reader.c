@@ -1,169 +1,144 @@
-/* Any query restarts a card's autosuspend timer, so steady polling keeps an idle card awake. A card
- * that could sleep, and has been idle for a while, therefore gets a rest: nothing of it is touched
- * for longer than that timer. If it is still awake then, something else holds it, and the next rest
- * comes later. */
-
 #include "gpu-card-reader-private.h"
 
-#include <fcntl.h>
-#include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
-
+#include "gpu-sleep-private.h"
 #include "util/gpu-sysfs-private.h"
 
-#define FIRST_PATIENCE_US (3 * G_TIME_SPAN_SECOND)
-#define LATER_PATIENCE_US (120 * G_TIME_SPAN_SECOND)
-#define MAX_PATIENCE_US G_TIME_SPAN_HOUR
+/* Starting a driver costs milliseconds, so one that failed is not tried again at each tick. */
+#define RETRY_PERIOD (5 * G_TIME_SPAN_SECOND)
 
-/* NVIDIA's driver keeps a timer of its own, which sysfs does not show. */
-#define DEFAULT_REST_US (30 * G_TIME_SPAN_SECOND)
+/* A driver that is bound again between two ticks may have other nodes, and says nothing. */
+#define LOOK_PERIOD (2 * G_TIME_SPAN_SECOND)
 
 struct _GpuCardReader
 {
-  GpuCard *card;
-  GpuSource *source;
-  const char *driver; /* interned: the one that the source was chosen for */
-  int status_fd;
-  gint64 last_read;
-  gint64 idle_since; /* 0 while the card is busy */
-  gint64 patience;
-  gint64 rest_until; /* 0 outside a rest */
+  const GpuRecord *subject;
+  const char *folder;
+  GpuStartFunc on_start;
+  gpointer data;
+
+  GpuFoundCard *card; /* NULL while it is not there */
+  gint64 look_time;
+  char *uevent; /* as it was then */
+  GpuSysfsFile uevent_file, status_file;
+
+  GpuSourceSet *sources;
+  GpuReading *failure; /* the last reading, if it had a problem */
+  GpuSleepPolicy *policy;
 };
 
 GpuCardReader *
-gpu_card_reader_new (GpuCard *card)
+gpu_card_reader_new (const GpuRecord *subject, GpuStartFunc on_start, gpointer data)
 {
   GpuCardReader *self = g_new0 (GpuCardReader, 1);
 
-  self->card = card;
-  self->status_fd = -1;
-  self->patience = FIRST_PATIENCE_US;
+  self->subject = subject;
+  self->folder = gpu_record_get_pointer (subject, GPU_SUBJECT_ROW_FOLDER);
+  self->on_start = on_start;
+  self->data = data;
+  self->uevent_file = GPU_SYSFS_FILE ("uevent");
+  self->status_file = GPU_SYSFS_FILE ("power/runtime_status");
+  self->policy = gpu_sleep_policy_new ();
   return self;
 }
 
 static void
-close_source (GpuCardReader *self)
+close_sources (GpuCardReader *self)
 {
-  if (self->source != NULL)
-    self->source->close (self->source);
-  self->source = NULL;
+  g_clear_pointer (&self->sources, gpu_source_set_close);
+  g_clear_pointer (&self->failure, gpu_reading_free);
 }
 
 void
 gpu_card_reader_free (GpuCardReader *self)
 {
-  close_source (self);
-  if (self->status_fd >= 0)
-    close (self->status_fd);
+  close_sources (self);
+  g_clear_pointer (&self->card, gpu_found_card_free);
+  gpu_sysfs_file_close (&self->uevent_file);
+  gpu_sysfs_file_close (&self->status_file);
+  gpu_sleep_policy_free (self->policy);
+  g_free (self->uevent);
   g_free (self);
 }
 
-static gboolean
-drives_display (GpuCard *card)
+/* For a device that has no card. */
+static GpuFoundCard *
+make_stand_in (const GpuRecord *subject)
 {
-  const char *primary = gpu_card_get_primary_node (card);
-  g_autofree char *prefix = NULL;
-  g_autoptr (GPtrArray) connectors = NULL;
+  GpuFoundCard *card = g_new0 (GpuFoundCard, 1);
 
-  if (primary == NULL)
-    return FALSE;
-
-  /* Not "status", which probes the connector. */
-  prefix = g_strconcat (strrchr (primary, '/') + 1, "-", NULL);
-  connectors = gpu_sysfs_list ("/sys/class/drm", prefix);
-  for (guint i = 0; i < connectors->len; i++)
-    {
-      g_autofree char *file = g_strconcat (connectors->pdata[i], "/enabled", NULL);
-      char buffer[GPU_SYSFS_MAX];
-
-      if (g_strcmp0 (gpu_sysfs_read ("/sys/class/drm", file, buffer), "enabled") == 0)
-        return TRUE;
-    }
-  return FALSE;
+  card->record = gpu_record_new (&gpu_card_table);
+  gpu_record_copy_cell (card->record, GPU_CARD_ROW_VENDOR_ID, subject, GPU_SUBJECT_ROW_VENDOR_ID);
+  gpu_record_copy_cell (card->record, GPU_CARD_ROW_PCI_ADDRESS, subject,
+                        GPU_SUBJECT_ROW_PCI_ADDRESS);
+  return card;
 }
 
-/* How long the card needs to fall asleep; 0 if it is not going to. */
-static gint64
-find_rest (GpuCard *card)
+/* Returns NULL if the card has gone, or another model has its place. */
+static GpuFoundCard *
+find_card (const GpuCardReader *self)
 {
-  const char *folder = gpu_card_get_folder (card);
+  g_autoptr (GpuFoundCard) card = NULL;
+  g_autofree char *identity = NULL;
+
+  if (self->folder == NULL)
+    return make_stand_in (self->subject);
+
+  card = gpu_found_card_new (self->folder);
+  if (card == NULL)
+    return NULL;
+
+  identity = gpu_found_card_identify (card->record);
+  if (g_strcmp0 (identity, gpu_record_get_pointer (self->subject, GPU_SUBJECT_ROW_IDENTITY)) != 0)
+    return NULL;
+
+  /* Each tick reads that for itself. */
+  gpu_record_set_missing (card->record, GPU_CARD_ROW_POWER_STATE, GPU_CELL_MISSING, 0);
+  return g_steal_pointer (&card);
+}
+
+/* Brings the card up to date. Returns whether it is there. */
+static gboolean
+look_at_card (GpuCardReader *self, gint64 now)
+{
   char buffer[GPU_SYSFS_MAX];
-  gint64 delay_ms;
+  const char *uevent = gpu_sysfs_file_read (&self->uevent_file, self->folder, buffer);
+  g_autoptr (GpuFoundCard) card = NULL;
 
-  if (g_strcmp0 (gpu_sysfs_read (folder, "power/control", buffer), "auto") != 0
-      || g_strcmp0 (gpu_sysfs_read (folder, "power/runtime_status", buffer), "active") != 0
-      || drives_display (card))
-    return 0;
-  if (!gpu_sysfs_read_int (folder, "power/autosuspend_delay_ms", &delay_ms))
-    return DEFAULT_REST_US;
-  if (delay_ms < 0 || delay_ms > MAX_PATIENCE_US / 1000)
-    return 0;
-  return delay_ms * 1500 + G_TIME_SPAN_SECOND;
-}
+  if (self->card != NULL && uevent != NULL && g_strcmp0 (uevent, self->uevent) == 0
+      && now - self->look_time < LOOK_PERIOD)
+    return TRUE;
 
-/* Distributions allow sleep for every NVIDIA card, and most outside laptops can't. */
-static gboolean
-has_never_slept (GpuCard *card)
-{
-  gint64 slept;
+  g_free (self->uevent);
+  self->uevent = g_strdup (uevent);
+  self->look_time = now;
 
-  return gpu_sysfs_read_int (gpu_card_get_folder (card), "power/runtime_suspended_time", &slept)
-         && slept == 0;
-}
-
-static gboolean
-uses_nvml (const GpuCardReader *self)
-{
-  return g_strcmp0 (self->driver, "nvidia") == 0 && gpu_card_get_pci_address (self->card) != NULL;
+  card = find_card (self);
+  if (card == NULL || self->card == NULL || !gpu_record_equal (card->record, self->card->record))
+    {
+      close_sources (self);
+      g_clear_pointer (&self->card, gpu_found_card_free);
+      self->card = g_steal_pointer (&card);
+    }
+  return self->card != NULL;
 }
 
 static gboolean
-is_idle (const GpuReading *reading)
+is_suspended (GpuCardReader *self)
 {
-  if (reading->held)
-    return FALSE;
+  GpuPowerState power = GPU_POWER_STATE_ACTIVE;
+  char buffer[GPU_SYSFS_MAX];
 
-  for (guint row = GPU_MONITOR_ROW_UTILIZATION; row <= GPU_MONITOR_ROW_DECODER_UTILIZATION; row++)
-    if (row != GPU_MONITOR_ROW_MEMORY_UTILIZATION
-        && gpu_record_get_double (reading->record, row) > 0)
-      return FALSE;
-
-  for (guint i = 0; i < reading->processes->len; i++)
-    if (gpu_record_get_double (g_array_index (reading->processes, GpuProcessReading, i).record,
-                               GPU_PROCESS_ROW_UTILIZATION)
-        > 0)
-      return FALSE;
-  return TRUE;
+  if (g_strcmp0 (gpu_sysfs_file_read (&self->status_file, self->folder, buffer), "active") != 0)
+    gpu_card_read_power_state (self->folder, &power);
+  return power == GPU_POWER_STATE_SUSPENDED;
 }
 
 static void
-consider_rest (GpuCardReader *self, const GpuReading *reading)
+leave_alone (GpuCardReader *self, GpuReading *reading, GpuMonitorState state)
 {
-  gint64 rest;
-
-  if (!is_idle (reading))
-    self->idle_since = 0;
-  else if (self->idle_since == 0)
-    self->idle_since = reading->time;
-
-  if (self->idle_since == 0 || reading->time - self->idle_since < self->patience)
-    return;
-
-  rest = find_rest (self->card);
-  if (rest > 0 && self->patience < LATER_PATIENCE_US && has_never_slept (self->card))
-    {
-      self->patience = LATER_PATIENCE_US;
-      return;
-    }
-
-  /* Readings that are further apart than a rest give the card its chance already, unless NVML
-   * holds it open between them. */
-  self->idle_since = 0;
-  if (rest > reading->time - self->last_read)
-    self->rest_until = g_get_monotonic_time () + rest;
-  if (self->rest_until != 0 || (rest > 0 && uses_nvml (self)))
-    close_source (self);
+  close_sources (self);
+  gpu_sleep_policy_reset (self->policy);
+  gpu_reading_fail (reading, state, NULL);
 }
 
 static int
@@ -175,73 +150,87 @@ compare_pids (gconstpointer a, gconstpointer b)
   return (first > second) - (first < second);
 }
 
-/* Opening this file costs as much as several of NVML's calls, so it stays open between ticks. */
-static gboolean
-is_plainly_active (GpuCardReader *self, const char *folder)
+static void
+read_sources (GpuCardReader *self, GpuReading *reading)
 {
-  char text[sizeof "active"] = "";
-  struct stat status;
-
-  if (self->status_fd < 0 && folder != NULL)
+  if (self->failure != NULL && reading->started - self->failure->finished < RETRY_PERIOD)
     {
-      g_autofree char *path = g_build_filename (folder, "power/runtime_status", NULL);
-
-      self->status_fd = open (path, O_RDONLY | O_CLOEXEC);
+      gpu_reading_fail (reading, gpu_reading_get_state (self->failure),
+                        gpu_record_copy (self->failure->problem));
+      return;
     }
-  if (self->status_fd < 0)
-    return FALSE;
 
-  if (fstat (self->status_fd, &status) == 0 && status.st_nlink > 0
-      && pread (self->status_fd, text, sizeof text - 1, 0) > 0 && g_str_equal (text, "active"))
-    return TRUE;
+  if (self->sources == NULL)
+    {
+      self->on_start (TRUE, self->data);
+      self->sources = gpu_source_set_open (self->card, reading);
+      self->on_start (FALSE, self->data);
+    }
+  if (self->sources != NULL)
+    gpu_source_set_read (self->sources, reading);
+  g_array_sort (reading->processes, compare_pids);
+  reading->finished = g_get_monotonic_time ();
 
-  close (self->status_fd);
-  self->status_fd = -1;
-  return FALSE;
+  if (reading->problem != NULL)
+    {
+      close_sources (self);
+      self->failure = gpu_reading_copy (reading);
+    }
 }
 
-static GpuReading *
-leave_alone (GpuCardReader *self, GpuMonitorState state)
+static void
+read_awake_card (GpuCardReader *self, GpuReading *reading)
 {
-  close_source (self);
-  self->idle_since = self->rest_until = 0;
-  self->patience = FIRST_PATIENCE_US;
-  return gpu_reading_new (state);
+  gboolean resting = gpu_sleep_policy_is_resting (self->policy, self->card, reading->started);
+
+  if (resting)
+    gpu_reading_set_state (reading, GPU_MONITOR_STATE_ACTIVE);
+  else
+    read_sources (self, reading);
+  gpu_record_set_uint (reading->record, GPU_MONITOR_ROW_RESTING, resting);
+  if (resting || gpu_reading_get_state (reading) == GPU_MONITOR_STATE_LOST)
+    return;
+
+  /* What was read of a card while it was unplugged can't be trusted. */
+  if (!look_at_card (self, reading->started))
+    leave_alone (self, reading, GPU_MONITOR_STATE_LOST);
+  else if (gpu_reading_get_state (reading) == GPU_MONITOR_STATE_ACTIVE
+           && gpu_sleep_policy_note_reading (self->policy, self->card, reading, reading->finished))
+    close_sources (self);
 }
 
 GpuReading *
-gpu_card_reader_read (GpuCardReader *self)
+gpu_card_reader_read (GpuCardReader *self, const char **library)
 {
-  const char *driver = g_intern_string (gpu_card_get_kernel_driver (self->card));
-  const char *folder = gpu_card_get_folder (self->card);
-  GpuPowerState power = GPU_POWER_STATE_ACTIVE;
-  GpuReading *reading;
+  g_autoptr (GpuReading) reading = gpu_reading_new (GPU_MONITOR_STATE_UNSUPPORTED);
+  guint failures = gpu_sysfs_count_failures ();
+  gboolean present = look_at_card (self, reading->started);
+  gboolean suspended = present && is_suspended (self);
 
-  if (!is_plainly_active (self, folder) && !gpu_card_read_power_state (folder, &power)
-      && (folder == NULL || access (folder, F_OK) != 0))
-    return leave_alone (self, GPU_MONITOR_STATE_LOST);
-  if (power == GPU_POWER_STATE_SUSPENDED)
-    return leave_alone (self, GPU_MONITOR_STATE_SUSPENDED);
+  *library = present ? gpu_sources_get_library (self->card) : NULL;
+  if (gpu_sysfs_count_failures () != failures)
+    {
+      /* The card may be asleep, so it must not be read. */
+      self->look_time = reading->started - LOOK_PERIOD;
+      return gpu_reading_new_lost (gpu_problem_record_new (
+          0, self->folder, GPU_PROBLEM_CODE_FAILED,
+          "%s could not be read, since no descriptor is left. Raise the limit on open files.",
+          self->folder));
+    }
 
-  reading = gpu_reading_new (GPU_MONITOR_STATE_ACTIVE);
-  gpu_record_set_uint (reading->record, GPU_MONITOR_ROW_RESTING, reading->time < self->rest_until);
-  if (reading->time < self->rest_until)
-    return reading;
-  if (self->rest_until != 0)
-    self->patience = CLAMP (self->patience * 2, LATER_PATIENCE_US, MAX_PATIENCE_US);
-  self->rest_until = 0;
+  if (!present)
+    leave_alone (self, reading, GPU_MONITOR_STATE_LOST);
+  else if (suspended)
+    leave_alone (self, reading, GPU_MONITOR_STATE_SUSPENDED);
+  else if (g_strcmp0 (*library, gpu_record_get_pointer (self->subject, GPU_SUBJECT_ROW_LIBRARY))
+           != 0)
+    return NULL;
+  else if (gpu_record_get_uint (self->subject, GPU_SUBJECT_ROW_MEMORY_ONLY))
+    gpu_sources_read_memory (self->card,
+                             gpu_record_get_pointer (self->subject, GPU_SUBJECT_ROW_UUID), reading);
+  else
+    read_awake_card (self, reading);
 
-  if (driver != self->driver)
-    close_source (self);
-  self->driver = driver;
-  if (self->source == NULL)
-    self->source =
-        uses_nvml (self) ? gpu_nvml_source_new (self->card) : gpu_drm_source_new (self->card);
-
-  self->source->read (self->source, reading);
-  g_array_sort (reading->processes, compare_pids);
-  if (gpu_record_get_uint (reading->record, GPU_MONITOR_ROW_STATE) == GPU_MONITOR_STATE_ACTIVE)
-    consider_rest (self, reading);
-  self->last_read = reading->time;
-  return reading;
+  reading->finished = g_get_monotonic_time ();
+  return g_steal_pointer (&reading);
 }

@@ -1,15 +1,39 @@
 #pragma once
 
-#include "gpu-card-private.h"
+#include "record/gpu-problem-record-private.h"
 
-/* One tick's values for one card. Monitors share it, and none changes it. */
+/* What an engine of a card does. */
+typedef enum
+{
+  GPU_WORK_GPU,
+  GPU_WORK_ENCODER,
+  GPU_WORK_DECODER,
+  GPU_N_WORKS,
+} GpuWork;
+
+typedef enum
+{
+  GPU_COUNTER_ENERGY,        /* microjoules */
+  GPU_COUNTER_CLIENT_TIME,   /* nanoseconds for which an engine worked for a client */
+  GPU_COUNTER_CLIENT_CYCLES, /* the same in cycles, where the clock counts cycles too */
+
+  /* The number of clients, where their counters together are the card's load. */
+  GPU_COUNTER_CLIENTS,
+  GPU_N_COUNTER_KINDS,
+} GpuCounterKind;
+
+/* A number that only grows. Each monitor turns two of them into a rate over its own span. */
 typedef struct
 {
-  gint64 time;
-  GpuRecord *record;
-  GArray *processes;
-  gboolean held; /* something keeps the card awake, however idle it is */
-} GpuReading;
+  guint64 value;
+  guint64 clock; /* when it had that value, in nanoseconds of the monotonic clock */
+  guint64 client;
+  guint32 channel;  /* tells the engines or sensors of one kind apart */
+  guint32 capacity; /* the number of engines that share the counter; at least 1 */
+  guint32 pid;      /* of the process that the work is shown for, or 0 */
+  guint16 kind;
+  guint16 work;
+} GpuCounter;
 
 typedef struct
 {
@@ -17,26 +41,36 @@ typedef struct
   GpuRecord *record;
 } GpuProcessReading;
 
+/* One tick's values for one card. */
+typedef struct
+{
+  gint64 started, finished;
+  GpuRecord *record;  /* a monitor's */
+  GpuRecord *problem; /* or NULL */
+  GArray *processes;
+  GArray *counters;
+  gboolean held; /* something keeps the card awake, however idle it is; this stays in the probe */
+} GpuReading;
+
 GpuReading *gpu_reading_new (GpuMonitorState state);
-void gpu_reading_unref (GpuReading *self);
+GpuReading *gpu_reading_copy (const GpuReading *self);
+void gpu_reading_free (GpuReading *self);
 
-G_DEFINE_AUTOPTR_CLEANUP_FUNC (GpuReading, gpu_reading_unref)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (GpuReading, gpu_reading_free)
 
-/* Sets the state, and the one problem object that has this text. Takes the record. */
+GpuMonitorState gpu_reading_get_state (const GpuReading *self);
+void gpu_reading_set_state (GpuReading *self, GpuMonitorState state);
+
+/* Drops all that was read, since none of it can be trusted. Takes the problem, which may be NULL.
+ */
 void gpu_reading_fail (GpuReading *self, GpuMonitorState state, GpuRecord *problem);
+
+/* A `lost` reading. Takes the problem. */
+GpuReading *gpu_reading_new_lost (GpuRecord *problem);
 
 /* Returns the new process's record, for the caller to fill further. With @named FALSE, the
  * number may be another namespace's, and /proc is not asked about it. */
 GpuRecord *gpu_reading_add_process (GpuReading *self, guint pid, gboolean named);
 
-/* Where readings come from. Opening one touches no hardware; the first read does. */
-typedef struct _GpuSource GpuSource;
-
-struct _GpuSource
-{
-  void (*read) (GpuSource *self, GpuReading *reading);
-  void (*close) (GpuSource *self);
-};
-
-GpuSource *gpu_nvml_source_new (GpuCard *card);
-GpuSource *gpu_drm_source_new (GpuCard *card);
+/* A clock of 0 stands for now, and a capacity of 0 for 1. */
+void gpu_reading_add_counter (GpuReading *self, GpuCounter counter);

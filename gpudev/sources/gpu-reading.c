@@ -2,8 +2,6 @@
 
 #include "util/gpu-proc-private.h"
 
-G_LOCK_DEFINE_STATIC (problems);
-
 static void
 clear_process (gpointer data)
 {
@@ -13,55 +11,78 @@ clear_process (gpointer data)
 GpuReading *
 gpu_reading_new (GpuMonitorState state)
 {
-  GpuReading *self = g_atomic_rc_box_new0 (GpuReading);
+  GpuReading *self = g_new0 (GpuReading, 1);
 
-  self->time = g_get_monotonic_time ();
+  self->started = self->finished = g_get_monotonic_time ();
   self->record = gpu_record_new (&gpu_monitor_table);
   self->processes = g_array_new (FALSE, FALSE, sizeof (GpuProcessReading));
   g_array_set_clear_func (self->processes, clear_process);
-  gpu_record_set_uint (self->record, GPU_MONITOR_ROW_STATE, state);
+  self->counters = g_array_new (FALSE, FALSE, sizeof (GpuCounter));
+  gpu_reading_set_state (self, state);
   return self;
 }
 
-static void
-clear_reading (gpointer data)
+GpuReading *
+gpu_reading_copy (const GpuReading *self)
 {
-  GpuReading *self = data;
+  GpuReading *copy = g_memdup2 (self, sizeof *self);
 
-  gpu_record_free (self->record);
-  g_array_unref (self->processes);
+  copy->record = gpu_record_copy (self->record);
+  copy->problem = self->problem != NULL ? gpu_record_copy (self->problem) : NULL;
+  copy->counters = g_array_copy (self->counters);
+  copy->processes = g_array_copy (self->processes);
+  g_array_set_clear_func (copy->processes, clear_process);
+  for (guint i = 0; i < copy->processes->len; i++)
+    {
+      GpuProcessReading *process = &g_array_index (copy->processes, GpuProcessReading, i);
+
+      process->record = gpu_record_copy (process->record);
+    }
+  return copy;
 }
 
 void
-gpu_reading_unref (GpuReading *self)
+gpu_reading_free (GpuReading *self)
 {
-  g_atomic_rc_box_release_full (self, clear_reading);
+  gpu_record_free (self->record);
+  gpu_record_free (self->problem);
+  g_array_unref (self->processes);
+  g_array_unref (self->counters);
+  g_free (self);
+}
+
+GpuMonitorState
+gpu_reading_get_state (const GpuReading *self)
+{
+  return gpu_record_get_uint (self->record, GPU_MONITOR_ROW_STATE);
+}
+
+void
+gpu_reading_set_state (GpuReading *self, GpuMonitorState state)
+{
+  gpu_record_set_uint (self->record, GPU_MONITOR_ROW_STATE, state);
 }
 
 void
 gpu_reading_fail (GpuReading *self, GpuMonitorState state, GpuRecord *problem)
 {
-  static GHashTable *problems;
-  const char *message = gpu_record_get_pointer (problem, GPU_PROBLEM_ROW_MESSAGE);
-  GpuProblem *object;
+  gpu_record_free (self->record);
+  self->record = gpu_record_new (&gpu_monitor_table);
+  gpu_reading_set_state (self, state);
 
-  /* A monitor's problem hides readings, not an API's devices. */
-  gpu_record_set_missing (problem, GPU_PROBLEM_ROW_API, GPU_CELL_MISSING, 0);
-  gpu_record_set_uint (problem, GPU_PROBLEM_ROW_HIDES_HARDWARE, FALSE);
+  gpu_record_free (self->problem);
+  self->problem = problem;
+  g_array_set_size (self->processes, 0);
+  g_array_set_size (self->counters, 0);
+}
 
-  G_LOCK (problems);
-  if (problems == NULL)
-    problems = g_hash_table_new (g_str_hash, g_str_equal);
+GpuReading *
+gpu_reading_new_lost (GpuRecord *problem)
+{
+  GpuReading *self = gpu_reading_new (GPU_MONITOR_STATE_LOST);
 
-  object = g_hash_table_lookup (problems, message);
-  if (object != NULL)
-    gpu_record_free (problem);
-  else
-    g_hash_table_insert (problems, (gpointer) message, object = gpu_record_object_new (problem));
-  G_UNLOCK (problems);
-
-  gpu_record_set_uint (self->record, GPU_MONITOR_ROW_STATE, state);
-  gpu_record_take (self->record, GPU_MONITOR_ROW_PROBLEM, g_object_ref (object));
+  self->problem = problem;
+  return self;
 }
 
 GpuRecord *
@@ -77,4 +98,13 @@ gpu_reading_add_process (GpuReading *self, guint pid, gboolean named)
   process.key = started << 32 | pid;
   g_array_append_val (self->processes, process);
   return process.record;
+}
+
+void
+gpu_reading_add_counter (GpuReading *self, GpuCounter counter)
+{
+  if (counter.clock == 0 && counter.kind != GPU_COUNTER_CLIENT_CYCLES)
+    counter.clock = g_get_monotonic_time () * 1000;
+  counter.capacity = MAX (counter.capacity, 1);
+  g_array_append_val (self->counters, counter);
 }

@@ -19,6 +19,20 @@ gboolean gpu_sysfs_can_open_files (void);
 /* Reads folder/name into the buffer, trimmed. Returns NULL where it is unreadable or empty. */
 const char *gpu_sysfs_read (const char *folder, const char *name, char buffer[GPU_SYSFS_MAX]);
 
+/* A file that is read at each tick. It stays open, since opening costs more than reading. */
+typedef struct
+{
+  const char *name;
+  int fd;
+} GpuSysfsFile;
+
+#define GPU_SYSFS_FILE(name) ((GpuSysfsFile){ (name), -1 })
+
+/* Like gpu_sysfs_read(). */
+const char *gpu_sysfs_file_read (GpuSysfsFile *self, const char *folder,
+                                 char buffer[GPU_SYSFS_MAX]);
+void gpu_sysfs_file_close (GpuSysfsFile *self);
+
 /* Reads a decimal number, or a hexadecimal one after 0x. */
 gboolean gpu_sysfs_read_int (const char *folder, const char *name, gint64 *value);
 

@@ -5,6 +5,7 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 static _Thread_local guint failures;
@@ -30,29 +31,65 @@ gpu_sysfs_can_open_files (void)
   return fd >= 0 && close (fd) == 0;
 }
 
-const char *
-gpu_sysfs_read (const char *folder, const char *name, char buffer[GPU_SYSFS_MAX])
+static int
+open_file (const char *folder, const char *name)
 {
   char path[PATH_MAX];
-  gssize length;
   int fd;
 
   if (folder == NULL || strlen (folder) + strlen (name) + 2 > sizeof path)
-    return NULL;
+    return -1;
 
   g_stpcpy (g_stpcpy (g_stpcpy (path, folder), "/"), name);
   fd = TEMP_FAILURE_RETRY (open (path, O_RDONLY | O_CLOEXEC));
   if (fd < 0)
-    {
-      note_errno ();
-      return NULL;
-    }
+    note_errno ();
+  return fd;
+}
+
+static const char *
+trim (char buffer[GPU_SYSFS_MAX], gssize length)
+{
+  buffer[MAX (length, 0)] = '\0';
+  return *g_strstrip (buffer) != '\0' ? buffer : NULL;
+}
+
+const char *
+gpu_sysfs_read (const char *folder, const char *name, char buffer[GPU_SYSFS_MAX])
+{
+  int fd = open_file (folder, name);
+  gssize length;
+
+  if (fd < 0)
+    return NULL;
 
   length = TEMP_FAILURE_RETRY (read (fd, buffer, GPU_SYSFS_MAX - 1));
   close (fd);
+  return trim (buffer, length);
+}
 
-  buffer[MAX (length, 0)] = '\0';
-  return *g_strstrip (buffer) != '\0' ? buffer : NULL;
+void
+gpu_sysfs_file_close (GpuSysfsFile *self)
+{
+  if (self->fd >= 0)
+    close (self->fd);
+  self->fd = -1;
+}
+
+const char *
+gpu_sysfs_file_read (GpuSysfsFile *self, const char *folder, char buffer[GPU_SYSFS_MAX])
+{
+  struct stat status;
+  gssize length;
+
+  /* The file of a device that has gone can't be read, and another may have its name by now. */
+  if (self->fd >= 0 && fstat (self->fd, &status) == 0 && status.st_nlink > 0
+      && (length = pread (self->fd, buffer, GPU_SYSFS_MAX - 1, 0)) >= 0)
+    return trim (buffer, length);
+
+  gpu_sysfs_file_close (self);
+  self->fd = open_file (folder, self->name);
+  return self->fd >= 0 ? trim (buffer, pread (self->fd, buffer, GPU_SYSFS_MAX - 1, 0)) : NULL;
 }
 
 gboolean

@@ -65,10 +65,13 @@ work_and_leave_nothing (void)
   g_assert_cmpuint (test_count_devices (), ==, 2);
   g_assert_cmpuint (count_problems (GPU_PROBLEM_CODE_CRASHED), ==, 1);
   g_assert_true (gpu_device_refresh (test_find ("cl:0"), NULL));
-  g_assert_false (test_is_mapped ("libcuda") || test_is_mapped ("-opencl.so"));
 
   gpu_monitor_sample (monitor);
   g_assert_cmpfloat (gpu_monitor_get_power (monitor), ==, 412.5);
+  g_assert_cmpuint (gpu_device_query_free_memory (test_find ("cuda:0"), NULL), ==, 63542657024);
+  g_assert_false (test_is_mapped ("libcuda") || test_is_mapped ("-opencl.so")
+                  || test_is_mapped ("libnvidia"));
+  g_assert_cmpuint (before.threads, ==, test_count_threads (""));
   g_assert_finalize_object (monitor);
 
   after = look_at_host ();
@@ -166,6 +169,7 @@ static void
 test_out_of_descriptors (void)
 {
   g_autoptr (GpuMonitor) monitor = gpu_monitor_new (test_card (1));
+  g_autoptr (GpuMonitor) late = gpu_monitor_new (test_card (0));
   struct rlimit limit;
   int last = -1, fd;
 
@@ -179,14 +183,26 @@ test_out_of_descriptors (void)
 
   gpu_registry_scan (gpu_registry_peek_default (), GPU_API_ALL);
   g_assert_cmpuint (count_problems (GPU_PROBLEM_CODE_FAILED), ==, 1);
-  gpu_monitor_sample (monitor);
-  g_assert_false (gpu_attributes_has (GPU_ATTRIBUTES (monitor), "utilization"));
+  g_assert_cmpuint (test_count_devices (), ==, 2);
 
-  /* A pipe's two are enough. */
+  /* A failure to look is no answer. */
+  gpu_card_list_refresh (gpu_card_list_get_default ());
+  g_assert_cmpuint (g_list_model_get_n_items (G_LIST_MODEL (gpu_card_list_get_default ())), ==, 2);
+  g_assert_true (gpu_device_get_card (test_find ("cuda:0")) == test_card (0));
+  gpu_monitor_sample (monitor);
+  g_assert_cmpfloat (gpu_monitor_get_utilization (monitor), ==, 34);
+  gpu_monitor_sample (late);
+  g_assert_cmpint (gpu_monitor_get_state (late), ==, GPU_MONITOR_STATE_LOST);
+  g_assert_cmpint (gpu_problem_get_code (gpu_monitor_get_problem (late)), ==,
+                   GPU_PROBLEM_CODE_FAILED);
+
+  /* A link's two are enough. */
   close (last);
   close (last - 1);
   gpu_registry_scan (gpu_registry_peek_default (), GPU_API_ALL);
-  g_assert_cmpuint (test_count_devices (), ==, 2);
+  g_assert_cmpuint (count_problems (GPU_PROBLEM_CODE_FAILED), ==, 0);
+  gpu_monitor_sample (late);
+  g_assert_cmpfloat (gpu_monitor_get_power (late), ==, 412.5);
   setrlimit (RLIMIT_NOFILE, &limit);
 }
 

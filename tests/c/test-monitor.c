@@ -42,26 +42,25 @@ test_start_and_stop (void)
   gpu_monitor_stop (monitor);
   test_iterate_for (50);
   g_assert_cmpuint (ticks, ==, 6);
-  test_eventually (test_count_threads ("gpudev") == 0);
-  g_assert_cmpuint (test_count_calls ("nvmlShutdown"), ==, 1);
+  test_eventually (test_count_calls ("nvmlShutdown") == 1);
 
   gpu_monitor_start (monitor);
   test_iterate_until (ticks == 8);
   g_assert_finalize_object (monitor);
-  test_eventually (test_count_threads ("gpudev") == 0);
 }
 
 static void
-test_monitors_share_a_sampler (void)
+test_monitors_share_a_read (void)
 {
   g_autoptr (GPtrArray) monitors = g_ptr_array_new_with_free_func (g_object_unref);
+  guint threads = test_count_threads ("");
   guint ticks = 0;
 
   for (guint i = 0; i < 20; i++)
     g_ptr_array_add (monitors, start_monitor (test_card (0), 0.1, &ticks));
   test_iterate_until (ticks >= 100);
 
-  g_assert_cmpuint (test_count_threads ("gpudev"), ==, 1);
+  g_assert_cmpuint (test_count_threads (""), ==, threads);
   g_assert_cmpuint (test_count_calls ("nvmlInit"), ==, 1);
   g_assert_cmpuint (test_count_calls ("nvmlDeviceGetPowerUsage"), <, 25);
 }
@@ -82,7 +81,6 @@ test_a_handler_may_stop_and_drop (void)
   g_signal_connect (monitor, "notify::utilization", G_CALLBACK (drop), &monitor);
   test_iterate_until (monitor == NULL);
   g_assert_cmpuint (ticks, ==, 0);
-  test_eventually (test_count_threads ("gpudev") == 0);
 }
 
 static gpointer
@@ -112,8 +110,7 @@ test_threads (void)
 {
   test_card (0);
   g_ptr_array_unref (test_run_threads (churn));
-  test_eventually (test_count_threads ("gpudev") == 0);
-  g_assert_cmpuint (test_count_calls ("nvmlInit"), ==, test_count_calls ("nvmlShutdown"));
+  test_eventually (test_count_calls ("nvmlInit") == test_count_calls ("nvmlShutdown"));
 }
 
 static void
@@ -167,7 +164,6 @@ test_hotplug (void)
                       && gpu_monitor_get_temperature (monitor) == 40);
   g_assert_true (test_card (0) == gpu_monitor_get_card (monitor));
   gpu_monitor_stop (monitor);
-  test_eventually (test_count_threads ("gpudev") == 0);
 }
 
 static void
@@ -196,7 +192,7 @@ main (int argc, char **argv)
   test_init (&argc, &argv);
   main_thread = g_thread_self ();
   g_test_add_func ("/logged/threads/start-and-stop", test_start_and_stop);
-  g_test_add_func ("/logged/threads/share-a-sampler", test_monitors_share_a_sampler);
+  g_test_add_func ("/logged/threads/share-a-read", test_monitors_share_a_read);
   g_test_add_func ("/logged/threads/churn", test_threads);
   g_test_add_func ("/fake/threads/a-handler-may-stop", test_a_handler_may_stop_and_drop);
   g_test_add_func ("/stuck/threads/a-stuck-card", test_a_stuck_card);

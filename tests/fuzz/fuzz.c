@@ -10,7 +10,8 @@
 #include "util/gpu-sysfs-private.h"
 #include "sources/pci/gpu-pci-private.h"
 #include "util/gpu-text-private.h"
-#include "sources/drm/gpu-drm-private.h"
+#include "gpu-monitor-private.h"
+#include "sources/gpu-source-private.h"
 #include "sources/drm/gpu-fdinfo-private.h"
 #include "util/gpu-proc-private.h"
 #include "backends/opencl/gpu-cl-reader-private.h"
@@ -58,6 +59,45 @@ fuzz_records (char *text, gsize size)
           gpu_backend_accepts (record);
           check_record (record);
         }
+    }
+}
+
+static void
+check_percentages (const GpuRecord *record, const GpuRecord *before)
+{
+  for (guint i = 0; i < record->table->n_rows; i++)
+    if (g_strcmp0 (record->table->rows[i].unit, "%") == 0 && gpu_record_has (record, i)
+        && !gpu_record_has (before, i))
+      g_assert_true (gpu_record_get_double (record, i) >= 0
+                     && gpu_record_get_double (record, i) <= 100);
+}
+
+/* The frames of a monitor's link, as the supervisor, a card's thread and a monitor take them. */
+static void
+fuzz_readings (char *text, gsize size)
+{
+  g_autoptr (GpuCard) card = g_object_new (GPU_TYPE_CARD, NULL);
+  g_autoptr (GpuMonitor) monitor = gpu_monitor_new (card);
+  g_auto (GpuLink) link = gpu_link_open (-1, FALSE);
+  GpuFrame frame;
+
+  g_byte_array_append (link.in, (guint8 *) text, size);
+  while (gpu_link_receive (&link, &frame) == GPU_LINK_FRAME)
+    {
+      g_autoptr (GpuRecord) subject = gpu_codec_parse_subject (&frame);
+      g_autoptr (GpuReading) reading = gpu_codec_parse_reading (&frame);
+      g_autoptr (GpuRecord) raw = reading != NULL ? gpu_record_copy (reading->record) : NULL;
+
+      if (subject != NULL)
+        check_record (subject);
+      if (reading == NULL)
+        continue;
+
+      check_record (reading->record);
+      gpu_monitor_apply (monitor, reading);
+      check_percentages (reading->record, raw);
+      check_text (gpu_attributes_to_json (GPU_ATTRIBUTES (monitor)));
+      check_text (gpu_attributes_to_string (GPU_ATTRIBUTES (monitor)));
     }
 }
 
@@ -166,11 +206,13 @@ fuzz_sysfs (char *text, gsize size)
   g_autoptr (GpuReading) reading = gpu_reading_new (GPU_MONITOR_STATE_ACTIVE);
   g_autofree char *sensors = g_build_filename (g_get_tmp_dir (), "hwmon/hwmon0", NULL);
   g_auto (GStrv) parts = g_strsplit (text, "|", G_N_ELEMENTS (files));
+  g_autoptr (GpuRecord) facts = gpu_record_new (&gpu_card_table);
+  const GpuFoundCard card = { facts, (char *) g_get_tmp_dir () };
   GpuPowerState state;
   char *vendor, *name;
   GpuPciDevice pci;
   guint64 started;
-  GpuHwmon *hwmon;
+  GpuSourceSet *sources;
 
   gpu_sysfs_parse_pci_gpu (text, &pci);
   check_text (gpu_proc_parse_stat (text, &started));
@@ -186,11 +228,10 @@ fuzz_sysfs (char *text, gsize size)
       g_file_set_contents_full (path, parts[i], -1, G_FILE_SET_CONTENTS_NONE, 0600, NULL);
     }
 
-  hwmon = gpu_hwmon_new (g_get_tmp_dir ());
-  gpu_hwmon_read (hwmon, reading);
-  gpu_hwmon_read (hwmon, reading);
-  gpu_hwmon_free (hwmon);
-  gpu_drm_read_memory (g_get_tmp_dir (), reading->record);
+  sources = gpu_source_set_open (&card, reading);
+  gpu_source_set_read (sources, reading);
+  gpu_source_set_close (sources);
+  gpu_sources_read_memory (&card, NULL, reading);
   gpu_card_read_power_state (g_get_tmp_dir (), &state);
   check_record (reading->record);
 }
@@ -216,7 +257,7 @@ LLVMFuzzerTestOneInput (const guint8 *data, size_t size)
   } targets[] = {
     { "records", fuzz_records },   { "snapshots", fuzz_snapshots }, { "answers", fuzz_answers },
     { "versions", fuzz_versions }, { "selectors", fuzz_selectors }, { "sysfs", fuzz_sysfs },
-    { "fdinfo", fuzz_fdinfo },
+    { "fdinfo", fuzz_fdinfo },     { "readings", fuzz_readings },
   };
   g_autofree char *text = g_malloc0 (size + 1);
 

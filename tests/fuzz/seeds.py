@@ -1,25 +1,41 @@
 """Writes a fuzz target's first inputs: seeds.py TARGET FOLDER."""
 
 import json
+import re
 import struct
 import sys
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parent.parent))
-from tables import ROOT, TABLES  # noqa: E402
+from tables import ROOT, TABLES, model  # noqa: E402
 
 
 def counted(data):
     return struct.pack("I", len(data)) + data
 
 
-def record(number, name, identifier, api):
-    payload = struct.pack("I", number)
+def frame(kind, payload):
+    return struct.pack("IHH", len(payload), kind, 0) + payload
+
+
+def record(name, text=b"x", number=1, without=()):
+    """The tables are numbered in the order of the build."""
+    order = re.findall(r"([\w-]+)\.table", (ROOT / "gpudev/meson.build").read_text())
+    payload = struct.pack("I", order.index(model.snake(name).replace("_", "-")))
     for row in TABLES[name].rows:
-        value = {"STRING": counted(identifier), "STRV": struct.pack("I", 1) + counted(b"a"),
-                 "VARIANT": counted(b""), "OBJECT": None}.get(row.kind, struct.pack("Q", api))
-        payload += bytes(8) if value is None else struct.pack("Ii", 1, 0) + value
-    return struct.pack("IHH", len(payload), 3, 0) + payload
+        value = {"STRING": counted(text), "STRV": struct.pack("I", 1) + counted(b"a"),
+                 "VARIANT": counted(b""), "OBJECT": None}.get(row.kind, struct.pack("Q", number))
+        missing = value is None or row.unit in without
+        payload += bytes(8) if missing else struct.pack("Ii", 1, 0) + value
+    return payload
+
+
+def reading(time):
+    counters = b"".join(struct.pack("QQQIIIHH", time * 100, time * 1000, 1, kind, 1, 7, kind, 0)
+                        for kind in range(4))
+    return frame(9, struct.pack("qq", time, time) + record("GpuMonitor", without=("%", "W"))
+                 + struct.pack("I", 1) + record("GpuProblem") + struct.pack("=IQ", 1, 7)
+                 + record("GpuProcess", without=("%",)) + counted(counters))
 
 
 def answers():
@@ -40,9 +56,10 @@ def snapshots():
 
 
 SEEDS = {
-    "records": lambda: [record(0, "GpuProblem", b"x", 1), record(1, "GpuCudaDevice", b"cuda:", 1),
-                        record(2, "GpuClPlatform", b"cl-platform:", 2),
-                        record(3, "GpuClDevice", b"cl:", 2)],
+    "records": lambda: [frame(3, record(*values)) for values in (
+        ("GpuProblem",), ("GpuCudaDevice", b"cuda:"), ("GpuClPlatform", b"cl-platform:"),
+        ("GpuClDevice", b"cl:", 2))],
+    "readings": lambda: [frame(7, record("GpuSubject")), reading(1) + reading(2)],
     "snapshots": snapshots,
     "answers": answers,
     "versions": lambda: [b"12.10 CUDA", b"00000000:AB:00.0"],

@@ -38,5 +38,6 @@ void gpu_probe_kill (GpuProbe *self);
 
 /* The problem with a probe that is in any state but GPU_PROBE_GREETED. */
 GpuRecord *gpu_probe_explain (GpuProbeState state, GpuApi apis);
+GpuRecord *gpu_probe_explain_crash (void);
 GpuRecord *gpu_probe_explain_damage (GpuApi apis);
 GpuRecord *gpu_probe_explain_errno (int code, GpuApi apis);

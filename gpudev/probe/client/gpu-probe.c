@@ -80,6 +80,14 @@ gpu_probe_explain (GpuProbeState state, GpuApi apis)
 }
 
 GpuRecord *
+gpu_probe_explain_crash (void)
+{
+  return new_problem (
+      0, GPU_PROBLEM_CODE_CRASHED, "crashed or was killed",
+      "It is started again. If that goes on, look in the kernel's log for the cause.");
+}
+
+GpuRecord *
 gpu_probe_explain_damage (GpuApi apis)
 {
   return new_problem (apis, GPU_PROBLEM_CODE_FAILED, "sent an answer that a driver had damaged",

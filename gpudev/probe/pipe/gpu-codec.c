@@ -1,5 +1,8 @@
 /* A record is its table's number, then each cell's state and code and, if it is present, its
- * value: eight bytes, or a length and that many bytes. */
+ * value: eight bytes, or a length and that many bytes.
+ *
+ * A reading is its two times and its record, then its problems (none or one), its processes and its
+ * counters, each after their number. */
 
 #include "gpu-codec-private.h"
 
@@ -227,4 +230,142 @@ gpu_codec_parse_record (const GpuFrame *frame)
   g_autoptr (GpuRecord) record = take_record (&cursor);
 
   return cursor.left == 0 ? g_steal_pointer (&record) : NULL;
+}
+
+GpuRecord *
+gpu_codec_parse_subject (const GpuFrame *frame)
+{
+  g_autoptr (GpuRecord) record =
+      frame->type == GPU_FRAME_SUBJECT ? gpu_codec_parse_record (frame) : NULL;
+
+  if (record == NULL || record->table != &gpu_subject_table
+      || gpu_record_get_uint (record, GPU_SUBJECT_ROW_TIMEOUT) > G_TIME_SPAN_DAY)
+    return NULL;
+  return g_steal_pointer (&record);
+}
+
+static void
+put_u64 (GByteArray *out, guint64 number)
+{
+  g_byte_array_append (out, (const guint8 *) &number, sizeof number);
+}
+
+void
+gpu_codec_put_reading (GpuLink *link, guint tag, const GpuReading *reading)
+{
+  g_autoptr (GByteArray) out = g_byte_array_sized_new (1024);
+
+  put_u64 (out, reading->started);
+  put_u64 (out, reading->finished);
+  put_record (out, reading->record);
+
+  put_u32 (out, reading->problem != NULL);
+  if (reading->problem != NULL)
+    put_record (out, reading->problem);
+
+  put_u32 (out, reading->processes->len);
+  for (guint i = 0; i < reading->processes->len; i++)
+    {
+      put_u64 (out, g_array_index (reading->processes, GpuProcessReading, i).key);
+      put_record (out, g_array_index (reading->processes, GpuProcessReading, i).record);
+    }
+
+  put_bytes (out, reading->counters->data, reading->counters->len * sizeof (GpuCounter));
+  gpu_link_put (link, GPU_FRAME_READING, tag, out->data, out->len);
+}
+
+/* A reading's records refer to nothing, and each enumeration has a value that GObject accepts. */
+static GpuRecord *
+take_plain_record (Cursor *cursor, const GpuTable *table)
+{
+  g_autoptr (GpuRecord) record = take_record (cursor);
+
+  if (record == NULL || record->table != table)
+    return NULL;
+
+  for (guint i = 0; i < table->n_rows; i++)
+    if (record->cells[i].state == GPU_CELL_REFERENCE
+        || (table->rows[i].kind == GPU_KIND_ENUM && gpu_record_has (record, i)
+            && gpu_row_get_nick (&table->rows[i], gpu_record_get_uint (record, i)) == NULL))
+      return NULL;
+  return g_steal_pointer (&record);
+}
+
+static gboolean
+take_time (Cursor *cursor, gint64 *time)
+{
+  return take (cursor, time, sizeof *time) && *time >= 0 && *time < G_MAXINT64 / 1000;
+}
+
+static gboolean
+take_problem (Cursor *cursor, GpuReading *reading)
+{
+  guint32 count;
+
+  if (!take (cursor, &count, sizeof count) || count > 1)
+    return FALSE;
+  if (count == 0)
+    return TRUE;
+
+  reading->problem = take_plain_record (cursor, &gpu_problem_table);
+  return reading->problem != NULL && gpu_record_has (reading->problem, GPU_PROBLEM_ROW_MESSAGE);
+}
+
+static gboolean
+take_processes (Cursor *cursor, GpuReading *reading)
+{
+  guint32 count;
+
+  if (!take (cursor, &count, sizeof count))
+    return FALSE;
+
+  for (guint32 i = 0; i < count; i++)
+    {
+      GpuProcessReading process;
+
+      if (!take (cursor, &process.key, sizeof process.key)
+          || (process.record = take_plain_record (cursor, &gpu_process_table)) == NULL)
+        return FALSE;
+      g_array_append_val (reading->processes, process);
+    }
+  return TRUE;
+}
+
+static gboolean
+take_counters (Cursor *cursor, GpuReading *reading)
+{
+  guint32 size;
+  const guint8 *bytes = take_bytes (cursor, &size);
+
+  if (bytes == NULL || size % sizeof (GpuCounter) != 0)
+    return FALSE;
+
+  g_array_append_vals (reading->counters, bytes, size / sizeof (GpuCounter));
+  for (guint i = 0; i < reading->counters->len; i++)
+    {
+      const GpuCounter *counter = &g_array_index (reading->counters, GpuCounter, i);
+
+      if (counter->kind >= GPU_N_COUNTER_KINDS || counter->work >= GPU_N_WORKS
+          || counter->capacity == 0)
+        return FALSE;
+    }
+  return TRUE;
+}
+
+GpuReading *
+gpu_codec_parse_reading (const GpuFrame *frame)
+{
+  g_autoptr (GpuReading) reading = gpu_reading_new (GPU_MONITOR_STATE_LOST);
+  Cursor cursor = { frame->payload, frame->size };
+
+  if (!take_time (&cursor, &reading->started) || !take_time (&cursor, &reading->finished))
+    return NULL;
+
+  gpu_record_free (reading->record);
+  reading->record = take_plain_record (&cursor, &gpu_monitor_table);
+  if (reading->record == NULL || !gpu_record_has (reading->record, GPU_MONITOR_ROW_STATE)
+      || !take_problem (&cursor, reading) || !take_processes (&cursor, reading)
+      || !take_counters (&cursor, reading) || cursor.left != 0)
+    return NULL;
+  return g_steal_pointer (&reading);
 }

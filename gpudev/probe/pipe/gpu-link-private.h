@@ -11,6 +11,9 @@
 /* The payload of the first frame. The two sides talk only if they have the same. */
 #define GPU_LINK_GREETING "gpudev-probe " GPU_VERSION " " GPU_TABLES_DIGEST
 
+/* A read that takes longer means that the card, or its driver, is stuck. */
+#define GPU_LINK_READ_LIMIT (5 * G_TIME_SPAN_SECOND)
+
 #define GPU_LINK_MAX_PAYLOAD (16 << 20)
 
 typedef enum

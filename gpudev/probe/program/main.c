@@ -1,6 +1,7 @@
 /* The probe loads the drivers, so that the library's caller need not. It talks on descriptor 3.
  *
  *   gpudev-probe GREETING scan APIS TIMEOUT HINT...
+ *   gpudev-probe GREETING monitor
  *
  * The process that the library starts is the launcher, which forks the supervisor and leaves. The
  * supervisor touches no driver: its workers do. */
@@ -13,6 +14,7 @@
 #include <unistd.h>
 
 #include "scan.h"
+#include "server.h"
 
 #define EXIT_USAGE 2
 
@@ -69,7 +71,10 @@ main (int argc, char **argv)
   become_supervisor (loop);
   greet (&caller);
 
-  scan_run (loop, &caller, strtoul (argv[3], NULL, 10), g_ascii_strtoll (argv[4], NULL, 10),
-            argv + 5);
+  if (g_str_equal (argv[2], "monitor"))
+    server_run (loop);
+  else
+    scan_run (loop, &caller, strtoul (argv[3], NULL, 10), g_ascii_strtoll (argv[4], NULL, 10),
+              argv + 5);
   _exit (EXIT_SUCCESS);
 }

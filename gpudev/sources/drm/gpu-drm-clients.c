@@ -1,4 +1,4 @@
-/* Turns the counters of a card's DRM clients into loads and processes. */
+/* Finds a card's DRM clients, their processes and their counters. */
 
 #include "gpu-drm-private.h"
 
@@ -12,48 +12,11 @@ typedef struct
   guint pid;
 } Client;
 
-/* How busy each engine was, from 0 to 1, for a process or for the card. */
 typedef struct
 {
-  GpuClient engines; /* for their names */
-  double shares[GPU_MAX_ENGINES];
-} Load;
-
-typedef struct
-{
-  Load load;
   guint64 memory;
   gboolean has_memory;
 } Process;
-
-struct _GpuDrmClients
-{
-  GHashTable *clients;
-  gint64 time; /* 0 before the first tick */
-  guint walk_serial;
-};
-
-static GHashTable *
-new_client_table (void)
-{
-  return g_hash_table_new_full (g_int64_hash, g_int64_equal, g_free, NULL);
-}
-
-GpuDrmClients *
-gpu_drm_clients_new (void)
-{
-  GpuDrmClients *self = g_new0 (GpuDrmClients, 1);
-
-  self->clients = new_client_table ();
-  return self;
-}
-
-void
-gpu_drm_clients_free (GpuDrmClients *self)
-{
-  g_hash_table_unref (self->clients);
-  g_free (self);
-}
 
 static Process *
 obtain_process (GHashTable *processes, guint pid)
@@ -94,52 +57,30 @@ read_descriptor (const GpuDescriptor *descriptor, GHashTable *clients, GHashTabl
 }
 
 static void
-add_share (Load *load, const char *name, double share)
+add_counters (const Client *client, GpuReading *reading)
 {
-  GpuEngine *engine = gpu_client_get_engine (&load->engines, name);
-
-  if (engine != NULL)
-    load->shares[engine - load->engines.engines] += share;
-}
-
-static void
-add_client_load (GpuClient *now, GpuClient *before, gint64 elapsed_us, Load *process, Load *card)
-{
-  for (GpuEngine *engine = now->engines; engine < now->engines + now->n_engines; engine++)
+  for (guint i = 0; i < client->counters.n_engines; i++)
     {
-      /* amdgpu leaves an engine out until it is first used, so one that is new counts from 0. */
-      const GpuEngine *old = gpu_client_get_engine (before, engine->name);
-      double span, share;
+      const GpuEngine *engine = &client->counters.engines[i];
+      GpuCounter counter = {
+        .kind = engine->has_time ? GPU_COUNTER_CLIENT_TIME : GPU_COUNTER_CLIENT_CYCLES,
+        .value = engine->busy,
+        .clock = engine->has_time ? 0 : engine->total,
+        .client = client->counters.id,
+        .channel = g_str_hash (engine->name),
+        .capacity = MIN (engine->capacity, G_MAXUINT32),
+        .pid = client->pid,
+        .work = GPU_WORK_GPU,
+      };
 
-      if (old == NULL)
-        continue;
-      if (engine->has_time)
-        span = (double) elapsed_us * 1000;
-      else if (engine->has_cycles && old->has_total && engine->total > old->total)
-        span = (double) (engine->total - old->total);
-      else
-        continue;
+      if (g_str_has_prefix (engine->name, "enc"))
+        counter.work = GPU_WORK_ENCODER;
+      else if (g_str_has_prefix (engine->name, "dec"))
+        counter.work = GPU_WORK_DECODER;
 
-      /* A counter may step back for a while. */
-      engine->busy = MAX (engine->busy, old->busy);
-      share = (double) (engine->busy - old->busy) / span / (double) engine->capacity;
-      add_share (process, engine->name, share);
-      add_share (card, engine->name, share);
+      if (engine->has_time || (engine->has_cycles && engine->has_total))
+        gpu_reading_add_counter (reading, counter);
     }
-}
-
-/* Sets a row that is missing to the load of the busiest engine whose name has the prefix. */
-static void
-set_busiest (GpuRecord *record, guint row, const Load *load, const char *prefix)
-{
-  double busiest = -1;
-
-  for (guint i = 0; i < load->engines.n_engines; i++)
-    if (g_str_has_prefix (load->engines.engines[i].name, prefix))
-      busiest = MAX (busiest, load->shares[i]);
-
-  if (busiest >= 0 && !gpu_record_has (record, row))
-    gpu_record_set_double (record, row, MIN (busiest, 1) * 100);
 }
 
 static void
@@ -156,58 +97,46 @@ add_processes (GHashTable *processes, GpuReading *reading)
 
       if (process->has_memory)
         gpu_record_set_uint (record, GPU_PROCESS_ROW_MEMORY_USED, process->memory);
-      set_busiest (record, GPU_PROCESS_ROW_UTILIZATION, &process->load, "");
     }
 }
 
 void
-gpu_drm_clients_read (GpuDrmClients *self, GpuCard *card, GpuReading *reading)
+gpu_drm_read_clients (const GpuFoundCard *card, guint *walk_serial, GpuReading *reading)
 {
-  const char *primary = g_intern_string (gpu_card_get_primary_node (card));
-  const char *render = g_intern_string (gpu_card_get_render_node (card));
-  g_autoptr (GpuProcWalk) walk = gpu_proc_walk_get (self->walk_serial);
+  const char *primary = gpu_record_get_interned (card->record, GPU_CARD_ROW_PRIMARY_NODE);
+  const char *render = gpu_record_get_interned (card->record, GPU_CARD_ROW_RENDER_NODE);
+  g_autoptr (GpuProcWalk) walk = gpu_proc_walk_get (*walk_serial);
   g_autoptr (GHashTable) processes = g_hash_table_new_full (NULL, NULL, NULL, g_free);
-  g_autoptr (GHashTable) before = g_steal_pointer (&self->clients);
-  gint64 now = g_get_monotonic_time ();
-  gboolean counted = walk->complete && self->time != 0;
+  g_autoptr (GHashTable) clients =
+      g_hash_table_new_full (g_int64_hash, g_int64_equal, g_free, NULL);
+  gboolean counted = walk->complete;
   GHashTableIter iter;
-  Load load = { 0 };
   gpointer key;
 
-  self->clients = new_client_table ();
   for (guint i = 0; i < walk->descriptors->len; i++)
     {
       const GpuDescriptor *descriptor = &g_array_index (walk->descriptors, GpuDescriptor, i);
 
       if (descriptor->node == primary || descriptor->node == render)
-        counted &= read_descriptor (descriptor, self->clients, processes);
+        counted &= read_descriptor (descriptor, clients, processes);
     }
 
-  g_hash_table_iter_init (&iter, self->clients);
+  g_hash_table_iter_init (&iter, clients);
   while (g_hash_table_iter_next (&iter, &key, NULL))
     {
-      Client *client = key, *old = g_hash_table_lookup (before, key);
+      const Client *client = key;
       Process *process = obtain_process (processes, client->pid);
 
       process->memory += client->counters.memory;
       process->has_memory |= client->counters.has_memory;
-      if (old != NULL && now > self->time)
-        add_client_load (&client->counters, &old->counters, now - self->time, &process->load,
-                         &load);
+      add_counters (client, reading);
     }
   add_processes (processes, reading);
 
   /* With processes out of sight, a low sum says nothing about the card. */
   gpu_record_set_uint (reading->record, GPU_MONITOR_ROW_PROCESSES_COMPLETE, walk->complete);
-  if (counted && g_hash_table_size (self->clients) == 0)
-    add_share (&load, "none", 0);
   if (counted)
-    {
-      set_busiest (reading->record, GPU_MONITOR_ROW_UTILIZATION, &load, "");
-      set_busiest (reading->record, GPU_MONITOR_ROW_ENCODER_UTILIZATION, &load, "enc");
-      set_busiest (reading->record, GPU_MONITOR_ROW_DECODER_UTILIZATION, &load, "dec");
-    }
-
-  self->time = now;
-  self->walk_serial = walk->serial;
+    gpu_reading_add_counter (
+        reading, (GpuCounter){ .kind = GPU_COUNTER_CLIENTS, .value = g_hash_table_size (clients) });
+  *walk_serial = walk->serial;
 }

@@ -1,4 +1,4 @@
-/* Readings from sysfs, hwmon and fdinfo, for every driver but NVIDIA's own. */
+/* Readings from the files of the kernel's DRM drivers, and from their clients' fdinfo. */
 
 #include "gpu-drm-private.h"
 
@@ -10,11 +10,9 @@
 
 typedef struct
 {
-  GpuSource source;
-  GpuCard *card;
-  GpuHwmon *hwmon;
-  GpuDrmClients *clients;
-} DrmSource;
+  const GpuFoundCard *card;
+  guint walk_serial;
+} Drm;
 
 static void
 read_percent (const char *folder, const char *file, GpuRecord *record, guint row)
@@ -25,8 +23,8 @@ read_percent (const char *folder, const char *file, GpuRecord *record, guint row
     gpu_record_set_double (record, row, (double) value);
 }
 
-void
-gpu_drm_read_memory (const char *folder, GpuRecord *record)
+static void
+read_vram (const char *folder, GpuRecord *record)
 {
   gint64 total = -1, used = -1;
 
@@ -85,18 +83,18 @@ read_megahertz (const char *folder, const char *file, GpuRecord *record)
 }
 
 static void
-read_driver_files (GpuCard *card, GpuRecord *record)
+read_driver_files (const GpuFoundCard *card, GpuRecord *record)
 {
-  const char *driver = gpu_card_get_kernel_driver (card) ?: "";
-  const char *primary = gpu_card_get_primary_node (card);
-  const char *folder = gpu_card_get_folder (card);
+  const char *driver = gpu_record_get_pointer (card->record, GPU_CARD_ROW_KERNEL_DRIVER) ?: "";
+  const char *primary = gpu_record_get_pointer (card->record, GPU_CARD_ROW_PRIMARY_NODE);
+  const char *folder = card->folder;
 
   /* amdgpu's pcie_bw is left alone: reading it blocks for a second. */
   if (g_str_equal (driver, "amdgpu"))
     {
       read_percent (folder, "gpu_busy_percent", record, ROW (UTILIZATION));
       read_percent (folder, "mem_busy_percent", record, ROW (MEMORY_UTILIZATION));
-      gpu_drm_read_memory (folder, record);
+      read_vram (folder, record);
     }
   else if (g_str_equal (driver, "xe"))
     {
@@ -114,45 +112,42 @@ read_driver_files (GpuCard *card, GpuRecord *record)
     }
 }
 
-static void
-drm_source_read (GpuSource *source, GpuReading *reading)
+static gboolean
+serves (const GpuFoundCard *card)
 {
-  DrmSource *self = (DrmSource *) source;
-  gboolean has_node = gpu_card_get_primary_node (self->card) != NULL
-                      || gpu_card_get_render_node (self->card) != NULL;
-  gboolean has_sensors;
+  return card->folder != NULL;
+}
 
-  /* hwmon comes after the card does, and gets a new number when the driver is bound again. */
-  if (self->hwmon == NULL)
-    self->hwmon = gpu_hwmon_new (gpu_card_get_folder (self->card));
-  has_sensors = gpu_hwmon_read (self->hwmon, reading);
-  if (!has_sensors)
-    g_clear_pointer (&self->hwmon, gpu_hwmon_free);
+static gpointer
+drm_open (const GpuFoundCard *card, GpuReading *reading)
+{
+  return g_memdup2 (&(Drm){ card, 0 }, sizeof (Drm));
+}
+
+static void
+drm_read (gpointer state, GpuReading *reading)
+{
+  Drm *self = state;
 
   read_driver_files (self->card, reading->record);
-  if (has_node)
-    gpu_drm_clients_read (self->clients, self->card, reading);
-  else if (!has_sensors)
-    gpu_record_set_uint (reading->record, ROW (STATE), GPU_MONITOR_STATE_UNSUPPORTED);
+  if (gpu_record_has (self->card->record, GPU_CARD_ROW_PRIMARY_NODE)
+      || gpu_record_has (self->card->record, GPU_CARD_ROW_RENDER_NODE))
+    {
+      gpu_drm_read_clients (self->card, &self->walk_serial, reading);
+      gpu_reading_set_state (reading, GPU_MONITOR_STATE_ACTIVE);
+    }
 }
 
 static void
-drm_source_close (GpuSource *source)
+drm_read_memory (const GpuFoundCard *card, const char *uuid, GpuReading *reading)
 {
-  DrmSource *self = (DrmSource *) source;
-
-  g_clear_pointer (&self->hwmon, gpu_hwmon_free);
-  gpu_drm_clients_free (self->clients);
-  g_free (self);
+  read_vram (card->folder, reading->record);
 }
 
-GpuSource *
-gpu_drm_source_new (GpuCard *card)
-{
-  DrmSource *self = g_new0 (DrmSource, 1);
-
-  self->source = (GpuSource){ drm_source_read, drm_source_close };
-  self->card = card;
-  self->clients = gpu_drm_clients_new ();
-  return &self->source;
-}
+const GpuSource gpu_drm_source = {
+  .serves = serves,
+  .open = drm_open,
+  .read = drm_read,
+  .close = g_free,
+  .read_memory = drm_read_memory,
+};

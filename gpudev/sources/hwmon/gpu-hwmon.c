@@ -1,6 +1,6 @@
 /* Reads a card's sensors, as the kernel's hwmon/sysfs-interface.rst has them. */
 
-#include "sources/drm/gpu-drm-private.h"
+#include "sources/gpu-source-private.h"
 
 #include <string.h>
 
@@ -48,13 +48,12 @@ static const struct
   { ROW (MEMORY_CLOCK_HZ), 1, "freq", "mclk", "input" },
 };
 
-struct _GpuHwmon
+typedef struct
 {
-  char *folder;
+  const GpuFoundCard *card;
+  char *folder; /* NULL until the sensors are found */
   char *files[G_N_ELEMENTS (sensors)];
-  guint energy_sensor;
-  gint64 energy, energy_time; /* the time is 0 before the first sample */
-};
+} Hwmon;
 
 /* Returns the channel's name, such as "temp2", or NULL. The label "*" is any first channel. */
 static char *
@@ -81,13 +80,12 @@ find_channel (const char *folder, GPtrArray *names, const char *type, const char
   return label == NULL ? g_steal_pointer (&first) : NULL;
 }
 
-GpuHwmon *
-gpu_hwmon_new (const char *device_folder)
+static void
+find_sensors (Hwmon *self)
 {
-  g_autofree char *parent = g_build_filename (device_folder, "hwmon", NULL);
+  g_autofree char *parent = g_build_filename (self->card->folder, "hwmon", NULL);
   g_autoptr (GPtrArray) children = gpu_sysfs_list (parent, "hwmon");
   g_autoptr (GPtrArray) names = NULL;
-  GpuHwmon *self = g_new0 (GpuHwmon, 1);
 
   /* i915 adds one for each tile, named i915_gt0 and so on. */
   for (guint i = 0; i < children->len && self->folder == NULL; i++)
@@ -99,7 +97,7 @@ gpu_hwmon_new (const char *device_folder)
         self->folder = g_steal_pointer (&folder);
     }
   if (self->folder == NULL)
-    return self;
+    return;
 
   names = gpu_sysfs_list (self->folder, "");
   for (guint i = 0; i < G_N_ELEMENTS (sensors); i++)
@@ -111,36 +109,19 @@ gpu_hwmon_new (const char *device_folder)
       if (g_ptr_array_find_with_equal_func (names, file, g_str_equal, NULL))
         self->files[i] = g_steal_pointer (&file);
     }
-  return self;
-}
-
-void
-gpu_hwmon_free (GpuHwmon *self)
-{
-  for (guint i = 0; i < G_N_ELEMENTS (sensors); i++)
-    g_free (self->files[i]);
-  g_free (self->folder);
-  g_free (self);
 }
 
 static void
-set_power_from_energy (GpuHwmon *self, guint sensor, gint64 energy, GpuRecord *record)
+forget_sensors (Hwmon *self)
 {
-  gint64 now = g_get_monotonic_time ();
-
-  /* Microjoules a microsecond are watts. A counter that went down was reset. */
-  if (self->energy_time != 0 && self->energy_sensor == sensor && energy >= self->energy
-      && now > self->energy_time)
-    gpu_record_set_double (record, ROW (POWER),
-                           (double) (energy - self->energy) / (double) (now - self->energy_time));
-
-  self->energy_sensor = sensor;
-  self->energy = energy;
-  self->energy_time = now;
+  for (guint i = 0; i < G_N_ELEMENTS (sensors); i++)
+    g_clear_pointer (&self->files[i], g_free);
+  g_clear_pointer (&self->folder, g_free);
 }
 
-gboolean
-gpu_hwmon_read (GpuHwmon *self, GpuReading *reading)
+/* Returns FALSE if no sensor answered. */
+static gboolean
+read_sensors (Hwmon *self, GpuReading *reading)
 {
   GpuRecord *record = reading->record;
   guint answered = G_MAXUINT;
@@ -160,7 +141,8 @@ gpu_hwmon_read (GpuHwmon *self, GpuReading *reading)
 
       answered = row;
       if (sensors[i].meaning == ENERGY)
-        set_power_from_energy (self, i, value, record);
+        gpu_reading_add_counter (
+            reading, (GpuCounter){ .kind = GPU_COUNTER_ENERGY, .channel = i, .value = value });
       else if (sensors[i].meaning == PWM)
         gpu_record_set_double (record, row, (double) value * 100 / 255);
       else if (kind == GPU_KIND_DOUBLE)
@@ -170,3 +152,47 @@ gpu_hwmon_read (GpuHwmon *self, GpuReading *reading)
     }
   return answered != G_MAXUINT;
 }
+
+static gboolean
+serves (const GpuFoundCard *card)
+{
+  return card->folder != NULL;
+}
+
+static gpointer
+hwmon_open (const GpuFoundCard *card, GpuReading *reading)
+{
+  Hwmon *self = g_new0 (Hwmon, 1);
+
+  self->card = card;
+  return self;
+}
+
+static void
+hwmon_read (gpointer state, GpuReading *reading)
+{
+  Hwmon *self = state;
+
+  /* hwmon comes after the card does, and gets a new number when the driver is bound again. */
+  if (self->folder == NULL)
+    find_sensors (self);
+
+  if (read_sensors (self, reading))
+    gpu_reading_set_state (reading, GPU_MONITOR_STATE_ACTIVE);
+  else
+    forget_sensors (self);
+}
+
+static void
+hwmon_close (gpointer state)
+{
+  forget_sensors (state);
+  g_free (state);
+}
+
+const GpuSource gpu_hwmon_source = {
+  .serves = serves,
+  .open = hwmon_open,
+  .read = hwmon_read,
+  .close = hwmon_close,
+};

@@ -129,6 +129,9 @@ const GpuNvml *gpu_nvml_init (GpuRecord **problem);
 
 GpuRecord *gpu_nvml_explain (const GpuNvml *nvml, const char *subject, int code);
 
+/* Whether the code says that the card is lost, and not just that one call failed. */
+gboolean gpu_nvml_is_fatal (int code);
+
 /* Fills the memory rows of a monitor's record. */
 int gpu_nvml_read_memory (const GpuNvml *nvml, gpointer device, GpuRecord *record);
 
@@ -137,5 +140,7 @@ typedef struct _GpuNvmlProcesses GpuNvmlProcesses;
 
 GpuNvmlProcesses *gpu_nvml_processes_new (void);
 void gpu_nvml_processes_free (GpuNvmlProcesses *self);
-void gpu_nvml_processes_read (GpuNvmlProcesses *self, const GpuNvml *nvml, gpointer device,
-                              GpuReading *reading);
+void gpu_nvml_processes_forget_refusal (GpuNvmlProcesses *self);
+/* Returns the code with which a call said that the card is lost, or 0. */
+int gpu_nvml_processes_read (GpuNvmlProcesses *self, const GpuNvml *nvml, gpointer device,
+                             GpuReading *reading);

@@ -128,7 +128,7 @@ reset_load (gpointer pid, gpointer process, gpointer load)
   ((Process *) process)->load = *(const double *) load;
 }
 
-static void
+static int
 read_loads (GpuNvmlProcesses *self, const GpuNvml *nvml, gpointer device)
 {
   g_autofree GpuNvmlProcessSample *samples = NULL;
@@ -156,6 +156,7 @@ read_loads (GpuNvmlProcesses *self, const GpuNvml *nvml, gpointer device)
         process->load = samples[i].sm <= 100 ? MAX (process->load, samples[i].sm) : NAN;
       self->load_since = MAX (self->load_since, samples[i].timestamp);
     }
+  return code;
 }
 
 static gboolean
@@ -179,21 +180,34 @@ report_or_forget (gpointer pid, gpointer value, gpointer reading)
 }
 
 void
+gpu_nvml_processes_forget_refusal (GpuNvmlProcesses *self)
+{
+  self->load_unsupported = FALSE;
+}
+
+int
 gpu_nvml_processes_read (GpuNvmlProcesses *self, const GpuNvml *nvml, gpointer device,
                          GpuReading *reading)
 {
   int compute = read_list (self, nvml, device, 0);
   int graphics = read_list (self, nvml, device, 1);
+  int load_code = GPU_NVML_SUCCESS;
 
   if ((compute > 0 || graphics > 0) && nvml->GetProcessUtilization != NULL
-      && !self->load_unsupported && reading->time - self->load_time >= LOAD_PERIOD_US)
+      && !self->load_unsupported && reading->started - self->load_time >= LOAD_PERIOD_US)
     {
-      read_loads (self, nvml, device);
-      self->load_time = reading->time;
+      load_code = read_loads (self, nvml, device);
+      self->load_time = reading->started;
     }
 
   g_hash_table_foreach_remove (self->processes, report_or_forget, reading);
   gpu_record_set_uint (reading->record, GPU_MONITOR_ROW_PROCESSES_COMPLETE,
                        compute >= 0 && graphics >= 0 && self->first_namespace);
   reading->held = compute > 0;
+
+  if (gpu_nvml_is_fatal (-compute))
+    return -compute;
+  if (gpu_nvml_is_fatal (-graphics))
+    return -graphics;
+  return gpu_nvml_is_fatal (load_code) ? load_code : 0;
 }

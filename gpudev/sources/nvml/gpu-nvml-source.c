@@ -2,10 +2,14 @@
 
 #include "gpu-nvml-private.h"
 
+#include "sources/gpu-source-private.h"
+#include "util/gpu-sysfs-private.h"
+
 #define ROW(name) GPU_MONITOR_ROW_##name
 
-/* Starting NVML costs milliseconds, so a start that failed is not tried again at each tick. */
-#define RETRY_US (5 * G_TIME_SPAN_SECOND)
+/* A refusal takes longer than an answer, so it is remembered. It can end all the same, as when MIG
+ * is switched off. */
+#define REFUSAL_LIFETIME (5 * G_TIME_SPAN_SECOND)
 
 /* Calls an optional function of NVML. */
 #define CALL(function, ...)                                                        \
@@ -22,15 +26,13 @@ typedef struct
 
 struct _NvmlSource
 {
-  GpuSource source;
   const char *address;
-  const GpuNvml *nvml; /* NULL unless it is initialised */
+  const GpuNvml *nvml;
   gpointer device;
   GpuNvmlProcesses *processes;
-  GpuRecord *refusals; /* the rows that this card will never answer, with its reasons */
-  GpuRecord *problem;
-  GpuMonitorState failed_state;
-  gint64 failed_time;
+  GpuRecord *refusals; /* the rows that this card does not answer, with its reasons */
+  gint64 refusals_time;
+  int fatal_code; /* with which a call of this tick said that the card is lost, or 0 */
 };
 
 static int
@@ -121,13 +123,23 @@ read_throttling (NvmlSource *self, GpuRecord *record, guint row)
   return code;
 }
 
-static void
-refuse (NvmlSource *self, GpuRecord *record, guint row, int code)
+static gboolean
+was_refused (const NvmlSource *self, guint row)
 {
-  gpu_record_set_missing (record, row, GPU_CELL_REFUSED, code);
+  return self->refusals->cells[row].state == GPU_CELL_REFUSED;
+}
 
-  /* A refusal takes longer than an answer, and these do not change. A fan that is not there
-   * is an invalid argument. */
+static void
+note_result (NvmlSource *self, GpuRecord *record, guint row, int code)
+{
+  if (code == GPU_NVML_SUCCESS)
+    return;
+
+  gpu_record_set_missing (record, row, GPU_CELL_REFUSED, code);
+  if (gpu_nvml_is_fatal (code))
+    self->fatal_code = code;
+
+  /* A fan that is not there is an invalid argument. */
   if (code == GPU_NVML_NOT_SUPPORTED || code == GPU_NVML_FUNCTION_NOT_FOUND
       || code == GPU_NVML_INVALID_ARGUMENT)
     gpu_record_set_missing (self->refusals, row, GPU_CELL_REFUSED, code);
@@ -166,7 +178,7 @@ read_fields (NvmlSource *self, GpuRecord *record)
   int count = 0, call_code;
 
   for (guint i = 0; i < G_N_ELEMENTS (all); i++)
-    if (self->refusals->cells[all[i][0]].code != 0)
+    if (was_refused (self, all[i][0]))
       gpu_record_copy_cell (record, all[i][0], self->refusals, all[i][0]);
     else
       {
@@ -176,12 +188,7 @@ read_fields (NvmlSource *self, GpuRecord *record)
 
   call_code = count > 0 ? CALL (GetFieldValues, count, fields) : GPU_NVML_SUCCESS;
   for (int i = 0; i < count; i++)
-    {
-      int code = call_code ?: set_field (record, rows[i], &fields[i]);
-
-      if (code != GPU_NVML_SUCCESS)
-        refuse (self, record, rows[i], code);
-    }
+    note_result (self, record, rows[i], call_code ?: set_field (record, rows[i], &fields[i]));
 }
 
 static const Query queries[] = {
@@ -199,93 +206,141 @@ static const Query queries[] = {
   { read_throttling, ROW (THROTTLE_REASONS) },
 };
 
-static void
-let_go (NvmlSource *self)
-{
-  if (self->nvml != NULL)
-    self->nvml->Shutdown ();
-  self->nvml = NULL;
-  g_clear_pointer (&self->processes, gpu_nvml_processes_free);
-  g_clear_pointer (&self->refusals, gpu_record_free);
-}
-
-static void
-give_up (NvmlSource *self, int code)
-{
-  self->problem = gpu_nvml_explain (self->nvml, self->address, code);
-  self->failed_state =
-      code == GPU_NVML_GPU_IS_LOST ? GPU_MONITOR_STATE_LOST : GPU_MONITOR_STATE_UNSUPPORTED;
-  self->failed_time = g_get_monotonic_time ();
-  let_go (self);
-}
-
-static void
-attach (NvmlSource *self)
-{
-  int code;
-
-  g_clear_pointer (&self->problem, gpu_record_free);
-  self->failed_state = GPU_MONITOR_STATE_UNSUPPORTED;
-  self->failed_time = g_get_monotonic_time ();
-  self->nvml = gpu_nvml_init (&self->problem);
-  if (self->nvml == NULL)
-    return;
-
-  self->processes = gpu_nvml_processes_new ();
-  self->refusals = gpu_record_new (&gpu_monitor_table);
-  code = self->nvml->GetHandleByPciBusId (self->address, &self->device);
-  if (code != GPU_NVML_SUCCESS)
-    give_up (self, code);
-}
-
-/* Returns FALSE if the card is lost. */
 static gboolean
-run_query (NvmlSource *self, const Query *query, GpuRecord *record)
+serves (const GpuFoundCard *card)
 {
-  int code = self->refusals->cells[query->row].code ?: query->read (self, record, query->row);
+  const char *driver = gpu_record_get_pointer (card->record, GPU_CARD_ROW_KERNEL_DRIVER);
 
-  if (code != GPU_NVML_SUCCESS)
-    refuse (self, record, query->row, code);
-  return code != GPU_NVML_GPU_IS_LOST;
+  /* Under WSL, and in some containers, NVML knows GPUs that sysfs does not show. */
+  if (card->folder == NULL)
+    return gpu_record_get_uint (card->record, GPU_CARD_ROW_VENDOR_ID) == GPU_VENDOR_NVIDIA;
+  return g_strcmp0 (driver, "nvidia") == 0
+         && gpu_record_has (card->record, GPU_CARD_ROW_PCI_ADDRESS);
 }
 
 static void
-nvml_source_read (GpuSource *source, GpuReading *reading)
+fail (const NvmlSource *self, int code, GpuReading *reading)
 {
-  NvmlSource *self = (NvmlSource *) source;
-
-  if (self->nvml == NULL && (self->problem == NULL || reading->time - self->failed_time > RETRY_US))
-    attach (self);
-
-  for (guint i = 0; self->nvml != NULL && i < G_N_ELEMENTS (queries); i++)
-    if (!run_query (self, &queries[i], reading->record))
-      give_up (self, GPU_NVML_GPU_IS_LOST);
-
-  if (self->nvml != NULL)
-    {
-      read_fields (self, reading->record);
-      gpu_nvml_processes_read (self->processes, self->nvml, self->device, reading);
-    }
-  else
-    gpu_reading_fail (reading, self->failed_state, gpu_record_copy (self->problem));
+  gpu_reading_fail (
+      reading, gpu_nvml_is_fatal (code) ? GPU_MONITOR_STATE_LOST : GPU_MONITOR_STATE_UNSUPPORTED,
+      gpu_nvml_explain (self->nvml, self->address, code));
 }
 
 static void
-nvml_source_close (GpuSource *source)
+nvml_close (gpointer state)
 {
-  NvmlSource *self = (NvmlSource *) source;
+  NvmlSource *self = state;
 
-  let_go (self);
-  gpu_record_free (self->problem);
+  self->nvml->Shutdown ();
+  gpu_nvml_processes_free (self->processes);
+  gpu_record_free (self->refusals);
   g_free (self);
 }
 
-GpuSource *
-gpu_nvml_source_new (GpuCard *card)
+static gpointer
+nvml_open (const GpuFoundCard *card, GpuReading *reading)
 {
-  NvmlSource *self = g_new0 (NvmlSource, 1);
+  const char *address = gpu_record_get_pointer (card->record, GPU_CARD_ROW_PCI_ADDRESS);
+  GpuRecord *problem = NULL;
+  const GpuNvml *nvml = gpu_nvml_init (&problem);
+  NvmlSource *self;
+  int code;
 
-  self->source = (GpuSource){ nvml_source_read, nvml_source_close };
-  self->address = gpu_card_get_pci_address (card);
-  return &self->source;
+  if (nvml == NULL)
+    {
+      gpu_reading_fail (reading, GPU_MONITOR_STATE_UNSUPPORTED, problem);
+      return NULL;
+    }
+
+  self = g_new0 (NvmlSource, 1);
+  self->address = address ?: "a GPU that is not on PCI";
+  self->nvml = nvml;
+  self->processes = gpu_nvml_processes_new ();
+
+  code = address != NULL ? nvml->GetHandleByPciBusId (address, &self->device) : GPU_NVML_NOT_FOUND;
+  if (code == GPU_NVML_SUCCESS)
+    return self;
+
+  fail (self, code, reading);
+  nvml_close (self);
+  return NULL;
 }
+
+static void
+nvml_read (gpointer state, GpuReading *reading)
+{
+  NvmlSource *self = state;
+  GpuRecord *record = reading->record;
+
+  if (self->refusals == NULL || reading->started - self->refusals_time > REFUSAL_LIFETIME)
+    {
+      gpu_record_free (self->refusals);
+      self->refusals = gpu_record_new (&gpu_monitor_table);
+      self->refusals_time = reading->started;
+      gpu_nvml_processes_forget_refusal (self->processes);
+    }
+
+  self->fatal_code = 0;
+  for (guint i = 0; self->fatal_code == 0 && i < G_N_ELEMENTS (queries); i++)
+    if (was_refused (self, queries[i].row))
+      gpu_record_copy_cell (record, queries[i].row, self->refusals, queries[i].row);
+    else
+      note_result (self, record, queries[i].row, queries[i].read (self, record, queries[i].row));
+
+  if (self->fatal_code == 0)
+    read_fields (self, record);
+  if (self->fatal_code == 0)
+    self->fatal_code = gpu_nvml_processes_read (self->processes, self->nvml, self->device, reading);
+
+  if (self->fatal_code == 0)
+    gpu_reading_set_state (reading, GPU_MONITOR_STATE_ACTIVE);
+  else
+    fail (self, self->fatal_code, reading);
+}
+
+/* A MIG instance has its card's address, and a UUID of its own. */
+static int
+choose_instance (NvmlSource *self, const char *uuid)
+{
+  g_autofree char *instance = NULL;
+  char board[96] = "";
+  int code;
+
+  if (uuid == NULL || self->nvml->GetUUID == NULL)
+    return GPU_NVML_SUCCESS;
+
+  code = self->nvml->GetUUID (self->device, board, sizeof board - 1);
+  if (code != GPU_NVML_SUCCESS || g_str_has_suffix (board, uuid))
+    return code;
+  if (self->nvml->GetHandleByUUID == NULL)
+    return GPU_NVML_FUNCTION_NOT_FOUND;
+
+  instance = g_strconcat ("MIG-", uuid, NULL);
+  return self->nvml->GetHandleByUUID (instance, &self->device);
+}
+
+static void
+nvml_read_memory (const GpuFoundCard *card, const char *uuid, GpuReading *reading)
+{
+  NvmlSource *self = nvml_open (card, reading);
+  int code;
+
+  if (self == NULL)
+    return;
+
+  code = choose_instance (self, uuid);
+  if (code == GPU_NVML_SUCCESS)
+    code = gpu_nvml_read_memory (self->nvml, self->device, reading->record);
+  if (code != GPU_NVML_SUCCESS)
+    fail (self, code, reading);
+  nvml_close (self);
+}
+
+const GpuSource gpu_nvml_source = {
+  .library = GPU_NVML_LIBRARY,
+  .serves = serves,
+  .open = nvml_open,
+  .read = nvml_read,
+  .close = nvml_close,
+  .read_memory = nvml_read_memory,
+};

@@ -38,7 +38,15 @@ static const GpuSymbol symbols[] = {
   SYMBOL ("nvmlDeviceGetGraphicsRunningProcesses", GetProcesses1[1]),
 };
 
+#define INSTALL_REMEDY "For readings, install the NVML of NVIDIA's driver."
+
 G_LOCK_DEFINE_STATIC (load);
+
+gboolean
+gpu_nvml_is_fatal (int code)
+{
+  return code == GPU_NVML_GPU_IS_LOST;
+}
 
 GpuRecord *
 gpu_nvml_explain (const GpuNvml *nvml, const char *subject, int code)
@@ -72,20 +80,23 @@ load (GpuRecord **problem)
 {
   static GpuNvml nvml;
   static gpointer library;
-  gboolean usable;
+  gboolean loaded, usable;
 
   G_LOCK (load);
   if (library == NULL && (library = gpu_library_open_nvidia (GPU_NVML_LIBRARY)) != NULL)
     gpu_library_resolve (library, symbols, G_N_ELEMENTS (symbols), &nvml);
+  loaded = library != NULL;
   usable = nvml.Init != NULL && nvml.Shutdown != NULL && nvml.GetHandleByPciBusId != NULL;
   G_UNLOCK (load);
 
   if (usable)
     return &nvml;
 
-  *problem = gpu_problem_record_new (0, GPU_NVML_LIBRARY, GPU_PROBLEM_CODE_NOT_INSTALLED,
-                                     "%s. For readings, install the NVML of NVIDIA's driver.",
-                                     dlerror () ?: GPU_NVML_LIBRARY " is incomplete");
+  if (loaded)
+    *problem = gpu_problem_record_new (0, GPU_NVML_LIBRARY, GPU_PROBLEM_CODE_NOT_INSTALLED,
+                                       GPU_NVML_LIBRARY " is incomplete. " INSTALL_REMEDY);
+  else
+    *problem = gpu_problem_record_new_unloadable (0, GPU_NVML_LIBRARY, INSTALL_REMEDY);
   return NULL;
 }
 

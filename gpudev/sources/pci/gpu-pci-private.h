@@ -8,6 +8,3 @@ void gpu_card_read_names (GpuRecord *record, const char *folder);
 /* Looks a vendor and its device up in the text of pci.ids. Either result may be NULL. */
 void gpu_card_search_ids (const char *text, gsize length, guint vendor_id, guint device_id,
                           char **vendor, char **name);
-
-/* Sets the rows of the link, and the other facts that PCI gives. */
-void gpu_pci_read_facts (GpuFoundCard *card);

@@ -2,6 +2,7 @@
 
 #include "gpu-pci-private.h"
 
+#include "sources/gpu-source-private.h"
 #include "util/gpu-sysfs-private.h"
 
 #define ROW(name) GPU_CARD_ROW_##name
@@ -21,8 +22,8 @@ read_link (GpuRecord *record, const char *folder, const char *speed_file, guint 
     gpu_record_set_uint (record, width_row, width);
 }
 
-void
-gpu_pci_read_facts (GpuFoundCard *card)
+static void
+read_facts (GpuFoundCard *card)
 {
   GpuRecord *record = card->record;
   const char *folder = card->folder;
@@ -45,3 +46,14 @@ gpu_pci_read_facts (GpuFoundCard *card)
   read_link (record, folder, "max_link_speed", ROW (MAX_LINK_SPEED), "max_link_width",
              ROW (MAX_LINK_WIDTH));
 }
+
+static gboolean
+serves (const GpuFoundCard *card)
+{
+  return card->folder != NULL;
+}
+
+const GpuSource gpu_pci_source = {
+  .serves = serves,
+  .read_facts = read_facts,
+};

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include "gpu-card-private.h"
+#include "probe/client/gpu-channel-private.h"
+#include "record/gpu-record-list-private.h"
+#include "sources/gpu-rates-private.h"
+
+/* What a started monitor runs in its main context. */
+typedef struct _GpuTicker GpuTicker;
+
+struct _GpuMonitor
+{
+  GpuRecordObject parent_instance;
+  GpuCard *card;
+  double interval;
+
+  GpuTicker *ticker;   /* NULL unless it is started */
+  GpuChannel *channel; /* from the last sample, which keeps the driver open for the next */
+  guint stops;         /* counts the calls of stop(), which a signal handler may make */
+
+  /* Where the ticker runs. Under the lock, for a thread that drops the last reference. */
+  GMainContext *context;
+  pid_t process;
+  gboolean abandoned; /* that has happened */
+
+  GpuRates *rates;
+  gint64 reading_time; /* when the reading that it shows was begun */
+  gboolean applying;
+  GpuRecordList *processes; /* the record's */
+  GArray *keys;             /* of the processes, in their order */
+};
+
+/* Shows the reading, unless the monitor has a newer one, and emits the signals. */
+void gpu_monitor_apply (GpuMonitor *self, GpuReading *reading);
+
+/* Has a started monitor follow its new interval. */
+void gpu_monitor_reschedule (GpuMonitor *self);
+
+/* Stops the monitor from whichever thread drops it. Returns FALSE where the monitor's main context
+ * is busy in another thread: that then has a reference, and drops it when it has stopped it. */
+gboolean gpu_monitor_stop_from_any_thread (GpuMonitor *self);

@@ -1,0 +1,162 @@
+#include "gpu-channel-private.h"
+
+#include <sys/socket.h>
+
+#include "gpu-service-private.h"
+#include "probe/pipe/gpu-codec-private.h"
+#include "util/gpu-deadline-private.h"
+
+/* An answer that has waited longer than this, because the caller was paused or busy, is stale. */
+#define MAX_AGE (100 * G_TIME_SPAN_MILLISECOND)
+
+struct _GpuChannel
+{
+  GpuRecord *subject;
+  GpuService *service; /* NULL while there is no link */
+  GpuLink link;
+
+  guint16 tag;
+  gint64 due;
+  GpuDeadline deadline;
+  gboolean asked_again; /* in place of a stale answer */
+};
+
+GpuChannel *
+gpu_channel_new (GpuRecord *subject)
+{
+  GpuChannel *self = g_new0 (GpuChannel, 1);
+
+  self->subject = subject;
+  self->link = GPU_LINK_NONE;
+  gpu_record_set_uint (subject, GPU_SUBJECT_ROW_TIMEOUT, gpu_probe_get_timeout (0, NULL));
+  return self;
+}
+
+static void
+disconnect (GpuChannel *self)
+{
+  if (self->service == NULL)
+    return;
+
+  /* Closing alone would not do, since a forked child may have the socket too. */
+  if (!gpu_service_is_inherited (self->service))
+    shutdown (self->link.fd, SHUT_RDWR);
+  gpu_link_close (&self->link);
+  g_clear_pointer (&self->service, gpu_service_release);
+}
+
+void
+gpu_channel_free (GpuChannel *self)
+{
+  disconnect (self);
+  gpu_record_free (self->subject);
+  g_free (self);
+}
+
+static void
+send_question (GpuChannel *self)
+{
+  gint64 timeout = (gint64) gpu_record_get_uint (self->subject, GPU_SUBJECT_ROW_TIMEOUT);
+
+  /* The probe may have to start a driver, and to finish a read that began too early. */
+  self->deadline =
+      gpu_deadline_start (MAX (self->due, g_get_monotonic_time ()),
+                          timeout + 2 * MIN (timeout, GPU_LINK_READ_LIMIT) + GPU_PROBE_GRACE);
+  gpu_link_send (&self->link, GPU_FRAME_ASK, ++self->tag, &self->due, sizeof self->due);
+}
+
+void
+gpu_channel_ask (GpuChannel *self, gint64 due)
+{
+  if (self->service != NULL && gpu_service_is_inherited (self->service))
+    disconnect (self);
+
+  self->due = due;
+  self->asked_again = FALSE;
+  if (self->service != NULL)
+    send_question (self);
+}
+
+/* Returns the problem, or NULL. */
+static GpuRecord *
+connect_and_ask (GpuChannel *self)
+{
+  GpuRecord *problem = NULL;
+
+  self->service = gpu_service_connect (&self->link, &problem);
+  if (self->service == NULL)
+    return problem;
+
+  gpu_codec_put_record (&self->link, GPU_FRAME_SUBJECT, 0, self->subject);
+  send_question (self);
+  return NULL;
+}
+
+static GpuReading *
+give_up (GpuChannel *self, gboolean silent)
+{
+  GpuRecord *problem = gpu_service_give_up (self->service, silent);
+
+  disconnect (self);
+  return gpu_reading_new_lost (problem);
+}
+
+/* Returns NULL for a stale answer, and asks again. A caller that is always slow gets the second. */
+static GpuReading *
+take_answer (GpuChannel *self, const GpuFrame *frame)
+{
+  g_autoptr (GpuReading) reading = gpu_codec_parse_reading (frame);
+  gint64 now = g_get_monotonic_time ();
+
+  if (reading == NULL || reading->finished > now)
+    return gpu_reading_new_lost (gpu_probe_explain_damage (0));
+  if (self->asked_again || now - reading->finished <= MAX_AGE)
+    return g_steal_pointer (&reading);
+
+  gpu_channel_ask (self, now);
+  self->asked_again = TRUE;
+  return NULL;
+}
+
+static GpuReading *
+listen_to_probe (GpuChannel *self)
+{
+  GpuReading *reading = NULL;
+  GpuLinkStatus status;
+  GpuFrame frame;
+
+  gpu_link_flush (&self->link);
+  while ((status = gpu_link_receive (&self->link, &frame)) == GPU_LINK_FRAME)
+    if (frame.type == GPU_FRAME_READING && frame.tag == self->tag
+        && (reading = take_answer (self, &frame)) != NULL)
+      return reading;
+
+  if (status != GPU_LINK_WAITING)
+    return give_up (self, FALSE);
+  if (gpu_deadline_has_passed (&self->deadline, g_get_monotonic_time ()))
+    return give_up (self, TRUE);
+  return NULL;
+}
+
+GpuWait
+gpu_channel_get_wait (const GpuChannel *self)
+{
+  if (self->service == NULL)
+    return (GpuWait){ -1, self->due };
+  return (GpuWait){ self->link.fd, gpu_deadline_get_next_check (&self->deadline) };
+}
+
+GpuReading *
+gpu_channel_receive (GpuChannel *self, GpuWait *wait)
+{
+  GpuReading *reading = NULL;
+  GpuRecord *problem;
+
+  if (self->service != NULL)
+    reading = listen_to_probe (self);
+  else if (g_get_monotonic_time () >= self->due && (problem = connect_and_ask (self)) != NULL)
+    reading = gpu_reading_new_lost (problem);
+
+  *wait = gpu_channel_get_wait (self);
+  return reading;
+}

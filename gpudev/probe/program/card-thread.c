@@ -1,0 +1,96 @@
+#include "card-thread.h"
+
+#include <pthread.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "probe/pipe/gpu-codec-private.h"
+#include "sources/gpu-card-reader-private.h"
+
+static GMutex lock;
+static GCond thread_ended;
+static guint n_threads;
+
+static void
+announce_start (gboolean starting, gpointer link)
+{
+  gpu_link_send (link, starting ? GPU_FRAME_STARTING : GPU_FRAME_STARTED, 0, NULL, 0);
+}
+
+static void
+answer_questions (GpuLink *link, const GpuRecord *subject)
+{
+  g_autoptr (GpuCardReader) reader = gpu_card_reader_new (subject, announce_start, link);
+  GpuFrame frame;
+
+  while (gpu_link_receive (link, &frame) == GPU_LINK_FRAME)
+    {
+      const char *library;
+      g_autoptr (GpuReading) reading = gpu_card_reader_read (reader, &library);
+
+      if (reading != NULL)
+        gpu_codec_put_reading (link, 0, reading);
+      else
+        gpu_link_put (link, GPU_FRAME_MOVED, 0, library, library != NULL ? strlen (library) : 0);
+      gpu_link_flush (link);
+    }
+}
+
+static void
+count_threads (int change)
+{
+  g_mutex_lock (&lock);
+  n_threads += change;
+  g_cond_signal (&thread_ended);
+  g_mutex_unlock (&lock);
+}
+
+static gpointer
+run_thread (gpointer fd)
+{
+  GpuLink link = gpu_link_open (GPOINTER_TO_INT (fd), TRUE);
+  GpuRecord *subject = NULL;
+  GpuFrame frame;
+
+  if (gpu_link_receive (&link, &frame) == GPU_LINK_FRAME)
+    subject = gpu_codec_parse_subject (&frame);
+  if (subject != NULL)
+    answer_questions (&link, subject);
+
+  gpu_record_free (subject);
+  gpu_link_close (&link);
+  count_threads (-1);
+  return NULL;
+}
+
+static void
+start_thread (int fd)
+{
+  pthread_t thread;
+
+  count_threads (1);
+  if (pthread_create (&thread, NULL, run_thread, GINT_TO_POINTER (fd)) == 0)
+    {
+      pthread_detach (thread);
+      return;
+    }
+
+  count_threads (-1);
+  close (fd);
+}
+
+void
+card_threads_serve (gconstpointer unused)
+{
+  int fd;
+
+  while (gpu_link_take_over (GPU_LINK_FD, &fd))
+    if (fd >= 0)
+      start_thread (fd);
+
+  /* The threads shut their drivers down. The supervisor does not wait long for that. */
+  g_mutex_lock (&lock);
+  while (n_threads > 0)
+    g_cond_wait (&thread_ended, &lock);
+  g_mutex_unlock (&lock);
+}

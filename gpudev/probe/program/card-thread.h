@@ -1,0 +1,7 @@
+#pragma once
+
+#include <glib.h>
+
+/* The whole life of a worker that reads cards. It is handed one link for each card, and gives each
+ * a thread, so that a card which is stuck holds up no other. */
+void card_threads_serve (gconstpointer unused);

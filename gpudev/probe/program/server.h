@@ -1,0 +1,6 @@
+#pragma once
+
+#include "loop.h"
+
+/* Serves a process's monitors until it has none. Each hands over a link of its own. */
+void server_run (Loop *loop);

@@ -1,0 +1,25 @@
+#pragma once
+
+#include "gpu-reading-private.h"
+#include "sources/pci/gpu-card-sysfs-private.h"
+
+/* Any query restarts a card's autosuspend timer, so steady polling keeps an idle card awake. A card
+ * that could sleep, and has been idle for a while, therefore gets a rest: a time, longer than that
+ * timer, in which nothing of it is touched. If it is still awake then, something else holds it, and
+ * the next rest comes later.
+ *
+ * The policy has no clock of its own. It is told the time, in microseconds. */
+typedef struct _GpuSleepPolicy GpuSleepPolicy;
+
+GpuSleepPolicy *gpu_sleep_policy_new (void);
+void gpu_sleep_policy_free (GpuSleepPolicy *self);
+
+/* Ask this before each reading of a card that is awake. */
+gboolean gpu_sleep_policy_is_resting (GpuSleepPolicy *self, const GpuFoundCard *card, gint64 now);
+
+/* Call this after each reading. Returns TRUE if the card's driver should be let go now. */
+gboolean gpu_sleep_policy_note_reading (GpuSleepPolicy *self, const GpuFoundCard *card,
+                                        const GpuReading *reading, gint64 now);
+
+/* The card has fallen asleep, or has gone. */
+void gpu_sleep_policy_reset (GpuSleepPolicy *self);

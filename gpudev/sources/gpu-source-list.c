@@ -1,0 +1,12 @@
+/* The one list of the sources. */
+
+#include "gpu-source-private.h"
+
+extern const GpuSource gpu_pci_source;
+extern const GpuSource gpu_nvml_source;
+extern const GpuSource gpu_hwmon_source;
+extern const GpuSource gpu_drm_source;
+
+const GpuSource *const gpu_sources[] = {
+  &gpu_pci_source, &gpu_nvml_source, &gpu_hwmon_source, &gpu_drm_source, NULL,
+};

@@ -1,0 +1,46 @@
+#pragma once
+
+#include "gpu-reading-private.h"
+#include "sources/pci/gpu-card-sysfs-private.h"
+
+/* A source is one place that knows something of cards. Several may serve one card. It fills in
+ * records, and makes no object. Each function but the first is optional. */
+typedef struct
+{
+  /* The driver's library that it loads, which gets a worker of its own; NULL where it reads only
+   * the kernel's files. */
+  const char *library;
+
+  /* For read_memory(), the card may have no folder, and only a device's vendor and address. */
+  gboolean (*serves) (const GpuFoundCard *card);
+
+  /* This runs in the caller, so it reads only files, at once, and wakes no card. */
+  void (*read_facts) (GpuFoundCard *card);
+
+  /* The rest run in the probe, on a card that is awake, and may hang or crash. */
+
+  /* Returns what the next two are given. Where that fails, it fails the reading and returns NULL.
+   * The card outlives the result. */
+  gpointer (*open) (const GpuFoundCard *card, GpuReading *reading);
+  /* A reading is `unsupported` until a source finds something and makes it `active`. */
+  void (*read) (gpointer state, GpuReading *reading);
+  void (*close) (gpointer state);
+
+  /* Reads the memory rows for one device, which may be a part of the card. @uuid may be NULL. */
+  void (*read_memory) (const GpuFoundCard *card, const char *uuid, GpuReading *reading);
+} GpuSource;
+
+/* In the order in which they are read, with NULL at the end. */
+extern const GpuSource *const gpu_sources[];
+
+/* These ask each source that serves the card. */
+const char *gpu_sources_get_library (const GpuFoundCard *card);
+void gpu_sources_read_facts (GpuFoundCard *card);
+void gpu_sources_read_memory (const GpuFoundCard *card, const char *uuid, GpuReading *reading);
+
+/* The open sources of one card. */
+typedef struct _GpuSourceSet GpuSourceSet;
+
+GpuSourceSet *gpu_source_set_open (const GpuFoundCard *card, GpuReading *reading);
+void gpu_source_set_read (GpuSourceSet *self, GpuReading *reading);
+void gpu_source_set_close (GpuSourceSet *self);
