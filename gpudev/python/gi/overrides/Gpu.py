@@ -2,7 +2,7 @@
 
 import functools
 import weakref
-from typing import Any, Callable, Optional
+from typing import Any, Callable, Iterator, Optional
 
 import gi
 from gi.module import get_introspection_module
@@ -47,39 +47,17 @@ def _read(obj: Any, name: str) -> Any:
     return value if value == value and (value or _has(obj, name)) else None
 
 
-def _may_store(obj: Any, changes: bool) -> bool:
+def _may_store(obj: Any) -> bool:
     """Storing on a wrapper makes it a toggle reference. Before GLib 2.80 that can deadlock with a
-    weak reference in another thread, so it is done only where gpudev holds the object strongly.
-    What can change is stored only on devices, which say when to forget it."""
+    weak reference in another thread, so it is done only where gpudev holds the object strongly."""
     if isinstance(obj, Gpu.ClDevice):
         return _get_parent(obj) is None
-    return isinstance(obj, Gpu.CudaDevice) or (
-        not changes and isinstance(obj, (Gpu.ClPlatform, Gpu.Card)))
-
-
-_refreshes = 0
-
-
-def _read_and_store(obj: Any, key: str, read: Callable[[], Any]) -> Any:
-    before, stored = _refreshes, obj.__dict__
-    value = read()
-    if _refreshes == before:
-        stored[key] = value
-    return value
-
-
-def _forget_what_changes(device: Any) -> bool:
-    global _refreshes
-    _refreshes += 1
-    if _may_store(device, True):
-        for key in ("_gpu_values", *(name for name, changes in _layout(device).items() if changes)):
-            device.__dict__.pop(key, None)
-    return True
+    return isinstance(obj, (Gpu.Device, Gpu.ClPlatform, Gpu.Card))
 
 
 class _Attribute:
-    """Reads a property. Where it may, the value then goes into the wrapper's own dictionary,
-    which Python looks at first, because this has no __set__."""
+    """Reads a property. A value that never changes then goes into the wrapper's own dictionary,
+    where that is allowed. Python looks there first, because this has no __set__."""
 
     def __init__(self, name: str, dashed: str, description: Optional[str]) -> None:
         self.name = name
@@ -96,12 +74,14 @@ class _Attribute:
         changes = _layout(obj).get(self.name)
         if changes is None:
             return _get_property(obj, self.dashed)
-        if _may_store(obj, changes):
-            return _read_and_store(obj, self.name, lambda: _read(obj, self.dashed))
 
-        # A monitor's readings take the short way from now on.
-        self.live = not isinstance(obj, Gpu.Device)
-        return _read(obj, self.dashed)
+        value = _read(obj, self.dashed)
+        if changes:
+            # This takes the short way from now on.
+            self.live = True
+        elif _may_store(obj):
+            obj.__dict__[self.name] = value
+        return value
 
 
 def _setattr(self: Any, name: str, value: Any) -> None:
@@ -116,19 +96,34 @@ def _setattr(self: Any, name: str, value: Any) -> None:
         raise AttributeError(f"{type(self).__name__}.{name} is read-only")
 
 
-def _read_all(obj: Any) -> dict[str, Any]:
-    values = ((name, _read(obj, name.replace("_", "-"))) for name in _layout(obj))
-    return {name: value for name, value in values if value is not None}
+def _read_constants(obj: Any) -> tuple[dict[str, Any], list[tuple[str, str]]]:
+    """Returns the values that never change, with places kept for those that can, and both
+    spellings of the names of those."""
+    values, changing = {}, []
+    for name, changes in _layout(obj).items():
+        dashed = name.replace("_", "-")
+        if changes:
+            values[name] = None
+            changing.append((name, dashed))
+        elif (value := _read(obj, dashed)) is not None:
+            values[name] = value
+    return values, changing
 
 
 def _as_dict(self: Any) -> dict[str, Any]:
     """Returns the attributes that have a value, by their Python names."""
-    values = self._gpu_values
-    if values is None:
-        if not _may_store(self, True):
-            return _read_all(self)
-        values = _read_and_store(self, "_gpu_values", lambda: _read_all(self))
-    return values.copy()
+    known = self._gpu_constants
+    if known is None:
+        known = _read_constants(self)
+        if _may_store(self):
+            self.__dict__["_gpu_constants"] = known
+
+    values = known[0].copy()
+    for name, dashed in known[1]:
+        values[name] = _read(self, dashed)
+        if values[name] is None:
+            del values[name]
+    return values
 
 
 def _repr(self: Any) -> str:
@@ -153,10 +148,7 @@ for _class in (Gpu.Device, Gpu.CudaDevice, Gpu.ClDevice, Gpu.ClPlatform, Gpu.Pro
     _class.__repr__ = _repr
     _class.as_dict = _as_dict
     _class.query = _query_value
-    _class._gpu_values = None
-
-# A hook runs before any handler, so none of those meets an old value.
-GObject.add_emission_hook(Gpu.Device, "refreshed", _forget_what_changes)
+    _class._gpu_constants = None
 
 
 # A sub-device that has a wrapper is found here, so that looking it up never goes through GLib's
@@ -197,7 +189,49 @@ Gpu.CudaDevice.from_handle = _taking_objects(Gpu.CudaDevice.from_handle)
 for _name in ("partition_equally", "partition_by_counts", "partition_by_affinity"):
     setattr(Gpu.ClDevice, _name, _remembering(getattr(Gpu.ClDevice, _name)))
 
-_scan = Gpu.Registry.scan
+
+def _run_signal_handlers(raised: list[BaseException]) -> Iterator[bool]:
+    """The library resumes this while it waits, and Python then runs its signal handlers. In a
+    function they could raise before the first statement, where PyGObject would swallow that."""
+    while True:
+        try:
+            while True:
+                yield bool(raised)
+        except GeneratorExit:
+            return
+        except BaseException as exception:
+            raised.append(exception)
+
+
+_push_interrupt, _pop_interrupt = Gpu.interrupt_push, Gpu.interrupt_pop
+
+
+def _interruptible(call: Callable[..., Any]) -> Callable[..., Any]:
+    """Lets Ctrl-C, or whatever a signal handler raises, end a call that waits for the probe."""
+    @functools.wraps(call, updated=())
+    def wrapper(*args: Any, **keywords: Any) -> Any:
+        raised: list[BaseException] = []
+        handlers = _run_signal_handlers(raised)
+        next(handlers)
+        if raised:
+            raise raised[0]
+
+        try:
+            _push_interrupt(handlers.__next__)
+            return call(*args, **keywords)
+        finally:
+            _pop_interrupt()
+            if raised:
+                raise raised[0] from None
+    return wrapper
+
+
+Gpu.Device.refresh = _interruptible(Gpu.Device.refresh)
+Gpu.Device.query_free_memory = _interruptible(Gpu.Device.query_free_memory)
+Gpu.Monitor.sample = _interruptible(Gpu.Monitor.sample)
+Gpu.Registry.get_default = staticmethod(_interruptible(Gpu.Registry.get_default))
+
+_scan = _interruptible(Gpu.Registry.scan)
 _list_devices = Gpu.Registry.list_devices
 
 
