@@ -4,7 +4,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <stdlib.h>
 #include <unistd.h>
 
 #include "backends/gpu-backend-private.h"
@@ -316,27 +315,18 @@ gpu_registry_to_json (GpuRegistry *self)
  * @filename: (type filename): the file to make or replace
  * @error: return location for an error
  *
- * Saves a snapshot atomically: the file holds either its old contents or all of the new.
+ * Saves a snapshot through [func@Gpu.save_text], so the file holds either its old contents or all
+ * of the new.
  *
  * Returns: whether it was saved
  */
 gboolean
 gpu_registry_save_snapshot (GpuRegistry *self, const char *filename, GError **error)
 {
-  g_autofree char *target = NULL;
   g_autofree char *text = NULL;
 
   g_return_val_if_fail (GPU_IS_REGISTRY (self) && filename != NULL, FALSE);
 
-  if (g_file_test (filename, G_FILE_TEST_EXISTS) && !g_file_test (filename, G_FILE_TEST_IS_REGULAR))
-    {
-      g_set_error_literal (error, G_FILE_ERROR, G_FILE_ERROR_INVAL, "not a regular file");
-      name_file (error, filename);
-      return FALSE;
-    }
-
-  /* Saving renames a new file into place, which must not be the place of a link. */
-  target = realpath (filename, NULL);
   text = gpu_registry_to_json (self);
-  return g_file_set_contents (target ?: filename, text, -1, error);
+  return gpu_save_text (filename, text, error);
 }

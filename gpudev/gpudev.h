@@ -8,6 +8,7 @@
 #include <gpudev/gpu-device.h>
 #include <gpudev/gpu-enums.h>
 #include <gpudev/util/gpu-error.h>
+#include <gpudev/util/gpu-file.h>
 #include <gpudev/util/gpu-interrupt.h>
 #include <gpudev/gpu-problem.h>
 #include <gpudev/gpu-registry.h>

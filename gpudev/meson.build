@@ -39,7 +39,7 @@ foreach folder, names : {
         'gpu-device.h', 'gpu-monitor.h', 'gpu-problem.h', 'gpu-process.h', 'gpu-registry.h'],
   'backends/cuda': ['gpu-cuda-device.h'],
   'backends/opencl': ['gpu-cl-device.h', 'gpu-cl-platform.h'],
-  'util': ['gpu-error.h', 'gpu-interrupt.h'],
+  'util': ['gpu-error.h', 'gpu-file.h', 'gpu-interrupt.h'],
 }
   foreach name : names
     public_headers += files(folder / name)
@@ -76,7 +76,7 @@ public_sources = files(
   'backends/cuda/gpu-cuda-device.c',
   'backends/opencl/gpu-cl-device.c', 'backends/opencl/gpu-cl-platform.c',
   'backends/opencl/gpu-cl-sub-device.c',
-  'util/gpu-error.c', 'util/gpu-interrupt.c',
+  'util/gpu-error.c', 'util/gpu-file.c', 'util/gpu-interrupt.c',
 )
 
 private_sources = files(

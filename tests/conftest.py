@@ -1,5 +1,8 @@
 import json
+import os
 import subprocess
+import tempfile
+from pathlib import Path
 
 import pytest
 
@@ -7,8 +10,11 @@ from machine import BUILD, Machine
 
 
 @pytest.fixture
-def machine(tmp_path):
-    return Machine(tmp_path)
+def machine():
+    # Not in pytest's own folder, which a test that runs gpudev as another user could not enter.
+    with tempfile.TemporaryDirectory(prefix="gpudev-test-") as folder:
+        os.chmod(folder, 0o755)
+        yield Machine(Path(folder))
 
 
 @pytest.fixture

@@ -19,7 +19,7 @@ subdir('c')
 suites = {'library': ['c']}
 if sanitizer != 'thread'
   suites = {'library': ['c', 'loading', 'readings', 'metrics', 'answers', 'identity', 'cli',
-                        'snapshots']}
+                        'snapshots', 'saving']}
 endif
 if sanitizer == 'none'
   suites += {'headers': ['headers']}

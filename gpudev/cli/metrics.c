@@ -2,7 +2,6 @@
 
 #include "cli.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 static const struct
@@ -204,7 +203,6 @@ cli_metrics (const CliOptions *options, char **words)
   g_autoptr (GPtrArray) monitors = cli_sample_cards ();
   g_autoptr (GString) text = make_text (monitors);
   g_autoptr (GError) error = NULL;
-  g_autofree char *target = NULL;
 
   if (output == NULL || g_str_equal (output, "-"))
     {
@@ -212,12 +210,7 @@ cli_metrics (const CliOptions *options, char **words)
       return CLI_OK;
     }
 
-  /* A new file is renamed into place, which must not be the place of a device or a link. */
-  if (g_file_test (output, G_FILE_TEST_EXISTS) && !g_file_test (output, G_FILE_TEST_IS_REGULAR))
-    return cli_fail (CLI_FAILED, "%s: not a regular file", output);
-
-  target = realpath (output, NULL);
-  if (!g_file_set_contents (target ?: output, text->str, (gssize) text->len, &error))
+  if (!gpu_save_text (output, text->str, &error))
     return cli_fail (CLI_FAILED, "%s", error->message);
   return CLI_OK;
 }
