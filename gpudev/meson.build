@@ -21,10 +21,14 @@ generated = custom_target('tables',
 )
 generated_headers = [generated[0], generated[1], generated[2]]
 
+version_parts = meson.project_version().split('.')
 version_header = configure_file(
   input: 'gpu-version.h.in',
   output: 'gpu-version.h',
-  configuration: {'VERSION': meson.project_version()},
+  configuration: {
+    'VERSION': meson.project_version(),
+    'MAJOR': version_parts[0], 'MINOR': version_parts[1], 'MICRO': version_parts[2],
+  },
   install_dir: header_dir,
 )
 
@@ -106,7 +110,7 @@ libgpudev = shared_library(api_name, public_sources, private_sources, generated[
   gnu_symbol_visibility: 'hidden',
   # Its types and its fork handlers stay registered.
   link_args: ['-Wl,-z,nodelete', '-Wl,-Bsymbolic-functions', '-Wl,--exclude-libs,libgcov.a'],
-  version: '0.0.0',
+  version: '0.@0@.@1@'.format(version_parts[1], version_parts[2]),
   install: true,
 )
 

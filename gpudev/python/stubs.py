@@ -19,6 +19,11 @@ from typing import Any, Callable, Iterator, Optional, Sequence
 from gi.repository import Gio, GObject  # type: ignore
 
 VERSION: str
+MAJOR_VERSION: int
+MINOR_VERSION: int
+MICRO_VERSION: int
+
+def save_text(filename: str, text: str) -> bool: ...
 '''
 
 KINDS = {"BOOLEAN": "bool", "INT": "int", "UINT": "int", "UINT64": "int", "DOUBLE": "float",

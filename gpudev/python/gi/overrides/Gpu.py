@@ -15,9 +15,9 @@ Gpu = get_introspection_module("Gpu")
 __all__: list[str] = []
 
 # PyGObject makes a class when it is first used, and another thread can meet it half made.
-for _name in dir(Gpu):
-    if _name[0].isupper():
-        getattr(Gpu, _name)
+_everything = [getattr(Gpu, name) for name in dir(Gpu) if name[0].isupper()]
+_classes = [found for found in _everything if isinstance(found, type)
+            and issubclass(found, Gpu.Attributes) and found is not Gpu.Attributes]
 
 _get_property = GObject.Object.get_property
 _Variant = GLib.Variant
@@ -139,8 +139,7 @@ def _query_value(self: Any, name: str) -> Any:
     return _to_python(_query(self, name)[1])
 
 
-for _class in (Gpu.Device, Gpu.CudaDevice, Gpu.ClDevice, Gpu.ClPlatform, Gpu.Problem, Gpu.Card,
-               Gpu.Monitor, Gpu.Process):
+for _class in _classes:
     for _pspec in GObject.list_properties(_class):
         _name = _pspec.name.replace("-", "_")
         setattr(_class, _name, _Attribute(_name, _pspec.name, _pspec.blurb))
