@@ -22,7 +22,7 @@ def lacks_vala(language):
 
 
 def write(path, content):
-    """Replaces the file at once, since a sampler may be reading it."""
+    """Replaces the file at once, since the probe may be reading it."""
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_name(".draft")
     draft.write_bytes(content if isinstance(content, bytes) else f"{content}\n".encode())
@@ -36,6 +36,7 @@ class Driver:
         library.parent.mkdir(parents=True, exist_ok=True)
         shutil.copy(BUILD / f"tests/fakes/{fake}.so", library)
         self.library = library
+        self.answers = Path(f"{library}.ini")
         parser = configparser.RawConfigParser(delimiters="=")
         parser.optionxform = lambda key: key.split()[0]
         parser.read(DATA / seed if seed else [])
@@ -51,7 +52,7 @@ class Driver:
                 lines.append(f"{key}=" + "".join(
                     chr(byte) if 32 <= byte < 127 and byte != 92 else f"\\{byte:03o}"
                     for byte in raw))
-        write(Path(f"{self.library}.ini"), "\n".join(lines))
+        write(self.answers, "\n".join(lines))
         return self
 
     def set(self, group, values):

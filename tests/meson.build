@@ -22,14 +22,14 @@ if sanitizer != 'thread'
                         'snapshots', 'saving']}
 endif
 if sanitizer == 'none'
-  suites += {'headers': ['headers']}
+  suites += {'headers': ['headers', 'layers']}
 endif
 if scanner.found()
   subdir('bindings')
-  suites += {'bindings': ['bindings', 'examples'], 'gtk': ['gtk_monitor']}
+  suites += {'bindings': ['probe', 'lifetimes', 'bindings', 'examples'], 'gtk': ['gtk_monitor']}
 endif
 if vapigen.found()
-  suites += {'packaging': ['packaging']}
+  suites += {'packaging': ['packaging', 'released']}
   subdir('bench')
 endif
 

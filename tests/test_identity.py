@@ -1,5 +1,6 @@
 """Which device is which: across APIs, cards, handles and scans."""
 
+import shutil
 import struct
 
 import pytest
@@ -198,3 +199,73 @@ def test_partitioning_names_what_is_wrong(machine, ask):
     icd.fault("CreateSubDevices", -18, "device 0")
     ask("refresh", "cl:0")
     assert "error -18" in ask("partition", "cl:0", 1)["error"]
+
+
+def replace_card(machine, *arguments, **keywords):
+    shutil.rmtree(machine.root / "sys/devices/pci0" / ADDRESS)
+    (machine.root / "sys/bus/pci/devices" / ADDRESS).unlink()
+    return machine.card(*arguments, **keywords)
+
+
+def test_another_model_in_the_slot_is_another_card(machine, ask):
+    machine.h100()
+    ask("scan"), ask("sample")
+    [before] = ask("cards")
+    replace_card(machine, "nvidia", model=0x2335)
+    assert ask("sample")[0]["state"] == "lost"
+    assert ask("cards")[0]["@"] != before["@"] and ask("card", "cuda:0") is None
+
+    replace_card(machine, "nvidia")
+    assert ask("cards") == [before] == [ask("card", "cuda:0")]
+    assert ask("sample")[0]["power"] == 412.5
+
+
+@pytest.mark.parametrize("uuid", [None, f"hex:{UUID}"], ids=["no UUID", "a UUID of the slot"])
+def test_another_model_in_the_slot_is_another_device(machine, ask, uuid):
+    icd = machine.icd().device({"0x106A": uuid})
+    [before] = ask("scan")
+    icd.device({"0x102B": "text:Another"})
+    assert "No driver reports" in ask("refresh", "cl:0")["error"]
+    [after] = ask("scan")
+    assert after["name"] == "Another" and after["@"] != before["@"]
+
+
+def test_a_gpu_that_has_moved_has_its_new_card(machine, ask):
+    cuda = machine.h100()[0]
+    machine.card("nvidia", "0000:00:07.0")
+    before = ask("scan", 1)[0]
+    ask("events")
+    cuda.device({"pci": "0000:00:07.0", 34: 7})
+    after = ask("scan", 1)[0]
+    assert after["@"] == before["@"] and ask("card", "cuda:0")["id"] == "pci:0000:00:07.0"
+    assert ask("events") == ["pci-address", "pci-device-id", "card"]
+
+
+@pytest.mark.parametrize("look", ["scan", "cards"])
+def test_a_device_follows_its_card_and_notifies(machine, ask, look):
+    machine.cuda()
+    ask("cards"), ask("scan"), ask("events")
+    assert ask("card", "cuda:0") is None
+    machine.card("nvidia")
+    ask(look)
+    assert ask("events") == ["card"] and ask("card", "cuda:0") == ask("cards")[0]
+    (machine.root / "sys/bus/pci/devices" / ADDRESS).unlink()
+    ask(look)
+    assert ask("events") == ["card"] and ask("card", "cuda:0") is None
+
+
+def test_a_key_names_one_device(machine, ask):
+    machine.cuda().device({"uuid": OTHER}, 1)
+    ask("scan")
+    ask("setenv", "CUDA_VISIBLE_DEVICES", "1,0")
+    assert ask("refresh", "cuda:1")["ordinal"] == 0
+    ask("scan", 2)
+    assert [ask("show", key)["uuid"] for key in ("cuda:0", "cuda:1")] == [UUID, OTHER]
+
+    path = machine.folder / "box.json"
+    ask("save", path)
+    listing = machine.gpudev("--from", path, "list").stdout
+    assert listing.count("cuda:0") == listing.count("cuda:1") == 1
+
+    ask("scan")
+    assert [ask("show", key)["uuid"] for key in ("cuda:0", "cuda:1")] == [OTHER, UUID]

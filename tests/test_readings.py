@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import threading
 import time
 
 import pytest
@@ -363,3 +364,35 @@ def test_a_card_that_vanishes_is_lost_and_comes_back_the_same(machine, ask):
     assert ask("cards") == [] and ask("sample")[0]["state"] == "lost"
     machine.amd_card()
     assert ask("cards") == [before] and ask("sample")[0]["power"] == 96
+
+
+def test_a_refusal_is_asked_again_now_and_then(machine, ask):
+    nvml = machine.h100()[2].device({"utilization": None, "field-3": None, "compute": "50:1",
+                                     "fault.nvmlDeviceGetProcessUtilization": 3})
+    assert "utilization" not in ask("sample")[0]
+    nvml.device({"utilization": 9, "field-3": 1, "fault.nvmlDeviceGetProcessUtilization": None})
+    time.sleep(5.1)
+    [card] = ask("sample")
+    assert pick(card, "utilization", "ecc-corrected-errors") == [9, 1]
+    assert card["processes"][0]["utilization"] == 0
+
+
+@pytest.mark.parametrize("call", ["nvmlDeviceGetClockInfo", "nvmlDeviceGetFieldValues",
+                                  "list_processes", "nvmlDeviceGetProcessUtilization"])
+def test_a_card_that_is_lost_in_mid_tick_has_no_values(machine, call):
+    machine.h100()[2].device({"compute": "50:1"}).fault(call, 15, "device 0")
+    [card] = machine.readings()
+    assert card["state"] == "lost" and card["processes"] == []
+    assert set(card) <= {"id", "name", "state", "resting", "problem", "processes"}
+
+
+def test_a_card_that_is_unplugged_in_mid_tick_has_no_values(machine, ask):
+    card = machine.amd_card().set({"mem_busy_percent": None})
+    os.mkfifo(card.folder / "mem_busy_percent")
+
+    def unplug_while_it_is_read():
+        with open(card.folder / "mem_busy_percent", "w"):
+            shutil.rmtree(card.folder)
+
+    threading.Thread(target=unplug_while_it_is_read, daemon=True).start()
+    assert pick(ask("sample")[0], "state", "utilization", "temperature") == ["lost", None, None]

@@ -100,8 +100,8 @@ test_iterate_for (guint milliseconds)
   test_iterate_until (over);
 }
 
-static char *
-read_real (const char *path)
+static GString *
+read_real_bytes (const char *path)
 {
   int fd = (int) syscall (SYS_openat, AT_FDCWD, path, O_RDONLY);
   GString *text = g_string_new (NULL);
@@ -111,7 +111,56 @@ read_real (const char *path)
   while ((size = read (fd, chunk, sizeof chunk)) > 0)
     g_string_append_len (text, chunk, size);
   close (fd);
-  return g_string_free (text, FALSE);
+  return text;
+}
+
+static char *
+read_real (const char *path)
+{
+  return g_string_free (read_real_bytes (path), FALSE);
+}
+
+static GPtrArray *
+list_real (const char *path)
+{
+  DIR *folder = fdopendir ((int) syscall (SYS_openat, AT_FDCWD, path, O_RDONLY));
+  GPtrArray *names = g_ptr_array_new_with_free_func (g_free);
+  const struct dirent *entry;
+
+  while ((entry = readdir (folder)) != NULL)
+    if (g_ascii_isdigit (entry->d_name[0]))
+      g_ptr_array_add (names, g_build_filename (path, entry->d_name, NULL));
+  closedir (folder);
+  return names;
+}
+
+TestProbeUse
+test_measure_probe (void)
+{
+  g_autoptr (GPtrArray) processes = list_real ("/proc");
+  const char *mark = g_getenv ("MARK");
+  TestProbeUse use = { 0 };
+
+  for (guint i = 0; i < processes->len; i++)
+    {
+      g_autofree char *status_path = g_build_filename (processes->pdata[i], "status", NULL);
+      g_autofree char *environ_path = g_build_filename (processes->pdata[i], "environ", NULL);
+      g_autofree char *fd_path = g_build_filename (processes->pdata[i], "fd", NULL);
+      g_autofree char *status = read_real (status_path);
+      g_autoptr (GString) environment = read_real_bytes (environ_path);
+      g_autoptr (GPtrArray) descriptors = NULL;
+
+      if (!g_str_has_prefix (status, "Name:\tgpudev-probe")
+          || memmem (environment->str, environment->len, mark, strlen (mark)) == NULL)
+        continue;
+
+      descriptors = list_real (fd_path);
+      use.processes++;
+      use.descriptors += descriptors->len;
+      use.kibibytes +=
+          g_ascii_strtoull (strstr (status, "RssAnon:") + strlen ("RssAnon:"), NULL, 10);
+    }
+  return use;
 }
 
 guint
@@ -127,18 +176,16 @@ test_count_descriptors (void)
 guint
 test_count_threads (const char *prefix)
 {
-  DIR *tasks = fdopendir ((int) syscall (SYS_openat, AT_FDCWD, "/proc/self/task", O_RDONLY));
-  const struct dirent *entry;
+  g_autoptr (GPtrArray) tasks = list_real ("/proc/self/task");
   guint count = 0;
 
-  while ((entry = readdir (tasks)) != NULL)
+  for (guint i = 0; i < tasks->len; i++)
     {
-      g_autofree char *path = g_strconcat ("/proc/self/task/", entry->d_name, "/comm", NULL);
+      g_autofree char *path = g_build_filename (tasks->pdata[i], "comm", NULL);
       g_autofree char *name = read_real (path);
 
-      count += entry->d_name[0] != '.' && g_str_has_prefix (name, prefix);
+      count += g_str_has_prefix (name, prefix);
     }
-  closedir (tasks);
   return count;
 }
 

@@ -47,5 +47,14 @@ guint test_count_threads (const char *prefix);
 gboolean test_is_mapped (const char *name);
 gsize test_count_allocated_bytes (void);
 
+/* What this test's probe uses, in all of its processes. */
+typedef struct
+{
+  guint processes, descriptors;
+  gsize kibibytes;
+} TestProbeUse;
+
+TestProbeUse test_measure_probe (void);
+
 /* How often a fake driver has logged the call. */
 guint test_count_calls (const char *call);

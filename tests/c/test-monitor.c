@@ -2,6 +2,7 @@
 
 #include "support.h"
 
+#include <string.h>
 #include <umockdev.h>
 
 static GThread *main_thread;
@@ -172,6 +173,7 @@ test_many_ticks (gconstpointer position)
   g_autoptr (GpuMonitor) monitor = gpu_monitor_new (test_card (GPOINTER_TO_UINT (position)));
   guint descriptors = 0;
   guint n_ticks = g_test_thorough () ? 100000 : 2000;
+  TestProbeUse probe = { 0 };
   gsize bytes = 0;
 
   for (guint i = 0; i < n_ticks; i++)
@@ -179,11 +181,87 @@ test_many_ticks (gconstpointer position)
       gpu_monitor_sample (monitor);
       descriptors = i == 0 ? test_count_descriptors () : descriptors;
       bytes = i == 500 ? test_count_allocated_bytes () : bytes;
+      probe = i == 1000 ? test_measure_probe () : probe;
     }
 
   g_assert_cmpuint (g_list_model_get_n_items (gpu_monitor_get_processes (monitor)), ==, 1);
   g_assert_cmpuint (test_count_allocated_bytes (), <, bytes + 16384);
   g_assert_cmpuint (test_count_descriptors (), ==, descriptors);
+
+  /* A sanitizer holds freed memory back. The smallest leak, once a tick, would be 1.5 MiB. */
+  g_assert_cmpuint (probe.processes, ==, 2);
+  g_assert_cmpuint (test_measure_probe ().descriptors, ==, probe.descriptors);
+  if (g_test_thorough ())
+    g_assert_cmpuint (test_measure_probe ().kibibytes, <, probe.kibibytes + 256);
+}
+
+static void
+rename_process (guint number)
+{
+  g_autofree char *path = g_build_filename (g_getenv ("UMOCKDEV_DIR"), "proc/50/stat", NULL);
+  g_autofree char *stat =
+      g_strdup_printf ("50 (step %u) S 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 7 0", number);
+
+  g_assert_true (g_file_set_contents_full (path, stat, -1, G_FILE_SET_CONTENTS_NONE, 0644, NULL));
+}
+
+static void
+test_a_process_that_renames_itself (void)
+{
+  g_autoptr (GpuMonitor) monitor = gpu_monitor_new (test_card (0));
+  g_autoptr (GpuProcess) process = NULL;
+  gsize bytes = 0;
+
+  for (guint i = 0; i < 3000; i++)
+    {
+      rename_process (i);
+      gpu_monitor_sample (monitor);
+      process = process ?: g_list_model_get_item (gpu_monitor_get_processes (monitor), 0);
+      g_assert_nonnull (gpu_process_get_name (process));
+      bytes = i == 500 ? test_count_allocated_bytes () : bytes;
+    }
+
+  g_assert_cmpstr (gpu_process_get_name (process), ==, "step 2999");
+  g_assert_cmpuint (test_count_allocated_bytes (), <, bytes + 16384);
+}
+
+static GpuMonitor *shared_monitor;
+
+/* One thread samples, while the process comes, goes and changes its name. The others serialise. */
+static gpointer
+sample_or_serialise (gpointer number)
+{
+  g_autofree char *path = g_build_filename (g_getenv ("UMOCKDEV_DIR"), "proc/50/fdinfo/3", NULL);
+  static gboolean over;
+
+  for (guint i = 0; number == NULL && i < 200; i++)
+    {
+      g_file_set_contents_full (path, i % 4 ? "drm-client-id: 1" : "", -1, G_FILE_SET_CONTENTS_NONE,
+                                0644, NULL);
+      rename_process (i);
+      gpu_monitor_sample (shared_monitor);
+    }
+  if (number == NULL)
+    g_atomic_int_set (&over, TRUE);
+
+  while (!g_atomic_int_get (&over))
+    {
+      g_autofree char *json = gpu_attributes_to_json (GPU_ATTRIBUTES (shared_monitor));
+      g_autofree char *text = gpu_attributes_to_string (GPU_ATTRIBUTES (shared_monitor));
+
+      g_assert_true (strstr (json, "\"processes\":[") != NULL
+                     && strstr (text, "processes=") != NULL);
+      g_usleep (200);
+    }
+  return NULL;
+}
+
+static void
+test_any_thread_may_serialise (void)
+{
+  shared_monitor = gpu_monitor_new (test_card (1));
+  g_ptr_array_unref (test_run_threads (sample_or_serialise));
+  g_assert_finalize_object (shared_monitor);
 }
 
 int
@@ -196,6 +274,8 @@ main (int argc, char **argv)
   g_test_add_func ("/logged/threads/churn", test_threads);
   g_test_add_func ("/fake/threads/a-handler-may-stop", test_a_handler_may_stop_and_drop);
   g_test_add_func ("/stuck/threads/a-stuck-card", test_a_stuck_card);
+  g_test_add_func ("/fake/threads/serialise", test_any_thread_may_serialise);
+  g_test_add_func ("/fake/renaming", test_a_process_that_renames_itself);
   g_test_add_func ("/fake/hotplug", test_hotplug);
   g_test_add_data_func ("/fake/many-ticks/nvml", GUINT_TO_POINTER (0), test_many_ticks);
   g_test_add_data_func ("/fake/many-ticks/drm", GUINT_TO_POINTER (1), test_many_ticks);

@@ -1,5 +1,11 @@
 /* Seeded properties of records, and of what is shared below the public API. */
 
+#include <sys/resource.h>
+
+#include "gpu-card-private.h"
+#include "sources/gpu-card-reader-private.h"
+#include "sources/nvml/gpu-nvml-private.h"
+#include "util/gpu-deadline-private.h"
 #include "record/gpu-json-private.h"
 #include "util/gpu-text-private.h"
 #include "util/gpu-proc-private.h"
@@ -177,6 +183,70 @@ test_one_walk_serves_every_card (void)
   g_assert_cmpuint (shared, >, ROUNDS / 2);
 }
 
+static void
+test_a_deadline_does_not_run_in_a_pause (void)
+{
+  const gint64 second = G_TIME_SPAN_SECOND;
+  GpuDeadline deadline = gpu_deadline_start (second, 5 * second);
+  gint64 now = 60 * second;
+
+  g_assert_false (gpu_deadline_has_passed (&deadline, 0));
+  while (!gpu_deadline_has_passed (&deadline, now))
+    now = gpu_deadline_get_next_check (&deadline);
+  g_assert_cmpint (now, ==, 65 * second);
+}
+
+static void
+test_the_delay_grows_and_is_forgotten (void)
+{
+  GpuBackoff backoff = { 0 };
+
+  for (guint i = 0; i < 10; i++)
+    {
+      gpu_backoff_fail (&backoff, backoff.retry_time + 1);
+      g_assert_cmpint (backoff.delay, ==, MIN (250 << i, 16000) * G_TIME_SPAN_MILLISECOND);
+    }
+  gpu_backoff_fail (&backoff, backoff.retry_time + G_TIME_SPAN_HOUR);
+  g_assert_cmpint (backoff.delay, ==, 250 * G_TIME_SPAN_MILLISECOND);
+}
+
+static void
+ignore_start (gboolean starting, gpointer data)
+{
+}
+
+/* What runs in the probe, run here, where the test can take its descriptors away. */
+static void
+test_a_failure_to_look_is_no_answer (void)
+{
+  g_autoptr (GPtrArray) cards = gpu_card_list_list_cards (gpu_card_list_get_default ());
+  g_autoptr (GpuRecord) subject = gpu_card_make_subject (cards->pdata[1]);
+  g_autoptr (GpuCardReader) reader = gpu_card_reader_new (subject, ignore_start, NULL);
+  g_autoptr (GpuReading) starved = NULL;
+  g_autoptr (GpuReading) fed = NULL;
+  g_autoptr (GpuRecord) problem = NULL;
+  const char *library;
+  struct rlimit limit;
+
+  getrlimit (RLIMIT_NOFILE, &limit);
+  setrlimit (RLIMIT_NOFILE, &(struct rlimit){ 0, limit.rlim_max });
+  starved = gpu_card_reader_read (reader, &library);
+  g_assert_null (gpu_nvml_init (&problem));
+  setrlimit (RLIMIT_NOFILE, &limit);
+  fed = gpu_card_reader_read (reader, &library);
+
+  g_assert_cmpint (gpu_reading_get_state (starved), ==, GPU_MONITOR_STATE_LOST);
+  g_assert_nonnull (starved->problem);
+  g_assert_cmpint (gpu_record_get_uint (problem, GPU_PROBLEM_ROW_CODE), ==,
+                   GPU_PROBLEM_CODE_FAILED);
+  g_assert_cmpint (gpu_reading_get_state (fed), ==, GPU_MONITOR_STATE_ACTIVE);
+}
+
+#if !GPU_CHECK_VERSION(0, 2, 0) || !GPU_CHECK_VERSION(0, 1, 9) \
+    || GPU_CHECK_VERSION(GPU_MAJOR_VERSION, GPU_MINOR_VERSION, GPU_MICRO_VERSION + 1)
+#error "GPU_CHECK_VERSION() is wrong"
+#endif
+
 int
 main (int argc, char **argv)
 {
@@ -185,6 +255,9 @@ main (int argc, char **argv)
   g_test_add_data_func ("/fake/round-trips/cuda", &gpu_cuda_device_table, test_round_trips);
   g_test_add_data_func ("/fake/round-trips/opencl", &gpu_cl_device_table, test_round_trips);
   g_test_add_func ("/fake/updates", test_updates);
+  g_test_add_func ("/fake/deadline", test_a_deadline_does_not_run_in_a_pause);
+  g_test_add_func ("/fake/backoff", test_the_delay_grows_and_is_forgotten);
+  g_test_add_func ("/fake/no-descriptors", test_a_failure_to_look_is_no_answer);
   g_test_add_func ("/fake/addresses", test_addresses);
   g_test_add_func ("/fake/one-walk-serves-every-card", test_one_walk_serves_every_card);
   return g_test_run ();

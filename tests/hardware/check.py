@@ -136,6 +136,33 @@ def check_under_load(device):
             load.kill()
 
 
+def check_monitor_follows_a_load(device):
+    """One run of gpudev monitor, from before a job starts until after it has ended."""
+    environment = {**os.environ, "CUDA_VISIBLE_DEVICES": device["visible-id"]}
+    command = ["gpudev", "monitor", "--json", "--interval", "0.25"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE) as monitor:
+        def comes_to(condition):
+            for _, line in zip(range(240), monitor.stdout):
+                card = next(card for card in json.loads(line)["cards"]
+                            if card["id"] == "pci:" + device["pci-address"])
+                if card["state"] != "active" or condition(card):
+                    return card["state"] == "active"
+            return False
+
+        def is_idle(card):
+            return card["utilization"] == 0 and not card["processes"]
+
+        check("the monitor starts idle", comes_to(is_idle))
+        with subprocess.Popen([sys.executable, "-c", LOAD], stdout=subprocess.DEVNULL,
+                              env=environment) as load:
+            check("it follows the job", comes_to(
+                lambda card: card["utilization"] > 90 and card["power"] > 200
+                and load.pid in [process["pid"] for process in card["processes"]]))
+            load.kill()
+        check("it is idle again", comes_to(is_idle))
+        monitor.terminate()
+
+
 def main():
     text = run("gpudev", "--json")
     snapshot = json.loads(text)
@@ -150,6 +177,7 @@ def main():
     check_readings("idle", device)
     check("handles, cards and fork", subprocess.run(
         [os.environ.get("GI_PYTHON", "/usr/bin/python3"), HERE / "in_process.py"]).returncode == 0)
+    check_monitor_follows_a_load(device)
     check_under_load(device)
     check_cuda(device)
     print(f"{len(failures)} failed")

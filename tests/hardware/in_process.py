@@ -8,7 +8,7 @@ from pathlib import Path
 import gi
 
 gi.require_version("Gpu", "1.0")
-from gi.repository import Gpu  # noqa: E402
+from gi.repository import GLib, Gpu  # noqa: E402
 
 
 def use_cuda(handle):
@@ -36,6 +36,14 @@ def child_can_use_cuda():
     return os.waitpid(pid, 0)[1] == 0
 
 
+def finish(start, end):
+    results = []
+    start(None, lambda _, result: results.append(result))
+    while not results:
+        GLib.MainContext.default().iteration(True)
+    return end(results[0])
+
+
 registry = Gpu.Registry.get_default()
 first = registry.find("cuda:0")
 second = registry.find(f"cl:{first.uuid}")
@@ -50,8 +58,15 @@ monitor.sample()
 assert abs(first.query_free_memory() - monitor.memory_free) < 64 << 20
 assert abs(second.query_free_memory() - monitor.memory_free) < 64 << 20
 assert first.total_memory == monitor.memory_total - monitor.memory_reserved
+assert not re.search(r"libcuda|libnvidia", Path("/proc/self/maps").read_text())
+assert len(os.listdir("/proc/self/task")) == 1
 monitor.stop()
 assert child_can_use_cuda()
+
+assert finish(first.query_free_memory_async, first.query_free_memory_finish) > 0
+assert finish(monitor.sample_async, monitor.sample_finish) and monitor.power > 0
+assert finish(first.refresh_async, first.refresh_finish)
+assert finish(first.load_async, first.load_finish)
 
 use_cuda(first.query_handle())
 use_opencl(second.query_handle())
