@@ -10,10 +10,12 @@ import subprocess
 import sys
 import tempfile
 import time
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from random import Random
 from statistics import median
+from uuid import uuid4
 
 HERE = Path(__file__).resolve().parent
 BUILT = Path(sys.argv[1], "tests/bench").resolve()
@@ -92,15 +94,24 @@ def figures(*commands, runs=3, **keywords):
     return [{name: median(values) for name, values in lines.items()} for lines in found]
 
 
+def processes_with(mark):
+    for path in Path("/proc").glob("[0-9]*/environ"):
+        with suppress(OSError):
+            if mark.encode() in path.read_bytes():
+                yield int(path.parent.name)
+
+
 def cpu_per_tick(command, ticks):
-    """The CPU time, of all threads, between two lines of a program that has settled."""
-    with subprocess.Popen(words(command), stdout=subprocess.PIPE,
-                          stderr=subprocess.DEVNULL) as process:
-        clock, times = ~process.pid << 3 | 2, []
+    """The CPU time between two lines of a program that has settled, with that of its probe."""
+    mark = uuid4().hex
+    with subprocess.Popen(words(command), stdout=subprocess.PIPE, stderr=subprocess.DEVNULL,
+                          env={**os.environ, "BENCH_MARK": mark}) as process:
+        clocks, times = [], []
         for _ in zip(range(ticks + 3), process.stdout):
-            # By now the program is asleep, and its clock is up to date.
+            # By now the program is asleep, and its clocks are up to date.
             time.sleep(0.003)
-            times.append(time.clock_gettime_ns(clock))
+            clocks = clocks or [~pid << 3 | 2 for pid in processes_with(mark)]
+            times.append(sum(map(time.clock_gettime_ns, clocks)))
         process.kill()
     steps = [after - before for before, after in zip(times[2:], times[3:])]
     return median(steps) if len(steps) == ticks else None
