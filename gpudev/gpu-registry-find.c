@@ -148,6 +148,28 @@ gpu_registry_find (GpuRegistry *self, const char *key, GError **error)
 }
 
 /**
+ * gpu_api_from_key:
+ * @key: what names a device, as [method@Gpu.Registry.find] takes it
+ *
+ * Tells which APIs need a scan before the key can be found, so that a program starts no other.
+ *
+ * Returns: the API that the key's prefix names, or else `GPU_API_ALL`
+ *
+ * Since: 0.2
+ */
+GpuApi
+gpu_api_from_key (const char *key)
+{
+  Key parsed;
+
+  g_return_val_if_fail (key != NULL, GPU_API_ALL);
+
+  parsed = parse_key (key);
+  g_free (parsed.address);
+  return parsed.apis;
+}
+
+/**
  * gpu_registry_dup_key:
  * @self: a registry
  * @device: a device

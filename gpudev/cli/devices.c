@@ -8,7 +8,6 @@ open_registry (const CliOptions *options, const char *key)
 {
   g_autoptr (GError) error = NULL;
   GpuRegistry *registry;
-  GpuApi apis = GPU_API_ALL;
 
   if (options->from != NULL)
     {
@@ -18,13 +17,8 @@ open_registry (const CliOptions *options, const char *key)
       return registry;
     }
 
-  if (key != NULL && g_str_has_prefix (key, "cuda:"))
-    apis = GPU_API_CUDA;
-  else if (key != NULL && g_str_has_prefix (key, "cl:"))
-    apis = GPU_API_OPENCL;
-
   registry = gpu_registry_peek_default ();
-  gpu_registry_scan (registry, apis);
+  gpu_registry_scan (registry, key != NULL ? gpu_api_from_key (key) : GPU_API_ALL);
   return g_object_ref (registry);
 }
 
