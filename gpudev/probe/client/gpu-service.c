@@ -118,7 +118,7 @@ GpuRecord *
 gpu_service_give_up (GpuService *self, gboolean silent)
 {
   GpuRecord *problem = explain (self, silent);
-  g_autoptr (GpuRecord) spare = gpu_record_copy (problem);
+  GpuRecord *spare = gpu_record_copy (problem);
 
   gpu_probe_kill (self->probe);
 
@@ -137,6 +137,8 @@ gpu_service_give_up (GpuService *self, gboolean silent)
       current = NULL;
     }
   gpu_unlock ();
+
+  gpu_record_free (spare);
   return problem;
 }
 
