@@ -3,12 +3,42 @@ header_dir = get_option('includedir') / api_name / 'gpudev'
 # A parent's table comes before its subclasses'.
 tables = files(
   'record/tables/gpu.enums', 'record/tables/gpu-device.table', 'record/tables/gpu-problem.table',
-  'backends/cuda/gpu-cuda.enums', 'backends/cuda/gpu-cuda-device.table',
-  'backends/opencl/gpu-cl.answers', 'backends/opencl/gpu-cl.enums',
-  'backends/opencl/gpu-cl-platform.table', 'backends/opencl/gpu-cl-device.table',
-  'record/tables/gpu-monitor.enums', 'record/tables/gpu-card.table', 'record/tables/gpu-monitor.table',
-  'record/tables/gpu-process.table', 'record/tables/gpu-subject.table',
+  'record/tables/gpu-monitor.enums', 'record/tables/gpu-card.table',
+  'record/tables/gpu-monitor.table', 'record/tables/gpu-process.table',
+  'record/tables/gpu-subject.table',
 )
+
+public_headers = files(
+  'gpudev.h', 'gpu-attribute-info.h', 'gpu-attributes.h', 'gpu-card.h', 'gpu-card-list.h',
+  'gpu-device.h', 'gpu-monitor.h', 'gpu-problem.h', 'gpu-process.h', 'gpu-registry.h',
+)
+util_headers = files('util/gpu-error.h', 'util/gpu-file.h', 'util/gpu-interrupt.h')
+install_headers(public_headers, install_dir: header_dir)
+install_headers(util_headers, install_dir: header_dir / 'util')
+public_headers += util_headers
+
+# The lower layers, which the library and the probe both hold.
+reader_sources = files(
+  'probe/pipe/gpu-codec.c', 'probe/pipe/gpu-link.c',
+  'record/gpu-problem-record.c', 'record/gpu-record.c', 'record/gpu-table.c',
+  'util/gpu-deadline.c', 'util/gpu-library.c', 'util/gpu-lock.c', 'util/gpu-proc.c',
+  'util/gpu-sysfs.c', 'util/gpu-text.c',
+)
+reader_deps = []
+
+# These hold the documentation that the scanner reads.
+public_sources = files(
+  'gpu-attribute-info.c', 'gpu-attributes.c', 'gpu-card.c', 'gpu-card-list.c', 'gpu-device.c',
+  'gpu-device-memory.c', 'gpu-device-refresh.c', 'gpu-monitor.c', 'gpu-monitor-sample.c',
+  'gpu-problem.c', 'gpu-process.c', 'gpu-registry.c', 'gpu-registry-find.c', 'gpu-registry-scan.c',
+  'gpu-snapshot.c',
+  'util/gpu-error.c', 'util/gpu-file.c', 'util/gpu-interrupt.c',
+)
+
+# Each of these adds to the lists above.
+subdir('backends')
+subdir('sources')
+
 table_model = files('record/tables/model.py')
 
 generated = custom_target('tables',
@@ -37,52 +67,6 @@ config.set_quoted('LIBEXECDIR_FROM_LIBDIR', libexecdir_from_libdir)
 config.set_quoted('ICD_FOLDER', get_option('icd_folder'))
 configure_file(output: 'config.h', configuration: config)
 
-public_headers = []
-foreach folder, names : {
-  '.': ['gpudev.h', 'gpu-attribute-info.h', 'gpu-attributes.h', 'gpu-card.h', 'gpu-card-list.h',
-        'gpu-device.h', 'gpu-monitor.h', 'gpu-problem.h', 'gpu-process.h', 'gpu-registry.h'],
-  'backends/cuda': ['gpu-cuda-device.h'],
-  'backends/opencl': ['gpu-cl-device.h', 'gpu-cl-platform.h'],
-  'util': ['gpu-error.h', 'gpu-file.h', 'gpu-interrupt.h'],
-}
-  foreach name : names
-    public_headers += files(folder / name)
-    install_headers(folder / name, install_dir: header_dir / folder)
-  endforeach
-endforeach
-
-# The lower layers, which the library and the probe both hold.
-reader_sources = files(
-  'backends/gpu-backend.c', 'backends/gpu-backend-list.c',
-  'backends/cuda/gpu-cuda-api.c', 'backends/cuda/gpu-cuda-backend.c',
-  'backends/cuda/gpu-cuda-derive.c', 'backends/cuda/gpu-cuda-reader.c',
-  'backends/opencl/gpu-cl-backend.c', 'backends/opencl/gpu-cl-driver.c',
-  'backends/opencl/gpu-cl-icds.c', 'backends/opencl/gpu-cl-query.c',
-  'backends/opencl/gpu-cl-reader.c',
-  'probe/pipe/gpu-codec.c', 'probe/pipe/gpu-link.c',
-  'record/gpu-problem-record.c', 'record/gpu-record.c', 'record/gpu-table.c',
-  'sources/gpu-card-reader.c', 'sources/gpu-rates.c', 'sources/gpu-reading.c',
-  'sources/gpu-sleep.c', 'sources/gpu-source.c', 'sources/gpu-source-list.c',
-  'sources/drm/gpu-drm-clients.c', 'sources/drm/gpu-drm-source.c', 'sources/drm/gpu-fdinfo.c',
-  'sources/hwmon/gpu-hwmon.c',
-  'sources/nvml/gpu-nvml.c', 'sources/nvml/gpu-nvml-processes.c', 'sources/nvml/gpu-nvml-source.c',
-  'sources/pci/gpu-card-names.c', 'sources/pci/gpu-card-sysfs.c', 'sources/pci/gpu-pci-source.c',
-  'util/gpu-deadline.c', 'util/gpu-library.c', 'util/gpu-lock.c', 'util/gpu-proc.c',
-  'util/gpu-sysfs.c', 'util/gpu-text.c',
-)
-
-# These hold the documentation that the scanner reads.
-public_sources = files(
-  'gpu-attribute-info.c', 'gpu-attributes.c', 'gpu-card.c', 'gpu-card-list.c', 'gpu-device.c',
-  'gpu-device-refresh.c', 'gpu-device-memory.c', 'gpu-monitor.c', 'gpu-monitor-sample.c',
-  'gpu-problem.c', 'gpu-process.c',
-  'gpu-registry.c', 'gpu-registry-find.c', 'gpu-registry-scan.c', 'gpu-snapshot.c',
-  'backends/cuda/gpu-cuda-device.c',
-  'backends/opencl/gpu-cl-device.c', 'backends/opencl/gpu-cl-platform.c',
-  'backends/opencl/gpu-cl-sub-device.c',
-  'util/gpu-error.c', 'util/gpu-file.c', 'util/gpu-interrupt.c',
-)
-
 private_sources = files(
   'gpu-instance.c', 'gpu-registry-contents.c',
   'probe/client/gpu-channel.c', 'probe/client/gpu-probe.c', 'probe/client/gpu-probe-scan.c',
@@ -96,7 +80,7 @@ internal_dep = declare_dependency(
   sources: generated_headers,
   include_directories: [root_include, include_directories('.')],
   compile_args: ['-DGPUDEV_COMPILATION', '-DG_LOG_DOMAIN="Gpu"'],
-  dependencies: [gio_dep, json_dep, udev_dep, opencl_dep, system_deps],
+  dependencies: [gio_dep, json_dep, udev_dep, reader_deps, system_deps],
 )
 
 readers = static_library('gpudev-readers', reader_sources, generated[3],

@@ -9,6 +9,9 @@ from pathlib import Path
 sys.path.insert(0, str(Path(__file__).resolve().parent.parent))
 from tables import ROOT, TABLES, model  # noqa: E402
 
+TABLE_ORDER = re.findall(r"extern const GpuTable (\w+)_table;",
+                         (ROOT / "_build-fuzz/gpudev/gpu-tables-private.h").read_text())
+
 
 def counted(data):
     return struct.pack("I", len(data)) + data
@@ -19,9 +22,7 @@ def frame(kind, payload):
 
 
 def record(name, text=b"x", number=1, without=()):
-    """The tables are numbered in the order of the build."""
-    order = re.findall(r"([\w-]+)\.table", (ROOT / "gpudev/meson.build").read_text())
-    payload = struct.pack("I", order.index(model.snake(name).replace("_", "-")))
+    payload = struct.pack("I", TABLE_ORDER.index(model.snake(name)))
     for row in TABLES[name].rows:
         value = {"STRING": counted(text), "STRV": struct.pack("I", 1) + counted(b"a"),
                  "VARIANT": counted(b""), "OBJECT": None}.get(row.kind, struct.pack("Q", number))

@@ -1,0 +1,10 @@
+tables += files('gpu-cl.answers', 'gpu-cl.enums', 'gpu-cl-platform.table', 'gpu-cl-device.table')
+reader_sources += files(
+  'gpu-cl-backend.c', 'gpu-cl-driver.c', 'gpu-cl-icds.c', 'gpu-cl-query.c', 'gpu-cl-reader.c',
+)
+reader_deps += opencl_dep
+public_sources += files('gpu-cl-device.c', 'gpu-cl-platform.c', 'gpu-cl-sub-device.c')
+
+headers = files('gpu-cl-device.h', 'gpu-cl-platform.h')
+public_headers += headers
+install_headers(headers, install_dir: header_dir / 'backends/opencl')

@@ -1,0 +1,8 @@
+reader_sources += files(
+  'gpu-card-reader.c', 'gpu-rates.c', 'gpu-reading.c', 'gpu-sleep.c', 'gpu-source.c',
+  'gpu-source-list.c',
+  'drm/gpu-drm-clients.c', 'drm/gpu-drm-source.c', 'drm/gpu-fdinfo.c',
+  'hwmon/gpu-hwmon.c',
+  'nvml/gpu-nvml.c', 'nvml/gpu-nvml-processes.c', 'nvml/gpu-nvml-source.c',
+  'pci/gpu-card-names.c', 'pci/gpu-card-sysfs.c', 'pci/gpu-pci-source.c',
+)
