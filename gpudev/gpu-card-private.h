@@ -11,6 +11,9 @@ GpuCard *gpu_card_intern (const GpuFoundCard *found);
  */
 gboolean gpu_card_find_pci (const char *address, GpuCard **card);
 
+/* The same for the card that has the DRM render node with this minor number. */
+gboolean gpu_card_find_node (guint64 minor, GpuCard **card);
+
 /* What to ask the probe for; NULL for an inert card. */
 GpuRecord *gpu_card_make_subject (GpuCard *self);
 

@@ -60,13 +60,10 @@ gpu_card_intern (const GpuFoundCard *found)
   return known;
 }
 
-gboolean
-gpu_card_find_pci (const char *address, GpuCard **card)
+/* @found may be NULL. @failures is what gpu_sysfs_count_failures() gave before the search. */
+static gboolean
+conclude_search (GpuFoundCard *found, guint failures, GpuCard **card)
 {
-  guint failures = gpu_sysfs_count_failures ();
-  g_autofree char *folder = g_strconcat (GPU_SYSFS_PCI "/", address, NULL);
-  g_autoptr (GpuFoundCard) found = gpu_found_card_new (folder);
-
   if (found != NULL && lookup_or_add (found, NULL) == NULL)
     gpu_sources_read_facts (found);
   if (gpu_sysfs_count_failures () != failures)
@@ -74,6 +71,33 @@ gpu_card_find_pci (const char *address, GpuCard **card)
 
   *card = found != NULL ? gpu_card_intern (found) : NULL;
   return TRUE;
+}
+
+gboolean
+gpu_card_find_pci (const char *address, GpuCard **card)
+{
+  guint failures = gpu_sysfs_count_failures ();
+  g_autofree char *folder = g_strconcat (GPU_SYSFS_PCI "/", address, NULL);
+  g_autoptr (GpuFoundCard) found = gpu_found_card_new (folder);
+
+  return conclude_search (found, failures, card);
+}
+
+gboolean
+gpu_card_find_node (guint64 minor, GpuCard **card)
+{
+  guint failures = gpu_sysfs_count_failures ();
+  g_autofree char *node = g_strdup_printf ("/dev/dri/renderD%" G_GUINT64_FORMAT, minor);
+  g_autoptr (GPtrArray) all = gpu_found_card_list_all ();
+
+  for (guint i = 0; i < all->len; i++)
+    {
+      GpuFoundCard *found = all->pdata[i];
+
+      if (g_strcmp0 (gpu_record_get_pointer (found->record, GPU_CARD_ROW_RENDER_NODE), node) == 0)
+        return conclude_search (found, failures, card);
+    }
+  return conclude_search (NULL, failures, card);
 }
 
 GpuRecord *

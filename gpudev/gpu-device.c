@@ -76,22 +76,36 @@ gpu_device_next_serial (void)
   return g_atomic_int_add (&last, 1) + 1;
 }
 
+/* Leaves @card alone if the driver tells no place. Returns FALSE if this could not look. */
+static gboolean
+find_card_at_place (GpuDevice *self, GpuCard **card)
+{
+  const GpuRecord *record = gpu_record_of (self);
+  const char *address = gpu_device_get_pci_address (self);
+  guint node_row = gpu_backend_find_for_table (record->table)->node_row;
+
+  if (address != NULL)
+    return gpu_card_find_pci (address, card);
+  if (node_row != 0 && gpu_record_has (record, node_row))
+    return gpu_card_find_node (gpu_record_get_uint (record, node_row), card);
+  return TRUE;
+}
+
 /* Returns whether the card changed. Unless the driver has just confirmed the device's address,
  * another card in that slot is not the device's. */
 static gboolean
 find_card (GpuDevice *self, gboolean confirmed)
 {
-  const char *address = gpu_device_get_pci_address (self);
   guint vendor = gpu_device_get_vendor_id (self);
   GpuCard *card = NULL;
   gboolean changed;
 
-  if (self->whole != NULL || (address != NULL && !gpu_card_find_pci (address, &card)))
+  if (self->whole != NULL || !find_card_at_place (self, &card))
     return FALSE;
 
   /* In a guest, a driver may report the host's address, which is another device's here. */
-  if (card != NULL && vendor != 0 && vendor <= G_MAXUINT16
-      && vendor != gpu_card_get_vendor_id (card))
+  if (card != NULL && gpu_card_get_pci_address (card) != NULL && vendor != 0
+      && vendor <= G_MAXUINT16 && vendor != gpu_card_get_vendor_id (card))
     card = NULL;
 
   gpu_lock ();

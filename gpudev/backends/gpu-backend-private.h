@@ -28,6 +28,7 @@ struct _GpuBackend
   const char *prefix; /* of its devices' keys and ids, with the colon */
   const GpuTable *device_table;
   guint number_row; /* holds the N of a device's key; with 0, devices are counted */
+  guint node_row;   /* holds the minor number of its DRM render node; or 0 */
 
   /* For an API whose devices belong to platforms. */
   const GpuTable *platform_table;

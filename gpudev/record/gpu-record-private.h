@@ -100,6 +100,14 @@ gpu_record_get_uint (const GpuRecord *self, guint row)
   return gpu_record_has (self, row) ? gpu_record_get (self, row).u : 0;
 }
 
+/* An enumeration's first member is its default. */
+static inline guint64
+gpu_record_get_enum (const GpuRecord *self, guint row)
+{
+  return gpu_record_has (self, row) ? gpu_record_get (self, row).u
+                                    : self->table->rows[row].values[0].value;
+}
+
 static inline gint64
 gpu_record_get_int (const GpuRecord *self, guint row)
 {

@@ -28,7 +28,7 @@ GETTERS = {
     "UINT": ("guint", "get_uint", "", "0"),
     "UINT64": ("guint64", "get_uint", "", "0"),
     "DOUBLE": ("double", "get_double", "", "NaN"),
-    "ENUM": ("{}", "get_uint", "", "0"),
+    "ENUM": ("{}", "get_enum", "", "the first member"),
     "FLAGS": ("{}", "get_uint", "", "0"),
     "STRING": ("const char *", "get_pointer", "(nullable): ", "`NULL`"),
     "STRV": ("const char *const *", "get_pointer", "(transfer none) (nullable): ", "`NULL`"),
@@ -187,7 +187,7 @@ def getter(table: Table, row: Row, subclasses: list[Table]) -> str:
     name = snake(table.type_name)
     lent = row.changes and "pointer" in accessor and not row.interned
     lifetime = ["What this returns is valid until the value changes."] if lent else []
-    fallback = {"NaN": "NAN"}.get(missing, missing.strip("`"))
+    fallback = {"NaN": "NAN", "the first member": "0"}.get(missing, missing.strip("`"))
     checks = [f"gpu_record_object_is (self, &{snake(exact.type_name)}_table)"
               for exact in subclasses or [table]] + [f"GPU_IS_{name[4:].upper()} (self)"]
     docs = comment(f"{name}_get_{row.identifier}: (get-property {row.name})",
