@@ -1,10 +1,10 @@
 #include "gpu-card-private.h"
 
-#include <glib-unix.h>
-#include <libudev.h>
+#include <string.h>
+#include <unistd.h>
 
 #include "gpu-device-private.h"
-#include "sources/gpu-source-private.h"
+#include "util/gpu-hotplug-private.h"
 #include "util/gpu-listing-private.h"
 #include "util/gpu-lock-private.h"
 #include "util/gpu-sysfs-private.h"
@@ -14,17 +14,19 @@
  *
  * The machine's physical GPUs, as a list model of [class@Gpu.Card].
  *
- * It holds the PCI display and accelerator devices by address, then the DRM devices that are not
- * on PCI. While a main loop runs it follows hotplug, through udev. A card that comes back is the
- * same object.
+ * It holds the PCI display and accelerator devices, whatever owns a DRM or accel node, and the GPUs
+ * of systems-on-chip. Discrete cards come first, then integrated ones, those of unknown kind, NPUs,
+ * virtual ones and display-only ones; within a kind they are in the order of their addresses.
+ *
+ * While a main loop runs it follows hotplug: at once through udev, and else within two seconds. A
+ * card that comes back is the same object.
  */
 struct _GpuCardList
 {
   GObject parent_instance;
   GPtrArray *cards; /* under the lock; it is never changed, only swapped */
   gboolean filled;  /* whether sysfs has been read */
-  gboolean watched;
-  struct udev_monitor *udev;
+  pid_t watcher;    /* the process that follows hotplug */
 };
 
 static void gpu_card_list_list_model_init (GListModelInterface *iface);
@@ -95,13 +97,61 @@ gpu_card_list_init (GpuCardList *self)
   self->cards = g_ptr_array_new ();
 }
 
+static int
+rank (const GpuFoundCard *card)
+{
+  static const int ranks[] = {
+    [GPU_CARD_KIND_DISCRETE] = 0, [GPU_CARD_KIND_INTEGRATED] = 1, [GPU_CARD_KIND_UNKNOWN] = 2,
+    [GPU_CARD_KIND_NPU] = 3,      [GPU_CARD_KIND_VIRTUAL] = 4,    [GPU_CARD_KIND_DISPLAY_ONLY] = 5,
+  };
+
+  return ranks[gpu_record_get_enum (card->record, GPU_CARD_ROW_KIND)];
+}
+
+static int
+compare_cards (gconstpointer a, gconstpointer b)
+{
+  const GpuFoundCard *first = *(GpuFoundCard *const *) a, *second = *(GpuFoundCard *const *) b;
+  const char *first_address = gpu_record_get_pointer (first->record, GPU_CARD_ROW_PCI_ADDRESS);
+  const char *second_address = gpu_record_get_pointer (second->record, GPU_CARD_ROW_PCI_ADDRESS);
+
+  if (rank (first) != rank (second))
+    return rank (first) - rank (second);
+
+  /* Cards on PCI come first, and a longer address has a higher domain. */
+  if ((first_address == NULL) != (second_address == NULL))
+    return first_address == NULL ? 1 : -1;
+  if (first_address != NULL && strlen (first_address) != strlen (second_address))
+    return (int) strlen (first_address) - (int) strlen (second_address);
+  return g_strcmp0 (gpu_record_get_pointer (first->record, GPU_ID_ROW),
+                    gpu_record_get_pointer (second->record, GPU_ID_ROW));
+}
+
+/* A card, and its rows that changed. */
+typedef struct
+{
+  GpuCard *card;
+  guint n_rows;
+  guint rows[];
+} Change;
+
+static Change *
+update_card (const GpuFoundCard *found)
+{
+  Change *change = g_malloc (sizeof *change + gpu_card_table.n_rows * sizeof (guint));
+
+  change->card = gpu_card_intern (found);
+  change->n_rows = gpu_record_update (gpu_record_of (change->card), found->record, change->rows);
+  return change;
+}
+
 /**
  * gpu_card_list_refresh:
  * @self: a card list
  *
  * Reads sysfs again, and emits `items-changed` and the cards' `notify` in the calling thread.
  *
- * A program needs this for fresh link values, and for hotplug if it has no main loop or no udev.
+ * A program needs this for fresh link values, and for hotplug if it has no main loop.
  * If the process has no descriptor left to look with, the list stays as it is.
  */
 void
@@ -109,6 +159,7 @@ gpu_card_list_refresh (GpuCardList *self)
 {
   guint failures = gpu_sysfs_count_failures ();
   g_autoptr (GPtrArray) found = NULL;
+  g_autoptr (GPtrArray) changes = NULL;
   g_autoptr (GPtrArray) before = NULL;
   g_autoptr (GPtrArray) after = NULL;
 
@@ -116,13 +167,21 @@ gpu_card_list_refresh (GpuCardList *self)
 
   found = gpu_found_card_list_all ();
   for (guint i = 0; i < found->len; i++)
-    gpu_sources_read_facts (found->pdata[i]);
+    gpu_card_read_facts (found->pdata[i]);
   if (gpu_sysfs_count_failures () != failures)
     return;
 
+  /* Each card has its new values before any signal is emitted. */
+  g_ptr_array_sort (found, compare_cards);
+  changes = g_ptr_array_new_with_free_func (g_free);
   after = g_ptr_array_new ();
   for (guint i = 0; i < found->len; i++)
-    g_ptr_array_add (after, gpu_card_intern (found->pdata[i]));
+    {
+      Change *change = update_card (found->pdata[i]);
+
+      g_ptr_array_add (changes, change);
+      g_ptr_array_add (after, change->card);
+    }
 
   gpu_lock ();
   before = g_steal_pointer (&self->cards);
@@ -131,46 +190,38 @@ gpu_card_list_refresh (GpuCardList *self)
   g_atomic_int_set (&self->filled, TRUE);
 
   gpu_listing_announce (G_LIST_MODEL (self), before, after);
-  for (guint i = 0; i < found->len; i++)
-    gpu_record_object_update (after->pdata[i], ((GpuFoundCard *) found->pdata[i])->record);
+  for (guint i = 0; i < changes->len; i++)
+    {
+      const Change *change = changes->pdata[i];
+
+      gpu_record_object_notify (change->card, change->rows, change->n_rows);
+    }
   gpu_device_follow_cards ();
 }
 
 static gboolean
-on_uevents (int fd, GIOCondition condition, gpointer data)
+lists_as_it_is (const GPtrArray *cards, const GpuFoundCard *found)
 {
-  GpuCardList *self = data;
-  struct udev_device *device;
-
-  /* One card makes a burst of these, and one look at sysfs answers them all. */
-  while ((device = udev_monitor_receive_device (self->udev)) != NULL)
-    udev_device_unref (device);
-  gpu_card_list_refresh (self);
-  return G_SOURCE_CONTINUE;
+  for (guint i = 0; i < cards->len; i++)
+    if (g_strcmp0 (gpu_card_get_id (cards->pdata[i]),
+                   gpu_record_get_pointer (found->record, GPU_ID_ROW))
+        == 0)
+      return gpu_card_matches (cards->pdata[i], found);
+  return FALSE;
 }
 
-static gboolean
-start_watching (gpointer data)
+/* A refresh reads each card's link, which touches the card, so it waits for a reason. */
+static void
+refresh_if_changed (gpointer data)
 {
-  static const char *const subsystems[] = { "pci", "drm", "accel" };
-  GpuCardList *self = data;
+  g_autoptr (GPtrArray) found = gpu_found_card_list_all ();
+  g_autoptr (GPtrArray) cards = ref_cards (data);
+  gboolean same = found->len == cards->len;
 
-  /* A sandbox may refuse the socket. Then only refresh() finds new cards. */
-  self->udev = udev_monitor_new_from_netlink (udev_new (), "udev");
-  for (guint i = 0; self->udev != NULL && i < G_N_ELEMENTS (subsystems); i++)
-    udev_monitor_filter_add_match_subsystem_devtype (self->udev, subsystems[i], NULL);
-
-  if (self->udev != NULL && udev_monitor_enable_receiving (self->udev) >= 0)
-    {
-      g_autoptr (GSource) source = g_unix_fd_source_new (udev_monitor_get_fd (self->udev), G_IO_IN);
-
-      g_source_set_callback (source, G_SOURCE_FUNC (on_uevents), self, NULL);
-      g_source_attach (source, g_source_get_context (g_main_current_source ()));
-    }
-
-  /* A card may have come or gone before the main loop began. */
-  gpu_card_list_refresh (self);
-  return G_SOURCE_REMOVE;
+  for (guint i = 0; same && i < found->len; i++)
+    same = lists_as_it_is (cards, found->pdata[i]);
+  if (!same)
+    gpu_card_list_refresh (data);
 }
 
 /**
@@ -187,20 +238,16 @@ gpu_card_list_get_default (void)
 {
   static gpointer list;
   GpuCardList *self = gpu_lock_ensure_object (&list, GPU_TYPE_CARD_LIST);
+  pid_t watcher;
 
   if (!g_atomic_int_get (&self->filled))
     gpu_card_list_refresh (self);
 
-  /* From the main loop, so that a program which has none never subscribes to udev. GLib aborts if
-   * it has to make the default main context with no descriptor to spare. */
-  if (!g_atomic_int_get (&self->watched) && gpu_sysfs_can_open_files ()
-      && g_atomic_int_compare_and_exchange (&self->watched, FALSE, TRUE))
-    {
-      g_autoptr (GSource) idle = g_idle_source_new ();
-
-      g_source_set_callback (idle, start_watching, self, NULL);
-      g_source_attach (idle, g_main_context_get_thread_default ());
-    }
+  /* GLib aborts if it has to make the default main context with no descriptor to spare. */
+  watcher = g_atomic_int_get (&self->watcher);
+  if (watcher != getpid () && gpu_sysfs_can_open_files ()
+      && g_atomic_int_compare_and_exchange (&self->watcher, watcher, getpid ()))
+    gpu_hotplug_watch (refresh_if_changed, self);
   return self;
 }
 

@@ -7,6 +7,13 @@
  * made from a copy of the record, which should have the card's facts. */
 GpuCard *gpu_card_intern (const GpuFoundCard *found);
 
+/* Adds the facts. A card that was found before keeps its names, and a kind that can't be told now.
+ */
+void gpu_card_read_facts (GpuFoundCard *found);
+
+/* Whether it is the same model, with the same driver and nodes. */
+gboolean gpu_card_matches (GpuCard *self, const GpuFoundCard *found);
+
 /* Sets @card to the one that has the address now, or to NULL. Returns FALSE if this could not look.
  */
 gboolean gpu_card_find_pci (const char *address, GpuCard **card);

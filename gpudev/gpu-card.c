@@ -10,7 +10,7 @@
  * One physical GPU, as the kernel shows it in sysfs.
  *
  * Listing cards loads no driver and wakes no card. [property@Gpu.Device:card] leads here from a
- * CUDA or OpenCL device, and [class@Gpu.Monitor] reads what the card is doing.
+ * device, and [class@Gpu.Monitor] reads what the card is doing.
  */
 struct _GpuCard
 {
@@ -58,6 +58,36 @@ gpu_card_intern (const GpuFoundCard *found)
 
   g_object_unref (made);
   return known;
+}
+
+void
+gpu_card_read_facts (GpuFoundCard *found)
+{
+  static const guint kept[] = { GPU_CARD_ROW_NAME, GPU_CARD_ROW_VENDOR, GPU_CARD_ROW_KIND };
+  GpuCard *known = lookup_or_add (found, NULL);
+  g_autoptr (GpuRecord) old = known != NULL ? gpu_record_copy (gpu_record_of (known)) : NULL;
+
+  for (guint i = 0; old != NULL && i < G_N_ELEMENTS (kept); i++)
+    gpu_record_copy_cell (found->record, kept[i], old, kept[i]);
+  gpu_sources_read_facts (found);
+}
+
+gboolean
+gpu_card_matches (GpuCard *self, const GpuFoundCard *found)
+{
+  static const guint rows[] = { GPU_CARD_ROW_KERNEL_DRIVER, GPU_CARD_ROW_PRIMARY_NODE,
+                                GPU_CARD_ROW_RENDER_NODE };
+  gboolean same = lookup_or_add (found, NULL) == self;
+
+  for (guint i = 0; same && i < G_N_ELEMENTS (rows); i++)
+    same = g_strcmp0 (gpu_record_get_interned (gpu_record_of (self), rows[i]),
+                      gpu_record_get_pointer (found->record, rows[i]))
+           == 0;
+
+  /* What tells the kind may come a moment after the nodes. */
+  return same
+         && (gpu_card_get_kind (self) != GPU_CARD_KIND_UNKNOWN
+             || gpu_found_card_find_kind (found) == GPU_CARD_KIND_UNKNOWN);
 }
 
 /* @found may be NULL. @failures is what gpu_sysfs_count_failures() gave before the search. */

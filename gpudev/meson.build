@@ -73,7 +73,7 @@ private_sources = files(
   'probe/client/gpu-service.c',
   'record/gpu-format.c', 'record/gpu-json-read.c', 'record/gpu-json-write.c',
   'record/gpu-record-list.c', 'record/gpu-record-object.c',
-  'util/gpu-job.c', 'util/gpu-listing.c',
+  'util/gpu-hotplug.c', 'util/gpu-job.c', 'util/gpu-listing.c',
 )
 
 internal_dep = declare_dependency(

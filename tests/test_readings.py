@@ -40,17 +40,18 @@ def test_cards(machine):
         machine.drm_nodes(Card(machine.root / "sys/devices" / name).set({"uevent": uevent}).folder,
                           node)
 
-    amd, accelerator, mali = machine.json("cards")["cards"]
+    amd, mali, accelerator = machine.json("cards")["cards"]
     assert "Radeon" in amd.pop("name") and "AMD" in amd.pop("vendor")
     assert amd == {
-        "id": "pci:0000:03:00.0", "vendor-id": AMD, "device-id": 0x73BF, "boot-vga": True,
+        "id": "pci:0000:03:00.0", "kind": "discrete",
+        "vendor-id": AMD, "device-id": 0x73BF, "boot-vga": True,
         "pci-address": "0000:03:00.0", "kernel-driver": "amdgpu", "primary-node": "/dev/dri/card0",
         "render-node": RENDER, "numa-node": 1, "link-speed": 16, "link-width": 16,
         "power-state": "active"}
     assert not {"kernel-driver", "numa-node", "link-speed", "link-width"} & set(accelerator)
     assert pick(mali, "id", "name", "render-node") == [
         "drm:fde60000.gpu", "mali", "/dev/dri/renderD129"]
-    assert [card["state"] for card in machine.readings()] == ["active", "unsupported", "active"]
+    assert [card["state"] for card in machine.readings()] == ["active", "active", "unsupported"]
     assert "1002:73bf  amdgpu    active  16 GT/s x16" in machine.gpudev("cards").stdout
 
 

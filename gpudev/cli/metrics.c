@@ -9,8 +9,13 @@ static const struct
   const char *unit, *suffix;
   double divisor;
 } base_units[] = {
-  { "%", "_ratio", 100 }, { "bytes", "_bytes", 1 }, { "°C", "_celsius", 1 },
-  { "W", "_watts", 1 },   { "Hz", "_hertz", 1 },    { "rpm", "_revolutions_per_second", 60 },
+  { "%", "_ratio", 100 },
+  { "bytes", "_bytes", 1 },
+  { "°C", "_celsius", 1 },
+  { "W", "_watts", 1 },
+  { "V", "_volts", 1 },
+  { "Hz", "_hertz", 1 },
+  { "rpm", "_revolutions_per_second", 60 },
 };
 
 /* A monitor or a process, with its labels. */
@@ -55,7 +60,8 @@ add_members (GString *out, const char *metric, const Subject *subject, const GVa
   gboolean flags = G_VALUE_HOLDS_FLAGS (value);
   guint count = flags ? G_FLAGS_CLASS (class)->n_values : G_ENUM_CLASS (class)->n_values;
 
-  for (guint i = 0; i < count; i++)
+  /* The state "unknown" is the default of one that is missing, which has no series. */
+  for (guint i = flags ? 0 : 1; i < count; i++)
     g_string_append_printf (
         out, "%s{%s,%s=\"%s\"} %d\n", metric, subject->labels, flags ? "reason" : "state",
         flags ? G_FLAGS_CLASS (class)->values[i].value_nick

@@ -89,13 +89,12 @@ GpuRecord *
 gpu_reading_add_process (GpuReading *self, guint pid, gboolean named)
 {
   GpuProcessReading process = { 0, gpu_record_new (&gpu_process_table) };
-  guint64 started = 0;
+  GpuProcStat stat = named ? gpu_proc_read_stat (pid) : (GpuProcStat){ NULL };
 
   gpu_record_set_uint (process.record, GPU_PROCESS_ROW_PID, pid);
-  if (named)
-    gpu_record_take (process.record, GPU_PROCESS_ROW_NAME, gpu_proc_read_name (pid, &started));
+  gpu_record_take (process.record, GPU_PROCESS_ROW_NAME, stat.name);
 
-  process.key = started << 32 | pid;
+  process.key = stat.started << 32 | pid;
   g_array_append_val (self->processes, process);
   return process.record;
 }

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <sys/types.h>
+
 #include "gpu-reading-private.h"
 #include "sources/pci/gpu-card-sysfs-private.h"
 
@@ -14,10 +16,16 @@ typedef struct
   /* For read_memory(), the card may have no folder, and only a device's vendor and address. */
   gboolean (*serves) (const GpuFoundCard *card);
 
-  /* This runs in the caller, so it reads only files, at once, and wakes no card. */
+  /* This runs in the caller, so it reads only files, at once, and wakes no card. It leaves a name
+   * that is there already. */
   void (*read_facts) (GpuFoundCard *card);
 
   /* The rest run in the probe, on a card that is awake, and may hang or crash. */
+
+  /* For the sleep policy: whether the driver keeps the card from sleeping, and the device number of
+   * the node through which it is used, where that is no DRM node. */
+  gboolean (*forbids_sleep) (const GpuFoundCard *card);
+  dev_t (*find_node) (const GpuFoundCard *card);
 
   /* Returns what the next two are given. Where that fails, it fails the reading and returns NULL.
    * The card outlives the result. */
@@ -36,6 +44,9 @@ extern const GpuSource *const gpu_sources[];
 /* These ask each source that serves the card. */
 const char *gpu_sources_get_library (const GpuFoundCard *card);
 void gpu_sources_read_facts (GpuFoundCard *card);
+gboolean gpu_sources_forbid_sleep (const GpuFoundCard *card);
+/* 0 where there is none. */
+dev_t gpu_sources_find_node (const GpuFoundCard *card);
 void gpu_sources_read_memory (const GpuFoundCard *card, const char *uuid, GpuReading *reading);
 
 /* The open sources of one card. */

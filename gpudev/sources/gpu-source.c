@@ -30,6 +30,25 @@ gpu_sources_read_facts (GpuFoundCard *card)
       gpu_sources[i]->read_facts (card);
 }
 
+gboolean
+gpu_sources_forbid_sleep (const GpuFoundCard *card)
+{
+  for (guint i = 0; gpu_sources[i] != NULL; i++)
+    if (gpu_sources[i]->forbids_sleep != NULL && gpu_sources[i]->serves (card)
+        && gpu_sources[i]->forbids_sleep (card))
+      return TRUE;
+  return FALSE;
+}
+
+dev_t
+gpu_sources_find_node (const GpuFoundCard *card)
+{
+  for (guint i = 0; gpu_sources[i] != NULL; i++)
+    if (gpu_sources[i]->find_node != NULL && gpu_sources[i]->serves (card))
+      return gpu_sources[i]->find_node (card);
+  return 0;
+}
+
 /* Where a driver's library reads a card, it does so alone. */
 static gboolean
 is_chosen (const GpuSource *source, const GpuFoundCard *card)

@@ -3,6 +3,8 @@ reader_sources += files(
   'gpu-source-list.c',
   'drm/gpu-drm-clients.c', 'drm/gpu-drm-source.c', 'drm/gpu-fdinfo.c',
   'hwmon/gpu-hwmon.c',
-  'nvml/gpu-nvml.c', 'nvml/gpu-nvml-processes.c', 'nvml/gpu-nvml-source.c',
-  'pci/gpu-card-names.c', 'pci/gpu-card-sysfs.c', 'pci/gpu-pci-source.c',
+  'nvml/gpu-nvidia-proc.c', 'nvml/gpu-nvml.c', 'nvml/gpu-nvml-processes.c',
+  'nvml/gpu-nvml-source.c',
+  'pci/gpu-card-kind.c', 'pci/gpu-card-link.c', 'pci/gpu-card-names.c', 'pci/gpu-card-nodes.c',
+  'pci/gpu-card-sysfs.c', 'pci/gpu-pci-source.c',
 )

@@ -7,6 +7,8 @@
 /* The kernel gives at most a page for one attribute. */
 #define GPU_SYSFS_MAX 4096
 
+#define GPU_VENDOR_AMD 0x1002
+#define GPU_VENDOR_INTEL 0x8086
 #define GPU_VENDOR_NVIDIA 0x10de
 #define GPU_VENDOR_NVIDIA_NAME "NVIDIA Corporation"
 
@@ -33,8 +35,21 @@ const char *gpu_sysfs_file_read (GpuSysfsFile *self, const char *folder,
                                  char buffer[GPU_SYSFS_MAX]);
 void gpu_sysfs_file_close (GpuSysfsFile *self);
 
+/* Reads a binary file. Returns the number of bytes, or -1. */
+gssize gpu_sysfs_read_bytes (const char *folder, const char *name, gpointer buffer, gsize size);
+
+/* Whether the file or folder is there. This opens nothing. */
+gboolean gpu_sysfs_exists (const char *folder, const char *name);
+
+/* The path of the first entry of folder/child that starts with the prefix, or NULL. */
+char *gpu_sysfs_find_first (const char *folder, const char *child, const char *prefix);
+
 /* Reads a decimal number, or a hexadecimal one after 0x. */
 gboolean gpu_sysfs_read_int (const char *folder, const char *name, gint64 *value);
+
+/* The same, unless the number is outside the limits, which are themselves allowed. */
+gboolean gpu_sysfs_read_bounded (const char *folder, const char *name, gint64 lowest,
+                                 gint64 highest, gint64 *value);
 
 /* The value of KEY in the KEY=value lines of a uevent file, which may be NULL. */
 char *gpu_sysfs_uevent_value (const char *uevent, const char *key);
@@ -47,10 +62,16 @@ typedef struct
   char address[24];
   guint vendor_id;
   guint device_id;
+  guint base_class;
 } GpuPciDevice;
 
-/* Fills in the ids, if the uevent file is a display or accelerator device's. */
-gboolean gpu_sysfs_parse_pci_gpu (const char *uevent, GpuPciDevice *gpu);
+#define GPU_PCI_CLASS_DISPLAY 0x03
+#define GPU_PCI_CLASS_BRIDGE 0x06
+#define GPU_PCI_CLASS_ACCELERATOR 0x12
+
+/* Fills in the ids and the class from the text of a uevent file, which may be NULL. */
+gboolean gpu_sysfs_parse_pci (const char *uevent, GpuPciDevice *device);
+gboolean gpu_sysfs_is_pci_gpu (const GpuPciDevice *device);
 
 /* The display and accelerator devices on PCI, by address. Reads nothing that wakes one. */
 GArray *gpu_sysfs_list_pci_gpus (void);

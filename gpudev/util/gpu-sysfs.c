@@ -8,6 +8,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "gpu-text-private.h"
+
 static _Thread_local guint failures;
 
 static void
@@ -54,18 +56,32 @@ trim (char buffer[GPU_SYSFS_MAX], gssize length)
   return *g_strstrip (buffer) != '\0' ? buffer : NULL;
 }
 
-const char *
-gpu_sysfs_read (const char *folder, const char *name, char buffer[GPU_SYSFS_MAX])
+gssize
+gpu_sysfs_read_bytes (const char *folder, const char *name, gpointer buffer, gsize size)
 {
   int fd = open_file (folder, name);
   gssize length;
 
   if (fd < 0)
-    return NULL;
+    return -1;
 
-  length = TEMP_FAILURE_RETRY (read (fd, buffer, GPU_SYSFS_MAX - 1));
+  length = TEMP_FAILURE_RETRY (read (fd, buffer, size));
   close (fd);
-  return trim (buffer, length);
+  return length;
+}
+
+const char *
+gpu_sysfs_read (const char *folder, const char *name, char buffer[GPU_SYSFS_MAX])
+{
+  return trim (buffer, gpu_sysfs_read_bytes (folder, name, buffer, GPU_SYSFS_MAX - 1));
+}
+
+gboolean
+gpu_sysfs_exists (const char *folder, const char *name)
+{
+  g_autofree char *path = g_build_filename (folder, name, NULL);
+
+  return access (path, F_OK) == 0;
 }
 
 void
@@ -104,6 +120,13 @@ gpu_sysfs_read_int (const char *folder, const char *name, gint64 *value)
                                       value, NULL);
 }
 
+gboolean
+gpu_sysfs_read_bounded (const char *folder, const char *name, gint64 lowest, gint64 highest,
+                        gint64 *value)
+{
+  return gpu_sysfs_read_int (folder, name, value) && *value >= lowest && *value <= highest;
+}
+
 char *
 gpu_sysfs_uevent_value (const char *uevent, const char *key)
 {
@@ -114,7 +137,7 @@ gpu_sysfs_uevent_value (const char *uevent, const char *key)
       const char *end = strchrnul (line, '\n');
 
       if (strncmp (line, key, length) == 0 && line[length] == '=')
-        return g_utf8_make_valid (line + length + 1, end - line - (gssize) length - 1);
+        return gpu_text_from_bytes (line + length + 1, end - line - length - 1);
       line = *end != '\0' ? end + 1 : end;
     }
   return NULL;
@@ -149,21 +172,36 @@ gpu_sysfs_list (const char *folder, const char *prefix)
   return names;
 }
 
+char *
+gpu_sysfs_find_first (const char *folder, const char *child, const char *prefix)
+{
+  g_autofree char *parent = g_build_filename (folder, child, NULL);
+  g_autoptr (GPtrArray) names = gpu_sysfs_list (parent, prefix);
+
+  return names->len > 0 ? g_build_filename (parent, names->pdata[0], NULL) : NULL;
+}
+
 gboolean
-gpu_sysfs_parse_pci_gpu (const char *uevent, GpuPciDevice *gpu)
+gpu_sysfs_parse_pci (const char *uevent, GpuPciDevice *device)
 {
   g_autofree char *class = gpu_sysfs_uevent_value (uevent, "PCI_CLASS");
   g_autofree char *ids = gpu_sysfs_uevent_value (uevent, "PCI_ID");
-  guint64 base_class = class != NULL ? g_ascii_strtoull (class, NULL, 16) >> 16 : 0;
   char *rest;
 
-  /* Display controllers, and processing accelerators. */
-  if ((base_class != 0x03 && base_class != 0x12) || ids == NULL)
+  if (class == NULL || ids == NULL)
     return FALSE;
 
-  gpu->vendor_id = g_ascii_strtoull (ids, &rest, 16) & 0xffff;
-  gpu->device_id = *rest == ':' ? g_ascii_strtoull (rest + 1, NULL, 16) & 0xffff : 0;
-  return TRUE;
+  device->base_class = g_ascii_strtoull (class, NULL, 16) >> 16;
+  device->vendor_id = g_ascii_strtoull (ids, &rest, 16) & 0xffff;
+  device->device_id = *rest == ':' ? g_ascii_strtoull (rest + 1, NULL, 16) & 0xffff : 0;
+  return device->vendor_id != 0 && *rest == ':';
+}
+
+gboolean
+gpu_sysfs_is_pci_gpu (const GpuPciDevice *device)
+{
+  return device->base_class == GPU_PCI_CLASS_DISPLAY
+         || device->base_class == GPU_PCI_CLASS_ACCELERATOR;
 }
 
 GArray *
@@ -179,7 +217,8 @@ gpu_sysfs_list_pci_gpus (void)
       GpuPciDevice gpu;
 
       g_strlcpy (gpu.address, addresses->pdata[i], sizeof gpu.address);
-      if (gpu_sysfs_parse_pci_gpu (gpu_sysfs_read (folder, "uevent", buffer), &gpu))
+      if (gpu_sysfs_parse_pci (gpu_sysfs_read (folder, "uevent", buffer), &gpu)
+          && gpu_sysfs_is_pci_gpu (&gpu))
         g_array_append_val (gpus, gpu);
     }
   return gpus;

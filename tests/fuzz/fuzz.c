@@ -211,11 +211,10 @@ fuzz_sysfs (char *text, gsize size)
   GpuPowerState state;
   char *vendor, *name;
   GpuPciDevice pci;
-  guint64 started;
   GpuSourceSet *sources;
 
-  gpu_sysfs_parse_pci_gpu (text, &pci);
-  check_text (gpu_proc_parse_stat (text, &started));
+  gpu_sysfs_parse_pci (text, &pci);
+  check_text (gpu_proc_parse_stat (text).name);
   gpu_card_search_ids (text, size, 0x10de, 0x2330, &vendor, &name);
   check_text (vendor);
   check_text (name);

@@ -3,6 +3,7 @@
 #include "gpu-drm-private.h"
 
 #include "gpu-fdinfo-private.h"
+#include "sources/pci/gpu-card-nodes-private.h"
 #include "util/gpu-proc-private.h"
 #include "util/gpu-sysfs-private.h"
 
@@ -103,8 +104,6 @@ add_processes (GHashTable *processes, GpuReading *reading)
 void
 gpu_drm_read_clients (const GpuFoundCard *card, guint *walk_serial, GpuReading *reading)
 {
-  const char *primary = gpu_record_get_interned (card->record, GPU_CARD_ROW_PRIMARY_NODE);
-  const char *render = gpu_record_get_interned (card->record, GPU_CARD_ROW_RENDER_NODE);
   g_autoptr (GpuProcWalk) walk = gpu_proc_walk_get (*walk_serial);
   g_autoptr (GHashTable) processes = g_hash_table_new_full (NULL, NULL, NULL, g_free);
   g_autoptr (GHashTable) clients =
@@ -117,7 +116,7 @@ gpu_drm_read_clients (const GpuFoundCard *card, guint *walk_serial, GpuReading *
     {
       const GpuDescriptor *descriptor = &g_array_index (walk->descriptors, GpuDescriptor, i);
 
-      if (descriptor->node == primary || descriptor->node == render)
+      if (gpu_card_has_node (card->record, descriptor->device))
         counted &= read_descriptor (descriptor, clients, processes);
     }
 

@@ -2,7 +2,7 @@
 
 #include "record/gpu-problem-record-private.h"
 #include "util/gpu-library-private.h"
-#include "sources/gpu-reading-private.h"
+#include "sources/gpu-source-private.h"
 
 #define GPU_NVML_LIBRARY "libnvidia-ml.so.1"
 
@@ -144,3 +144,8 @@ void gpu_nvml_processes_forget_refusal (GpuNvmlProcesses *self);
 /* Returns the code with which a call said that the card is lost, or 0. */
 int gpu_nvml_processes_read (GpuNvmlProcesses *self, const GpuNvml *nvml, gpointer device,
                              GpuReading *reading);
+
+/* The source's functions that need no NVML. */
+void gpu_nvidia_read_facts (GpuFoundCard *card);
+gboolean gpu_nvidia_forbids_sleep (const GpuFoundCard *card);
+dev_t gpu_nvidia_find_node (const GpuFoundCard *card);

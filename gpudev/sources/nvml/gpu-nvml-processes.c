@@ -73,7 +73,7 @@ add_entry (GpuNvmlProcesses *self, guint list, const GpuNvmlProcess1 *entry)
       process->load = NAN;
 
       /* In a container the number may be the host's, and some other process's here. */
-      process->ours = self->first_namespace || gpu_proc_has_open (entry->pid, "/dev/nvidia");
+      process->ours = self->first_namespace || gpu_proc_holds_nvidia_node (entry->pid);
       g_hash_table_insert (self->processes, key, process);
     }
 

@@ -2,7 +2,6 @@
 
 #include "gpu-nvml-private.h"
 
-#include "sources/gpu-source-private.h"
 #include "util/gpu-sysfs-private.h"
 
 #define ROW(name) GPU_MONITOR_ROW_##name
@@ -339,6 +338,9 @@ nvml_read_memory (const GpuFoundCard *card, const char *uuid, GpuReading *readin
 const GpuSource gpu_nvml_source = {
   .library = GPU_NVML_LIBRARY,
   .serves = serves,
+  .read_facts = gpu_nvidia_read_facts,
+  .forbids_sleep = gpu_nvidia_forbids_sleep,
+  .find_node = gpu_nvidia_find_node,
   .open = nvml_open,
   .read = nvml_read,
   .close = nvml_close,

@@ -13,7 +13,11 @@
 static char *
 rest_of_line (const char *at, const char *end)
 {
-  return gpu_text_from_bytes (at, ((const char *) memchr (at, '\n', end - at) ?: end) - at);
+  char *text = gpu_text_from_bytes (at, ((const char *) memchr (at, '\n', end - at) ?: end) - at);
+
+  if (*text == '\0')
+    g_clear_pointer (&text, g_free);
+  return text;
 }
 
 void
@@ -40,60 +44,179 @@ gpu_card_search_ids (const char *text, gsize length, guint vendor_id, guint devi
       }
 }
 
-static void
-read_pci_ids (GpuRecord *record)
+/* Looks in the XDG data folders, and in the host's as a Flatpak sees it. */
+static GMappedFile *
+map_data_file (const char *name)
 {
-  g_autoptr (GMappedFile) file = g_mapped_file_new ("/usr/share/hwdata/pci.ids", FALSE, NULL)
-                                     ?: g_mapped_file_new ("/usr/share/misc/pci.ids", FALSE, NULL);
-  char *vendor, *name;
+  g_autoptr (GStrvBuilder) builder = g_strv_builder_new ();
+  g_auto (GStrv) folders = NULL;
 
-  if (file == NULL || g_mapped_file_get_length (file) == 0)
-    return;
+  g_strv_builder_addv (builder, (const char **) g_get_system_data_dirs ());
+  g_strv_builder_add_many (builder, "/usr/share", "/run/host/usr/share", NULL);
+  folders = g_strv_builder_end (builder);
 
-  gpu_card_search_ids (g_mapped_file_get_contents (file), g_mapped_file_get_length (file),
-                       gpu_record_get_uint (record, ROW (VENDOR_ID)),
-                       gpu_record_get_uint (record, ROW (DEVICE_ID)), &vendor, &name);
-  gpu_record_take (record, ROW (VENDOR), vendor);
-  gpu_record_take (record, ROW (NAME), name);
+  for (GStrv folder = folders; *folder != NULL; folder++)
+    {
+      g_autofree char *path = g_build_filename (*folder, name, NULL);
+      g_autoptr (GMappedFile) file = g_mapped_file_new (path, FALSE, NULL);
+
+      if (file != NULL && g_mapped_file_get_length (file) > 0)
+        return g_steal_pointer (&file);
+    }
+  return NULL;
+}
+
+/* The Radeons of one chip differ in their revision alone, which libdrm's list goes by. */
+static char *
+read_amdgpu_ids (const GpuFoundCard *card, guint device_id)
+{
+  g_autoptr (GMappedFile) file = NULL;
+  g_autofree char *key = NULL;
+  const char *text, *at;
+  gint64 revision;
+
+  if (!gpu_sysfs_read_bounded (card->folder, "revision", 0, 0xff, &revision)
+      || (file = map_data_file ("libdrm/amdgpu.ids")) == NULL)
+    return NULL;
+
+  key = g_strdup_printf ("\n%04X,\t%02X,\t", device_id, (guint) revision);
+  text = g_mapped_file_get_contents (file);
+  at = memmem (text, g_mapped_file_get_length (file), key, strlen (key));
+  return at != NULL ? rest_of_line (at + strlen (key), text + g_mapped_file_get_length (file))
+                    : NULL;
+}
+
+/* pci.ids has the chip, then the product in brackets: "AD102 [GeForce RTX 4090]". */
+static char *
+take_product (const char *entry)
+{
+  const char *open = strrchr (entry, '[');
+
+  if (open == NULL || !g_str_has_suffix (open, "]") || strlen (open) == 2)
+    return g_strdup (entry);
+  return g_strndup (open + 1, strlen (open) - 2);
 }
 
 static char *
-read_nvidia_model (const char *address)
+join_name (const char *maker, const char *product)
 {
-  g_autofree char *folder = g_strconcat ("/proc/driver/nvidia/gpus/", address, NULL);
-  char buffer[GPU_SYSFS_MAX];
-  const char *text = gpu_sysfs_read (folder, "information", buffer);
-  g_autofree char *model = NULL;
+  gsize first_word = strcspn (maker, " ");
 
-  if (text != NULL && g_str_has_prefix (text, "Model:"))
-    model = rest_of_line (text + strlen ("Model:"), text + strlen (text));
-  return g_strcmp0 (model, "Unknown") != 0 ? g_steal_pointer (&model) : NULL;
+  if (g_ascii_strncasecmp (maker, product, first_word) == 0)
+    return g_strdup (product);
+  return g_strconcat (maker, " ", product, NULL);
+}
+
+static void
+name_pci_card (GpuFoundCard *card)
+{
+  static const struct
+  {
+    guint id;
+    const char *maker, *vendor;
+  } makers[] = {
+    { GPU_VENDOR_NVIDIA, "NVIDIA", GPU_VENDOR_NVIDIA_NAME },
+    { GPU_VENDOR_AMD, "AMD", "Advanced Micro Devices, Inc. [AMD/ATI]" },
+    { 0x1022, "AMD", "Advanced Micro Devices, Inc. [AMD]" },
+    { GPU_VENDOR_INTEL, "Intel", "Intel Corporation" },
+  };
+  guint vendor_id = gpu_record_get_uint (card->record, ROW (VENDOR_ID));
+  guint device_id = gpu_record_get_uint (card->record, ROW (DEVICE_ID));
+  g_autoptr (GMappedFile) file = map_data_file ("hwdata/pci.ids") ?: map_data_file ("misc/pci.ids");
+  g_autofree char *entry = NULL;
+  g_autofree char *maker = NULL;
+  g_autofree char *product = NULL;
+  char *vendor = NULL;
+
+  if (file != NULL)
+    gpu_card_search_ids (g_mapped_file_get_contents (file), g_mapped_file_get_length (file),
+                         vendor_id, device_id, &vendor, &entry);
+
+  for (guint i = 0; i < G_N_ELEMENTS (makers); i++)
+    if (makers[i].id == vendor_id)
+      {
+        maker = g_strdup (makers[i].maker);
+        vendor = vendor ?: g_strdup (makers[i].vendor);
+      }
+  gpu_record_take (card->record, ROW (VENDOR), vendor);
+
+  if (vendor_id == GPU_VENDOR_AMD && !gpu_record_has (card->record, ROW (NAME)))
+    gpu_record_take (card->record, ROW (NAME), read_amdgpu_ids (card, device_id));
+  if (gpu_record_has (card->record, ROW (NAME)))
+    return;
+
+  /* What follows a comma is the company's legal form. */
+  if (maker == NULL)
+    maker = vendor != NULL ? g_strndup (vendor, strcspn (vendor, ","))
+                           : g_strdup_printf ("Vendor %04x", vendor_id);
+  product = entry != NULL ? take_product (entry) : g_strdup_printf ("device %04x", device_id);
+  gpu_record_take (card->record, ROW (NAME), join_name (maker, product));
+}
+
+/* Short words, and those with a digit, are abbreviations: "RK3588 Mali", "2711 V3D". */
+static void
+capitalize (char *word)
+{
+  gboolean abbreviation = strlen (word) <= 3 || strpbrk (word, "0123456789") != NULL;
+
+  for (char *at = word; *at != '\0' && (abbreviation || at == word); at++)
+    *at = g_ascii_toupper (*at);
+}
+
+/* From the device tree's name for the hardware, such as "qcom,adreno-630.2". */
+static void
+name_from_compatible (GpuRecord *record, const char *prefix, const char *model)
+{
+  static const char *const makers[][2] = {
+    { "arm", "Arm" },         { "brcm", "Broadcom" },     { "fsl", "NXP" },
+    { "img", "Imagination" }, { "mediatek", "MediaTek" }, { "nvidia", "NVIDIA" },
+    { "qcom", "Qualcomm" },
+  };
+  g_auto (GStrv) words = g_strsplit (model, "-", -1);
+  g_autofree char *product = NULL;
+  char *maker = g_strdup (prefix);
+
+  capitalize (maker);
+  for (guint i = 0; i < G_N_ELEMENTS (makers); i++)
+    if (g_str_equal (makers[i][0], prefix))
+      {
+        g_free (maker);
+        maker = g_strdup (makers[i][1]);
+      }
+
+  for (GStrv word = words; *word != NULL; word++)
+    capitalize (*word);
+  product = g_strjoinv (" ", words);
+
+  gpu_record_take (record, ROW (VENDOR), maker);
+  gpu_record_take (record, ROW (NAME), join_name (maker, product));
+}
+
+static void
+name_platform_card (GpuFoundCard *card)
+{
+  char buffer[GPU_SYSFS_MAX];
+  const char *uevent = gpu_sysfs_read (card->folder, "uevent", buffer);
+  g_autofree char *compatible = gpu_sysfs_uevent_value (uevent, "OF_COMPATIBLE_0");
+  g_auto (GStrv) parts = g_strsplit (compatible ?: "", ",", 2);
+
+  if (g_strv_length (parts) == 2 && *parts[0] != '\0')
+    name_from_compatible (card->record, parts[0], parts[1]);
+  else if (compatible != NULL)
+    gpu_record_take (card->record, ROW (NAME), g_steal_pointer (&compatible));
+  else
+    gpu_record_copy_cell (card->record, ROW (NAME), card->record, ROW (KERNEL_DRIVER));
 }
 
 void
-gpu_card_read_names (GpuRecord *record, const char *folder)
+gpu_card_read_names (GpuFoundCard *card)
 {
-  const char *address = gpu_record_get_pointer (record, ROW (PCI_ADDRESS));
-  char buffer[GPU_SYSFS_MAX];
-
-  /* The device tree's name, such as "arm,mali-bifrost". */
-  if (address == NULL)
-    {
-      gpu_record_take (
-          record, ROW (NAME),
-          gpu_sysfs_uevent_value (gpu_sysfs_read (folder, "uevent", buffer), "OF_COMPATIBLE_0"));
-      return;
-    }
-
-  read_pci_ids (record);
-  if (gpu_record_get_uint (record, ROW (VENDOR_ID)) != GPU_VENDOR_NVIDIA)
+  /* A card that was named before keeps its names. */
+  if (gpu_record_has (card->record, ROW (VENDOR)))
     return;
 
-  if (!gpu_record_has (record, ROW (VENDOR)))
-    gpu_record_take (record, ROW (VENDOR), g_strdup (GPU_VENDOR_NVIDIA_NAME));
-
-  /* The driver wakes the card to fill this file in. */
-  if (!gpu_record_has (record, ROW (NAME))
-      && gpu_record_get_uint (record, ROW (POWER_STATE)) != GPU_POWER_STATE_SUSPENDED)
-    gpu_record_take (record, ROW (NAME), read_nvidia_model (address));
+  if (gpu_record_has (card->record, ROW (PCI_ADDRESS)))
+    name_pci_card (card);
+  else
+    name_platform_card (card);
 }

@@ -15,11 +15,18 @@ void gpu_found_card_free (GpuFoundCard *self);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (GpuFoundCard, gpu_found_card_free)
 
-/* Those on PCI by address, then the rest. */
+/* In no particular order. */
 GPtrArray *gpu_found_card_list_all (void);
 
 /* Tells a card from another model that is plugged into the same slot. */
 char *gpu_found_card_identify (const GpuRecord *record);
+
+/* Never NULL: without a driver, it is empty. */
+const char *gpu_found_card_get_driver (const GpuFoundCard *self);
+gboolean gpu_found_card_is_suspended (const GpuFoundCard *self);
+
+/* GPU_CARD_KIND_UNKNOWN where it can't be told. */
+GpuCardKind gpu_found_card_find_kind (const GpuFoundCard *self);
 
 /* Returns FALSE where sysfs does not say. */
 gboolean gpu_card_read_power_state (const char *folder, GpuPowerState *state);

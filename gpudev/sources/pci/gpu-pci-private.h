@@ -2,9 +2,15 @@
 
 #include "gpu-card-sysfs-private.h"
 
-/* Sets the name and the vendor. */
-void gpu_card_read_names (GpuRecord *record, const char *folder);
+/* Sets the vendor, and the name unless a driver has. */
+void gpu_card_read_names (GpuFoundCard *card);
 
 /* Looks a vendor and its device up in the text of pci.ids. Either result may be NULL. */
 void gpu_card_search_ids (const char *text, gsize length, guint vendor_id, guint device_id,
                           char **vendor, char **name);
+
+/* The folder of the upstream port of a switch that is on the card itself, or NULL. */
+char *gpu_card_find_own_switch (const GpuFoundCard *card);
+
+/* Sets the rows of the link to the slot. This wakes a card that is suspended. */
+void gpu_card_read_link (GpuFoundCard *card);

@@ -1,0 +1,110 @@
+/* The link between a card and its slot. Intel's cards, and AMD's since Vega, have a PCI Express
+ * switch of their own in front of the GPU, and the GPU's link is only the one to that switch. */
+
+#include "gpu-pci-private.h"
+
+#include <stdlib.h>
+
+#include "util/gpu-sysfs-private.h"
+
+#define ROW(name) GPU_CARD_ROW_##name
+
+/* The processors' side of AMD, which also has chipsets with switches in them. */
+#define VENDOR_AMD_CPU 0x1022
+
+static gboolean
+is_makers_bridge (const char *folder, guint maker)
+{
+  char buffer[GPU_SYSFS_MAX];
+  GpuPciDevice bridge;
+
+  if (!gpu_sysfs_parse_pci (gpu_sysfs_read (folder, "uevent", buffer), &bridge)
+      || bridge.base_class != GPU_PCI_CLASS_BRIDGE)
+    return FALSE;
+
+  /* The switches of Vega 10 and of the MI300 series. */
+  if (maker == GPU_VENDOR_AMD && bridge.vendor_id == VENDOR_AMD_CPU)
+    return bridge.device_id == 0x1470 || bridge.device_id == 0x1471 || bridge.device_id == 0x1500
+           || bridge.device_id == 0x1501;
+  return bridge.vendor_id == maker;
+}
+
+/* A switch is two bridges: the port that leads to the device, and the one above that. */
+static char *
+find_switch_above (const char *folder, guint maker)
+{
+  g_autofree char *downstream = g_path_get_dirname (folder);
+  g_autofree char *upstream = g_path_get_dirname (downstream);
+
+  if (!is_makers_bridge (downstream, maker) || !is_makers_bridge (upstream, maker))
+    return NULL;
+  return g_steal_pointer (&upstream);
+}
+
+char *
+gpu_card_find_own_switch (const GpuFoundCard *card)
+{
+  guint maker = gpu_record_get_uint (card->record, ROW (VENDOR_ID));
+  g_autofree char *real = NULL;
+  char *outermost, *further;
+
+  if ((maker != GPU_VENDOR_AMD && maker != GPU_VENDOR_INTEL)
+      || (real = realpath (card->folder, NULL)) == NULL)
+    return NULL;
+
+  /* Intel makes Thunderbolt docks too, so only the nearest of its switches is the card's. */
+  outermost = find_switch_above (real, maker);
+  while (maker == GPU_VENDOR_AMD && outermost != NULL
+         && (further = find_switch_above (outermost, maker)) != NULL)
+    {
+      g_free (outermost);
+      outermost = further;
+    }
+  return outermost;
+}
+
+static void
+read_link (GpuRecord *record, const char *folder, const char *speed_file, guint speed_row,
+           const char *width_file, guint width_row)
+{
+  char buffer[GPU_SYSFS_MAX];
+  double speed = g_ascii_strtod (gpu_sysfs_read (folder, speed_file, buffer) ?: "", NULL);
+  gint64 width;
+
+  /* Without a link, the speed is "Unknown" and the width 0 or 255. */
+  if (speed > 0 && speed < 1000)
+    gpu_record_set_double (record, speed_row, speed);
+  if (gpu_sysfs_read_bounded (folder, width_file, 1, 32, &width))
+    gpu_record_set_uint (record, width_row, width);
+}
+
+/* What Intel's GPUs say of the link inside the card, whatever the real one does. */
+static gboolean
+has_intels_inner_link (const GpuFoundCard *card)
+{
+  g_autoptr (GpuRecord) link = gpu_record_new (&gpu_card_table);
+
+  if (gpu_record_get_uint (card->record, ROW (VENDOR_ID)) != GPU_VENDOR_INTEL)
+    return FALSE;
+
+  read_link (link, card->folder, "current_link_speed", ROW (LINK_SPEED), "current_link_width",
+             ROW (LINK_WIDTH));
+  return gpu_record_get_double (link, ROW (LINK_SPEED)) == 2.5
+         && gpu_record_get_uint (link, ROW (LINK_WIDTH)) == 1;
+}
+
+void
+gpu_card_read_link (GpuFoundCard *card)
+{
+  g_autofree char *own_switch = gpu_card_find_own_switch (card);
+  const char *folder = own_switch ?: card->folder;
+
+  /* A virtual machine is given the GPU without its switch. */
+  if (own_switch == NULL && has_intels_inner_link (card))
+    return;
+
+  read_link (card->record, folder, "current_link_speed", ROW (LINK_SPEED), "current_link_width",
+             ROW (LINK_WIDTH));
+  read_link (card->record, folder, "max_link_speed", ROW (MAX_LINK_SPEED), "max_link_width",
+             ROW (MAX_LINK_WIDTH));
+}
