@@ -54,17 +54,15 @@ static const struct
 };
 
 /* Most machines have no NVIDIA card, and so no use for its driver. */
-static GpuRecord *
-matters_only_with_card (GpuRecord *problem)
+static gboolean
+has_nvidia_card (void)
 {
   g_autoptr (GArray) gpus = gpu_sysfs_list_pci_gpus ();
-  gboolean found = FALSE;
 
   for (guint i = 0; i < gpus->len; i++)
-    found |= g_array_index (gpus, GpuPciDevice, i).vendor_id == GPU_VENDOR_NVIDIA;
-
-  gpu_record_set_uint (problem, GPU_PROBLEM_ROW_HIDES_HARDWARE, found);
-  return problem;
+    if (g_array_index (gpus, GpuPciDevice, i).vendor_id == GPU_VENDOR_NVIDIA)
+      return TRUE;
+  return FALSE;
 }
 
 GpuRecord *
@@ -87,7 +85,23 @@ gpu_cuda_api_explain (const GpuCudaApi *api, const char *call, int code)
 
   problem = gpu_problem_record_new (GPU_API_CUDA, api->path, kind, "%s: %s returned %s (%d). %s",
                                     api->path, call, name, code, remedy);
-  return kind == GPU_PROBLEM_CODE_NO_DEVICE ? matters_only_with_card (problem) : problem;
+  if (kind == GPU_PROBLEM_CODE_NO_DEVICE)
+    gpu_record_set_uint (problem, GPU_PROBLEM_ROW_HIDES_HARDWARE, has_nvidia_card ());
+  return problem;
+}
+
+static GpuRecord *
+explain_absence (void)
+{
+  gboolean needed = has_nvidia_card ();
+  GpuRecord *problem;
+
+  /* Looking for a card may have overwritten the loader's reason. */
+  gpu_library_open_nvidia (GPU_CUDA_LIBRARY);
+  problem = gpu_problem_record_new_unloadable (GPU_API_CUDA, GPU_CUDA_LIBRARY,
+      needed ? "To use CUDA on an NVIDIA GPU, install NVIDIA's driver." : "No card on this machine needs it.");
+  gpu_record_set_uint (problem, GPU_PROBLEM_ROW_HIDES_HARDWARE, needed);
+  return problem;
 }
 
 static GpuCudaApi *
@@ -98,9 +112,7 @@ load (GpuRecord **problem)
 
   if (library == NULL)
     {
-      *problem = matters_only_with_card (gpu_problem_record_new_unloadable (
-          GPU_API_CUDA, GPU_CUDA_LIBRARY,
-          "To use CUDA on an NVIDIA GPU, install NVIDIA's driver."));
+      *problem = explain_absence ();
       return NULL;
     }
 

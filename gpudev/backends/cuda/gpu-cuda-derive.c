@@ -39,6 +39,14 @@ set_product (GpuRecord *record, guint row, guint64 a, guint64 b)
     gpu_record_set_uint (record, row, product);
 }
 
+/* For a Jetson or a GB10, the driver gives whichever clocks it has at hand: the idle ones, the
+ * graphics clock for the memory's, or a rate of transfers. */
+static gboolean
+has_true_clocks (const GpuRecord *record)
+{
+  return !gpu_record_get_uint (record, GPU_DEVICE_ROW_INTEGRATED);
+}
+
 static void
 derive_from_capability (GpuRecord *record)
 {
@@ -62,7 +70,7 @@ derive_from_capability (GpuRecord *record)
 
   flops = 2.0 * (double) gpu_record_get_uint (record, ROW (CUDA_CORES))
           * (double) gpu_record_get_uint (record, GPU_DEVICE_ROW_MAX_CLOCK_HZ);
-  if (flops > 0)
+  if (flops > 0 && has_true_clocks (record))
     gpu_record_set_double (record, ROW (PEAK_FP32_FLOPS), flops);
 }
 
@@ -94,7 +102,8 @@ gpu_cuda_derive (GpuRecord *record)
                      g_variant_new_fixed_array (G_VARIANT_TYPE_UINT64, sizes, 3, sizeof *sizes));
 
   /* Two transfers a cycle, 1000 cycles to the kilohertz, 8 bits to the byte. */
-  set_product (record, ROW (MEMORY_BANDWIDTH), positive (record, ROW (MEMORY_CLOCK_RATE)) * 250,
+  if (has_true_clocks (record))
+    set_product (record, ROW (MEMORY_BANDWIDTH), positive (record, ROW (MEMORY_CLOCK_RATE)) * 250,
                positive (record, ROW (GLOBAL_MEMORY_BUS_WIDTH)));
 
   derive_from_capability (record);
