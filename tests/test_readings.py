@@ -67,7 +67,8 @@ def test_nvml(machine):
     assert card == {
         "id": f"pci:{ADDRESS}", "name": card["name"], "state": "active", "resting": False,
         "utilization": 87, "memory-utilization": 41, "encoder-utilization": 0,
-        "decoder-utilization": 3, "memory-used": 20 << 30, "memory-free": 63542657024,
+        "decoder-utilization": 3, "video-utilization": 3,
+        "memory-used": 20 << 30, "memory-free": 63542657024,
         "memory-reserved": 480 * MIB, "memory-total": 85520809984, "ecc-corrected-errors": 2,
         "ecc-uncorrected-errors": 0, "temperature": 61, "memory-temperature": 68, "power": 412.5,
         "power-limit": 700, "fan": 130, "clock-hz": 1980000000, "memory-clock-hz": 2619000000,
@@ -84,8 +85,8 @@ def test_each_nvml_has_its_own_calls_and_records(machine, fake):
     [card] = machine.readings()
     assert pick(card, "temperature", "throttle-reasons") == [61, ["power-cap"]]
     assert ("memory-reserved" in card) == (fake == "nvml")
-    assert [p.pop("utilization", None) for p in card["processes"]] == [
-        0 if fake == "nvml" else None] * 3
+    for load in ("utilization", "video-utilization"):
+        assert [p.pop(load, None) for p in card["processes"]] == [0 if fake == "nvml" else None] * 3
     assert card["processes"] == [{"pid": 50, "name": "train", "memory-used": 100},
                                  {"pid": 5000001, "memory-used": 200},
                                  {"pid": 5000002, "memory-used": 300}]
@@ -228,7 +229,7 @@ def test_files_that_vanish_or_hold_junk_are_missing(machine, ask):
     machine.process(50, "gone", fds={3: (RENDER, "")})
     (machine.root / "proc/50/fdinfo/3").unlink()
     assert pick(ask("sample")[0], "temperature", "power", "fan-rpm", "memory-free", "fan",
-                "processes") == [None] * 4 + [40, []]
+                "processes") == [60.5, None, None, None, 40, []]
     shutil.move(card.folder / "hwmon/hwmon3", card.folder / "hwmon/hwmon7")
     assert "fan" not in ask("sample")[0] and ask("sample")[0]["fan"] == 40
 
@@ -268,7 +269,8 @@ def test_busy_time(machine, ask):
                                                      engine_dec=f"{10**8} ns"))})
     time.sleep(0.2)
     [card] = ask("sample")
-    assert 0 < card["utilization"] == card["decoder-utilization"] <= 50
+    assert 0 < card["video-utilization"] == card["decoder-utilization"] <= 50
+    assert card["utilization"] == 0
 
 
 @pytest.mark.parametrize("hide", ["sandbox", "hidepid", "other user", "silent driver", None])

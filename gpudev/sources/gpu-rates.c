@@ -2,12 +2,25 @@
 
 /* A counter and its clock are not read at one instant, so a share may be a little over 1. */
 #define MAX_PLAUSIBLE_SHARE 1.25
+#define MAX_PLAUSIBLE_WATTS 5000
+
+/* A card that sleeps between frames is often found asleep, so counters outlive a sleep. After a
+ * longer one, a rate would say little about the present. */
+#define MAX_SLEEP (10 * G_TIME_SPAN_SECOND)
+
+/* An engine's own clock, at a time of the monotonic one. */
+typedef struct
+{
+  guint64 cycles;
+  gint64 time;
+} Sighting;
 
 struct _GpuRates
 {
   GHashTable *counters;  /* the last ones, as a set */
-  GHashTable *clocks;    /* from an engine's channel to a counter of its cycles among those */
-  guint64 listing_clock; /* when the clients were last listed, or 0 */
+  gint64 time;           /* when those were read, or 0 */
+  gboolean listed;       /* whether the clients were listed then */
+  GHashTable *sightings; /* the last of each engine that counts cycles, by its channel */
 };
 
 /* How busy one engine was, for a process or, with a pid of 0, for the card. */
@@ -19,8 +32,22 @@ typedef struct
   double share;
 } Load;
 
+/* What one reading's counters come to. Shares are from 0 to 1, and NaN where they are unknown. */
+typedef struct
+{
+  double watts;
+  double busy[GPU_N_WORKS]; /* by the card's own counters */
+  double by_clients[GPU_N_WORKS];
+  gboolean counted[GPU_N_WORKS]; /* whether that is all the work of its sort */
+  gboolean unrated[GPU_N_WORKS]; /* whether a client did some of it that has no rate */
+  guint64 n_clients;
+  double powered; /* the share of time that the chip was on */
+  GHashTable *loads;
+} Tally;
+
 static const guint card_rows[GPU_N_WORKS] = {
   [GPU_WORK_GPU] = GPU_MONITOR_ROW_UTILIZATION,
+  [GPU_WORK_VIDEO] = GPU_MONITOR_ROW_VIDEO_UTILIZATION,
   [GPU_WORK_ENCODER] = GPU_MONITOR_ROW_ENCODER_UTILIZATION,
   [GPU_WORK_DECODER] = GPU_MONITOR_ROW_DECODER_UTILIZATION,
 };
@@ -62,7 +89,7 @@ gpu_rates_new (void)
   GpuRates *self = g_new0 (GpuRates, 1);
 
   self->counters = g_hash_table_new_full (hash_counter, is_same_counter, g_free, NULL);
-  self->clocks = g_hash_table_new (NULL, NULL);
+  self->sightings = g_hash_table_new_full (NULL, NULL, NULL, g_free);
   return self;
 }
 
@@ -70,79 +97,124 @@ void
 gpu_rates_free (GpuRates *self)
 {
   g_hash_table_unref (self->counters);
-  g_hash_table_unref (self->clocks);
+  g_hash_table_unref (self->sightings);
   g_free (self);
 }
 
-static gboolean
-is_clients (const GpuCounter *counter)
-{
-  return counter->kind == GPU_COUNTER_CLIENT_TIME || counter->kind == GPU_COUNTER_CLIENT_CYCLES;
-}
-
-/* By how much the counter grew for each step of its clock. */
+/* By how much the counter grew for each step of its clock. One that went down was reset. */
 static double
-find_rate (const GpuCounter *now, guint64 old_value, guint64 old_clock)
+find_rate (const GpuRates *self, const GpuCounter *now)
 {
-  if (old_clock == 0 || now->clock <= old_clock || now->value < old_value)
+  const GpuCounter *old = g_hash_table_lookup (self->counters, now);
+
+  if (old == NULL || now->clock <= old->clock || now->value < old->value)
     return NAN;
-  return (double) (now->value - old_value) / (double) (now->clock - old_clock) / now->capacity;
+  return (double) (now->value - old->value) / (double) (now->clock - old->clock) / now->capacity;
 }
 
-/* A client that has come since the last listing, or an engine that it had not used, counts from 0.
- * If that makes no sense, the client was there all along, and out of sight. */
+/* How far the counter's clock has moved since the last reading. */
 static double
-find_first_share (const GpuRates *self, const GpuCounter *counter)
+find_span (const GpuRates *self, const GpuCounter *counter, gint64 now)
 {
-  guint64 old_clock = self->listing_clock;
-  double share;
+  const Sighting *last = g_hash_table_lookup (self->sightings, GUINT_TO_POINTER (counter->channel));
 
-  if (counter->kind == GPU_COUNTER_CLIENT_CYCLES)
-    {
-      const GpuCounter *other =
-          g_hash_table_lookup (self->clocks, GUINT_TO_POINTER (counter->channel));
-
-      old_clock = other != NULL ? other->clock : 0;
-    }
-
-  share = find_rate (counter, 0, old_clock);
-  return share <= MAX_PLAUSIBLE_SHARE ? share : NAN;
+  if (counter->kind == GPU_COUNTER_CLIENT_TIME)
+    return (double) counter->clock - (double) self->time * 1000;
+  if (last == NULL || counter->clock <= last->cycles || now <= last->time)
+    return NAN;
+  return (double) (counter->clock - last->cycles) * (double) (now - self->time)
+         / (double) (now - last->time);
 }
 
 static double
-find_share (const GpuRates *self, GpuCounter *counter)
+find_clients_share (const GpuRates *self, GpuCounter *counter, gint64 now)
 {
   const GpuCounter *old = g_hash_table_lookup (self->counters, counter);
+  double share;
 
-  if (old == NULL)
-    return find_first_share (self, counter);
+  if (old != NULL)
+    {
+      /* The kernel lets a client's counter step back for a while. */
+      counter->value = MAX (counter->value, old->value);
+      return find_rate (self, counter);
+    }
+  if (!self->listed)
+    return NAN;
+  if (counter->value == 0)
+    return 0;
 
-  /* The kernel lets a client's counter step back for a while. */
-  counter->value = MAX (counter->value, old->value);
-  return find_rate (counter, old->value, old->clock);
+  /* A client that has come since, or an engine that it had not used, counts from 0. If that makes
+   * no sense, the client was there all along, and out of sight. */
+  share = (double) counter->value / find_span (self, counter, now) / counter->capacity;
+  return share >= 0 && share <= MAX_PLAUSIBLE_SHARE ? share : NAN;
 }
 
 static void
-add_share (GHashTable *loads, guint32 pid, const GpuCounter *counter, double share)
+add_load (Tally *tally, guint32 pid, const GpuCounter *counter, double share)
 {
   Load key = { pid, counter->channel, counter->work, 0 };
-  Load *load = g_hash_table_lookup (loads, &key);
+  Load *load = g_hash_table_lookup (tally->loads, &key);
 
   if (load == NULL)
-    g_hash_table_add (loads, load = g_memdup2 (&key, sizeof key));
+    g_hash_table_add (tally->loads, load = g_memdup2 (&key, sizeof key));
   load->share += share;
 }
 
 static void
-raise_to (GpuRecord *record, guint row, double share)
+tally_client (const GpuRates *self, GpuCounter *counter, gint64 now, Tally *tally)
 {
-  gpu_record_set_double (record, row,
-                         fmax (gpu_record_get_double (record, row), MIN (share, 1) * 100));
+  double share = find_clients_share (self, counter, now);
+
+  if (isnan (share))
+    {
+      tally->unrated[counter->work] = TRUE;
+      return;
+    }
+
+  add_load (tally, 0, counter, share);
+  if (counter->pid != 0)
+    add_load (tally, counter->pid, counter, share);
+}
+
+static void
+tally_counter (const GpuRates *self, GpuCounter *counter, gint64 now, Tally *tally)
+{
+  double rate = find_rate (self, counter);
+
+  switch (counter->kind)
+    {
+    case GPU_COUNTER_ENERGY:
+      /* A microjoule a nanosecond is a kilowatt. The first sensor that moves counts. */
+      if (!(tally->watts > 0) && rate * 1000 <= MAX_PLAUSIBLE_WATTS)
+        tally->watts = rate * 1000;
+      break;
+    case GPU_COUNTER_BUSY:
+      tally->busy[counter->work] = fmax (tally->busy[counter->work], rate);
+      break;
+    case GPU_COUNTER_POWERED_DOWN:
+      tally->powered = fmax (tally->powered, 1 - rate);
+      break;
+    case GPU_COUNTER_CLIENTS:
+      tally->counted[counter->work] = self->listed;
+      tally->n_clients = counter->value;
+      break;
+    default:
+      tally_client (self, counter, now, tally);
+      break;
+    }
 }
 
 /* A load is that of the busiest engine. */
 static void
-set_loads (GHashTable *loads, GpuRecord *card, GpuReading *reading)
+raise_to (GpuRecord *record, guint row, double share)
+{
+  if (!isnan (share))
+    gpu_record_set_double (record, row,
+                           fmax (gpu_record_get_double (record, row), MIN (share, 1) * 100));
+}
+
+static void
+hand_out_loads (Tally *tally, GpuReading *reading)
 {
   g_autoptr (GHashTable) processes = g_hash_table_new (NULL, NULL);
   GHashTableIter iter;
@@ -155,101 +227,109 @@ set_loads (GHashTable *loads, GpuRecord *card, GpuReading *reading)
       g_hash_table_insert (processes, GUINT_TO_POINTER ((guint32) process->key), process->record);
     }
 
-  g_hash_table_iter_init (&iter, loads);
+  g_hash_table_iter_init (&iter, tally->loads);
   while (g_hash_table_iter_next (&iter, &key, NULL))
     {
       const Load *load = key;
       GpuRecord *process = g_hash_table_lookup (processes, GUINT_TO_POINTER (load->pid));
+      guint row = load->work == GPU_WORK_GPU ? GPU_PROCESS_ROW_UTILIZATION
+                                             : GPU_PROCESS_ROW_VIDEO_UTILIZATION;
 
       if (load->pid == 0)
-        {
-          raise_to (card, card_rows[load->work], load->share);
-          raise_to (card, GPU_MONITOR_ROW_UTILIZATION, load->share);
-        }
+        tally->by_clients[load->work] = MAX (tally->by_clients[load->work], load->share);
       else if (process != NULL)
-        raise_to (process, GPU_PROCESS_ROW_UTILIZATION, load->share);
+        raise_to (process, row, load->share);
     }
 }
 
-static void
-rate_clients (const GpuRates *self, GpuReading *reading, GpuRecord *card)
+/* Where other users' processes are hidden, the rest stand for the card, unless that would make it
+ * look idle while it works for those. A chip stays on for a while after each frame, so it is on
+ * for far longer than a desktop keeps it busy. */
+static gboolean
+clients_tell_the_load (const Tally *tally, const GpuReading *reading)
 {
-  g_autoptr (GHashTable) loads = g_hash_table_new_full (hash_load, is_same_load, g_free, NULL);
-  gboolean counts_for_card = FALSE;
+  double busiest = 0;
 
-  for (guint i = 0; i < reading->counters->len; i++)
-    {
-      const GpuCounter *counter = &g_array_index (reading->counters, GpuCounter, i);
+  if (gpu_record_get_uint (reading->record, GPU_MONITOR_ROW_PROCESSES_COMPLETE))
+    return TRUE;
+  if (isnan (tally->powered))
+    return tally->n_clients > 0;
 
-      counts_for_card |= counter->kind == GPU_COUNTER_CLIENTS && self->listing_clock != 0;
-    }
-
-  for (guint i = 0; i < reading->counters->len; i++)
-    {
-      GpuCounter *counter = &g_array_index (reading->counters, GpuCounter, i);
-      double share = is_clients (counter) ? find_share (self, counter) : NAN;
-
-      if (!isnan (share) && counter->pid != 0)
-        add_share (loads, counter->pid, counter, share);
-      if (!isnan (share) && counts_for_card)
-        add_share (loads, 0, counter, share);
-      if (counter->kind == GPU_COUNTER_CLIENTS && counts_for_card && counter->value == 0)
-        add_share (loads, 0, counter, 0);
-    }
-  set_loads (loads, card, reading);
+  for (guint work = 0; work < GPU_N_WORKS; work++)
+    busiest = MAX (busiest, tally->by_clients[work]);
+  return !(busiest < 0.01 && tally->powered > 0.2) && !(busiest < 0.1 && tally->powered > 0.9);
 }
 
 static void
-rate_energy (const GpuRates *self, const GpuReading *reading, GpuRecord *card)
+fill_in_card (const Tally *tally, GpuReading *reading)
 {
-  for (guint i = 0; i < reading->counters->len; i++)
-    {
-      const GpuCounter *counter = &g_array_index (reading->counters, GpuCounter, i);
-      const GpuCounter *old = g_hash_table_lookup (self->counters, counter);
+  g_autoptr (GpuRecord) rated = gpu_record_new (&gpu_monitor_table);
+  gboolean trusted = clients_tell_the_load (tally, reading);
 
-      /* A microjoule a nanosecond is a kilowatt. */
-      if (counter->kind == GPU_COUNTER_ENERGY && old != NULL)
-        gpu_record_set_double (card, GPU_MONITOR_ROW_POWER,
-                               find_rate (counter, old->value, old->clock) * 1000);
+  gpu_record_set_double (rated, GPU_MONITOR_ROW_POWER, tally->watts);
+  for (guint work = 0; work < GPU_N_WORKS; work++)
+    {
+      double share = tally->busy[work];
+
+      if (isnan (share) && trusted && tally->counted[work] && !tally->unrated[work])
+        share = tally->by_clients[work];
+
+      raise_to (rated, card_rows[work], share);
+      if (work != GPU_WORK_GPU)
+        raise_to (rated, GPU_MONITOR_ROW_VIDEO_UTILIZATION, share);
     }
+
+  for (guint row = 0; row < rated->table->n_rows; row++)
+    if (gpu_record_has (rated, row) && !gpu_record_has (reading->record, row))
+      gpu_record_copy_cell (reading->record, row, rated, row);
 }
 
 static void
 remember (GpuRates *self, const GpuReading *reading)
 {
-  g_hash_table_remove_all (self->clocks);
   g_hash_table_remove_all (self->counters);
-  self->listing_clock = gpu_record_has (reading->record, GPU_MONITOR_ROW_PROCESSES_COMPLETE)
-                            ? reading->finished * 1000
-                            : 0;
+  self->time = reading->finished;
+  self->listed = gpu_record_has (reading->record, GPU_MONITOR_ROW_PROCESSES_COMPLETE);
 
   for (guint i = 0; i < reading->counters->len; i++)
     {
       const GpuCounter *counter = &g_array_index (reading->counters, GpuCounter, i);
-      GpuCounter *copy;
+      Sighting sighting = { counter->clock, reading->finished };
 
-      if (g_hash_table_contains (self->counters, counter))
-        continue;
-
-      copy = g_memdup2 (counter, sizeof *counter);
-      g_hash_table_add (self->counters, copy);
-      if (copy->kind == GPU_COUNTER_CLIENT_CYCLES)
-        g_hash_table_insert (self->clocks, GUINT_TO_POINTER (copy->channel), copy);
+      g_hash_table_add (self->counters, g_memdup2 (counter, sizeof *counter));
+      if (counter->kind == GPU_COUNTER_CLIENT_CYCLES)
+        g_hash_table_insert (self->sightings, GUINT_TO_POINTER (counter->channel),
+                             g_memdup2 (&sighting, sizeof sighting));
     }
+}
+
+static gboolean
+was_left_alone (const GpuReading *reading)
+{
+  return gpu_reading_get_state (reading) == GPU_MONITOR_STATE_SUSPENDED
+         || gpu_record_get_uint (reading->record, GPU_MONITOR_ROW_RESTING);
 }
 
 void
 gpu_rates_apply (GpuRates *self, GpuReading *reading)
 {
+  Tally tally = { .watts = NAN, .powered = NAN };
+
+  if (was_left_alone (reading) && reading->finished - self->time < MAX_SLEEP)
+    return;
+
   if (reading->counters->len > 0)
     {
-      g_autoptr (GpuRecord) rated = gpu_record_new (&gpu_monitor_table);
+      tally.loads = g_hash_table_new_full (hash_load, is_same_load, g_free, NULL);
+      for (guint work = 0; work < GPU_N_WORKS; work++)
+        tally.busy[work] = NAN;
+      for (guint i = 0; i < reading->counters->len; i++)
+        tally_counter (self, &g_array_index (reading->counters, GpuCounter, i), reading->finished,
+                       &tally);
 
-      rate_energy (self, reading, rated);
-      rate_clients (self, reading, rated);
-      for (guint row = 0; row < rated->table->n_rows; row++)
-        if (gpu_record_has (rated, row) && !gpu_record_has (reading->record, row))
-          gpu_record_copy_cell (reading->record, row, rated, row);
+      hand_out_loads (&tally, reading);
+      fill_in_card (&tally, reading);
+      g_hash_table_unref (tally.loads);
     }
   remember (self, reading);
 }

@@ -6,6 +6,7 @@
 typedef enum
 {
   GPU_WORK_GPU,
+  GPU_WORK_VIDEO, /* where encoding and decoding can't be told apart */
   GPU_WORK_ENCODER,
   GPU_WORK_DECODER,
   GPU_N_WORKS,
@@ -14,10 +15,12 @@ typedef enum
 typedef enum
 {
   GPU_COUNTER_ENERGY,        /* microjoules */
+  GPU_COUNTER_BUSY,          /* nanoseconds for which an engine worked */
+  GPU_COUNTER_POWERED_DOWN,  /* nanoseconds for which a part of the chip was off */
   GPU_COUNTER_CLIENT_TIME,   /* nanoseconds for which an engine worked for a client */
   GPU_COUNTER_CLIENT_CYCLES, /* the same in cycles, where the clock counts cycles too */
 
-  /* The number of clients, where their counters together are the card's load. */
+  /* Says that all work of its sort is in the clients' counters. The value is their number. */
   GPU_COUNTER_CLIENTS,
   GPU_N_COUNTER_KINDS,
 } GpuCounterKind;

@@ -224,20 +224,20 @@ test_a_failure_to_look_is_no_answer (void)
   g_autoptr (GpuCardReader) reader = gpu_card_reader_new (subject, ignore_start, NULL);
   g_autoptr (GpuReading) starved = NULL;
   g_autoptr (GpuReading) fed = NULL;
-  g_autoptr (GpuRecord) problem = NULL;
+  g_autoptr (GpuReading) unloaded = gpu_reading_new (GPU_MONITOR_STATE_ACTIVE);
   const char *library;
   struct rlimit limit;
 
   getrlimit (RLIMIT_NOFILE, &limit);
   setrlimit (RLIMIT_NOFILE, &(struct rlimit){ 0, limit.rlim_max });
   starved = gpu_card_reader_read (reader, &library);
-  g_assert_null (gpu_nvml_init (&problem));
+  g_assert_null (gpu_nvml_init (unloaded));
   setrlimit (RLIMIT_NOFILE, &limit);
   fed = gpu_card_reader_read (reader, &library);
 
   g_assert_cmpint (gpu_reading_get_state (starved), ==, GPU_MONITOR_STATE_LOST);
   g_assert_nonnull (starved->problem);
-  g_assert_cmpint (gpu_record_get_uint (problem, GPU_PROBLEM_ROW_CODE), ==,
+  g_assert_cmpint (gpu_record_get_uint (unloaded->problem, GPU_PROBLEM_ROW_CODE), ==,
                    GPU_PROBLEM_CODE_FAILED);
   g_assert_cmpint (gpu_reading_get_state (fed), ==, GPU_MONITOR_STATE_ACTIVE);
 }

@@ -1,5 +1,5 @@
 /* A fake libnvidia-ml.so.1. Each [device N] has pci, uuid, and the readings under the keys below;
- * one that is not there is not supported. "compute", "graphics" and "loads" list PID:NUMBER.
+ * one that is not there is not supported. "compute", "graphics", "mps" and "loads" list PID:NUMBER.
  * With OLD, it has the calls of a driver before 510. */
 
 #include "fake.h"
@@ -203,6 +203,13 @@ nvmlDeviceGetGraphicsRunningProcesses (gpointer device, guint *count, gpointer o
 
 #ifndef OLD
 FAKE_EXPORT int
+nvmlDeviceGetMPSComputeRunningProcesses (gpointer device, guint *count, gpointer out)
+{
+  FAKE_ENTER (device);
+  return list_processes (device, "mps", count, out, 16);
+}
+
+FAKE_EXPORT int
 nvmlDeviceGetComputeRunningProcesses_v3 (gpointer device, guint *count, gpointer out)
 {
   return list_processes (device, "compute", count, out, fake_get_int (device, "record", 24));
@@ -222,7 +229,12 @@ nvmlDeviceGetProcessUtilization (gpointer device, GpuNvmlProcessSample *samples,
   int code = fake_enter (device, G_STRFUNC) ?: list_processes (device, "loads", count, loads, 16);
 
   for (guint i = 0; code == 0 && i < *count; i++)
-    samples[i] = (GpuNvmlProcessSample){ loads[i].pid, g_get_real_time (), loads[i].memory };
+    samples[i] = (GpuNvmlProcessSample){ loads[i].pid,
+                                         g_get_real_time (),
+                                         loads[i].memory,
+                                         0,
+                                         0,
+                                         fake_get_int (device, "process-decoder", 0) };
   return code ?: *count > 0 ? 0 : GPU_NVML_NOT_FOUND;
 }
 

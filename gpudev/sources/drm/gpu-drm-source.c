@@ -1,115 +1,156 @@
-/* Readings from the files of the kernel's DRM drivers, and from their clients' fdinfo. */
+/* Readings from the kernel's own drivers: their files, their ioctls and their clients' fdinfo. */
 
 #include "gpu-drm-private.h"
 
-#include <string.h>
+#include <fcntl.h>
+#include <sys/ioctl.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
+#include "sources/pci/gpu-card-nodes-private.h"
 #include "util/gpu-sysfs-private.h"
+#include "util/gpu-text-private.h"
 
 #define ROW(name) GPU_MONITOR_ROW_##name
 
+#define MAX_MEGAHERTZ 30000
+
 typedef struct
 {
-  const GpuFoundCard *card;
-  guint walk_serial;
-} Drm;
+  GpuDrm drm;
+  const GpuDrmDriver *driver;
+} Source;
 
-static void
-read_percent (const char *folder, const char *file, GpuRecord *record, guint row)
+static const GpuDrmDriver *const drivers[] = {
+  &gpu_drm_amdgpu, &gpu_drm_radeon,   &gpu_drm_nouveau, &gpu_drm_i915,   &gpu_drm_xe,
+  &gpu_drm_ivpu,   &gpu_drm_panfrost, &gpu_drm_panthor, &gpu_drm_adreno, &gpu_drm_msm,
+  &gpu_drm_v3d,    &gpu_drm_gk20a,    &gpu_drm_nvgpu,   &gpu_drm_mali,
+};
+
+/* Of any other driver, only what its clients' fdinfo shows is known. */
+static const GpuDrmDriver other_driver = { "" };
+
+void
+gpu_drm_read_percent (const GpuDrm *self, const char *file, GpuRecord *record, guint row)
 {
   gint64 value;
 
-  if (gpu_sysfs_read_int (folder, file, &value) && value >= 0 && value <= 100)
+  if (gpu_sysfs_read_bounded (self->card->folder, file, 0, 100, &value))
     gpu_record_set_double (record, row, (double) value);
 }
 
-static void
-read_vram (const char *folder, GpuRecord *record)
-{
-  gint64 total = -1, used = -1;
-
-  if (gpu_sysfs_read_int (folder, "mem_info_vram_total", &total) && total >= 0)
-    gpu_record_set_uint (record, ROW (MEMORY_TOTAL), total);
-  if (gpu_sysfs_read_int (folder, "mem_info_vram_used", &used) && used >= 0)
-    gpu_record_set_uint (record, ROW (MEMORY_USED), used);
-  if (used >= 0 && total >= used)
-    gpu_record_set_uint (record, ROW (MEMORY_FREE), total - used);
-}
-
-static void
-read_intel_throttling (const char *folder, const char *status, const char *prefix,
-                       GpuRecord *record)
-{
-  static const struct
-  {
-    const char *name;
-    GpuThrottleReasons reason;
-  } files[] = {
-    { "pl1", GPU_THROTTLE_REASONS_POWER_CAP },
-    { "pl2", GPU_THROTTLE_REASONS_POWER_CAP },
-    { "pl4", GPU_THROTTLE_REASONS_POWER_CAP },
-    { "thermal", GPU_THROTTLE_REASONS_THERMAL },
-    { "ratl", GPU_THROTTLE_REASONS_THERMAL },
-    { "prochot", GPU_THROTTLE_REASONS_HARDWARE_THERMAL },
-    { "vr_thermalert", GPU_THROTTLE_REASONS_HARDWARE_THERMAL },
-    { "vr_tdc", GPU_THROTTLE_REASONS_HARDWARE_SLOWDOWN },
-  };
-  gint64 throttled, set;
-  guint reasons = 0;
-
-  if (!gpu_sysfs_read_int (folder, status, &throttled))
-    return;
-
-  for (guint i = 0; throttled && i < G_N_ELEMENTS (files); i++)
-    {
-      g_autofree char *file = g_strconcat (prefix, files[i].name, NULL);
-
-      if (gpu_sysfs_read_int (folder, file, &set) && set)
-        reasons |= files[i].reason;
-    }
-
-  /* Held down for a reason that has no file here, the card is not "not throttled". */
-  if (reasons != 0 || !throttled)
-    gpu_record_set_uint (record, ROW (THROTTLE_REASONS), reasons);
-}
-
-static void
-read_megahertz (const char *folder, const char *file, GpuRecord *record)
+void
+gpu_drm_read_megahertz (const GpuDrm *self, const char *file, GpuRecord *record, guint row)
 {
   gint64 value;
 
-  if (gpu_sysfs_read_int (folder, file, &value) && value >= 0 && value <= G_MAXINT)
-    gpu_record_set_uint (record, ROW (CLOCK_HZ), value * 1000000);
+  if (gpu_sysfs_read_bounded (self->card->folder, file, 0, MAX_MEGAHERTZ, &value))
+    gpu_record_set_uint (record, row, value * 1000000);
+}
+
+void
+gpu_drm_read_bytes (const GpuDrm *self, const char *file, GpuRecord *record, guint row)
+{
+  gint64 value;
+
+  if (gpu_sysfs_read_bounded (self->card->folder, file, 0, GPU_DRM_MAX_BYTES, &value))
+    gpu_record_set_uint (record, row, value);
+}
+
+void
+gpu_drm_read_counter (const GpuDrm *self, const char *file, gint64 unit, GpuCounterKind kind,
+                      GpuReading *reading)
+{
+  gint64 value;
+
+  if (gpu_sysfs_read_bounded (self->card->folder, file, 0, G_MAXINT64 / unit, &value))
+    gpu_reading_add_counter (
+        reading, (GpuCounter){ .kind = kind, .channel = g_str_hash (file), .value = value * unit });
+}
+
+static int
+open_render_node (const GpuFoundCard *card)
+{
+  const char *path = gpu_record_get_pointer (card->record, GPU_CARD_ROW_RENDER_NODE);
+  struct stat status;
+
+  /* In a container that name may be another card's node, which opening would wake. */
+  if (path == NULL || stat (path, &status) != 0
+      || (S_ISCHR (status.st_mode) && !gpu_card_has_node (card->record, status.st_rdev)))
+    return -1;
+  return open (path, O_RDONLY | O_CLOEXEC);
+}
+
+gboolean
+gpu_drm_ioctl (GpuDrm *self, unsigned long request, gpointer argument)
+{
+  if (self->node_fd < 0)
+    self->node_fd = open_render_node (self->card);
+  return self->node_fd >= 0 && TEMP_FAILURE_RETRY (ioctl (self->node_fd, request, argument)) == 0;
 }
 
 static void
-read_driver_files (const GpuFoundCard *card, GpuRecord *record)
+drop (GpuRecord *record, guint row)
 {
-  const char *driver = gpu_record_get_pointer (card->record, GPU_CARD_ROW_KERNEL_DRIVER) ?: "";
-  const char *primary = gpu_record_get_pointer (card->record, GPU_CARD_ROW_PRIMARY_NODE);
-  const char *folder = card->folder;
+  gpu_record_set_missing (record, row, GPU_CELL_MISSING, 0);
+}
 
-  /* amdgpu's pcie_bw is left alone: reading it blocks for a second. */
-  if (g_str_equal (driver, "amdgpu"))
-    {
-      read_percent (folder, "gpu_busy_percent", record, ROW (UTILIZATION));
-      read_percent (folder, "mem_busy_percent", record, ROW (MEMORY_UTILIZATION));
-      read_vram (folder, record);
-    }
-  else if (g_str_equal (driver, "xe"))
-    {
-      read_megahertz (folder, "tile0/gt0/freq0/act_freq", record);
-      read_intel_throttling (folder, "tile0/gt0/freq0/throttle/status",
-                             "tile0/gt0/freq0/throttle/reason_", record);
-    }
-  else if (g_str_equal (driver, "i915") && primary != NULL)
-    {
-      g_autofree char *node = g_strconcat ("/sys/class/drm", strrchr (primary, '/'), NULL);
+static void
+drop_if_absurd (GpuRecord *record, guint used_row, guint total_row)
+{
+  guint64 total = gpu_record_get_uint (record, total_row);
+  guint64 used = gpu_record_get_uint (record, used_row);
 
-      read_megahertz (node, "gt_act_freq_mhz", record);
-      read_intel_throttling (node, "gt/gt0/throttle_reason_status", "gt/gt0/throttle_reason_",
-                             record);
+  if (total == 0 || total > GPU_DRM_MAX_BYTES)
+    drop (record, total_row);
+  if (used > (gpu_record_has (record, total_row) ? total : GPU_DRM_MAX_BYTES))
+    drop (record, used_row);
+}
+
+/* What the firmware sets aside for an integrated GPU is a small part of what it computes in. */
+static void
+add_system_memory (GpuRecord *record, guint row, guint system_row, gboolean has_carve_out)
+{
+  if (gpu_record_has (record, system_row) && (gpu_record_has (record, row) || !has_carve_out))
+    gpu_record_set_uint (
+        record, row, gpu_record_get_uint (record, row) + gpu_record_get_uint (record, system_row));
+  else
+    drop (record, row);
+}
+
+static void
+read_memory (Source *self, GpuRecord *record)
+{
+  if (self->driver->read_memory == NULL)
+    return;
+
+  self->driver->read_memory (&self->drm, record);
+  drop_if_absurd (record, ROW (MEMORY_USED), ROW (MEMORY_TOTAL));
+  drop_if_absurd (record, ROW (SYSTEM_MEMORY_USED), ROW (SYSTEM_MEMORY_TOTAL));
+  if (self->drm.integrated)
+    {
+      gboolean has_carve_out =
+          gpu_record_has (record, ROW (MEMORY_USED)) || gpu_record_has (record, ROW (MEMORY_TOTAL));
+
+      add_system_memory (record, ROW (MEMORY_USED), ROW (SYSTEM_MEMORY_USED), has_carve_out);
+      add_system_memory (record, ROW (MEMORY_TOTAL), ROW (SYSTEM_MEMORY_TOTAL), has_carve_out);
     }
+
+  if (gpu_record_has (record, ROW (MEMORY_USED)) && gpu_record_has (record, ROW (MEMORY_TOTAL)))
+    gpu_record_set_uint (record, ROW (MEMORY_FREE),
+                         gpu_record_get_uint (record, ROW (MEMORY_TOTAL))
+                             - gpu_record_get_uint (record, ROW (MEMORY_USED)));
+}
+
+/* The kernel's governor of clocks, which the GPUs of systems-on-chip use. */
+static void
+read_devfreq (const GpuFoundCard *card, GpuRecord *record)
+{
+  g_autofree char *folder = gpu_sysfs_find_first (card->folder, "devfreq", "");
+  gint64 hertz;
+
+  if (gpu_sysfs_read_bounded (folder, "cur_freq", 0, (gint64) MAX_MEGAHERTZ * 1000000, &hertz))
+    gpu_record_set_uint (record, ROW (CLOCK_HZ), hertz);
 }
 
 static gboolean
@@ -118,36 +159,80 @@ serves (const GpuFoundCard *card)
   return card->folder != NULL;
 }
 
+/* amdgpu has this from the memory that a server card carries for its inventory. */
+static void
+drm_read_facts (GpuFoundCard *card)
+{
+  char buffer[GPU_SYSFS_MAX];
+
+  if (!gpu_record_has (card->record, GPU_CARD_ROW_NAME) && !gpu_found_card_is_suspended (card)
+      && gpu_sysfs_read (card->folder, "product_name", buffer) != NULL)
+    gpu_record_take (card->record, GPU_CARD_ROW_NAME, gpu_text_from_bytes (buffer, sizeof buffer));
+}
+
 static gpointer
 drm_open (const GpuFoundCard *card, GpuReading *reading)
 {
-  return g_memdup2 (&(Drm){ card, 0 }, sizeof (Drm));
+  Source *self = g_new0 (Source, 1);
+
+  self->driver = &other_driver;
+  for (guint i = 0; i < G_N_ELEMENTS (drivers); i++)
+    if (g_str_equal (drivers[i]->name, gpu_found_card_get_driver (card)))
+      self->driver = drivers[i];
+
+  self->drm.card = card;
+  self->drm.integrated = gpu_found_card_find_kind (card) == GPU_CARD_KIND_INTEGRATED;
+  self->drm.node_fd = -1;
+  self->drm.counted = self->driver->counted;
+  if (self->driver->open != NULL)
+    self->driver->open (&self->drm);
+  return self;
 }
 
 static void
 drm_read (gpointer state, GpuReading *reading)
 {
-  Drm *self = state;
+  Source *self = state;
+  const GpuFoundCard *card = self->drm.card;
+  gboolean has_node = gpu_card_has_any_node (card->record);
 
-  read_driver_files (self->card, reading->record);
-  if (gpu_record_has (self->card->record, GPU_CARD_ROW_PRIMARY_NODE)
-      || gpu_record_has (self->card->record, GPU_CARD_ROW_RENDER_NODE))
-    {
-      gpu_drm_read_clients (self->card, &self->walk_serial, reading);
-      gpu_reading_set_state (reading, GPU_MONITOR_STATE_ACTIVE);
-    }
+  if (has_node)
+    gpu_drm_read_clients (&self->drm, reading);
+  if (!gpu_record_has (card->record, GPU_CARD_ROW_PCI_ADDRESS))
+    read_devfreq (card, reading->record);
+  if (self->driver->read != NULL)
+    self->driver->read (&self->drm, reading);
+  read_memory (self, reading->record);
+
+  if (has_node || gpu_record_has (reading->record, ROW (UTILIZATION))
+      || gpu_record_has (reading->record, ROW (CLOCK_HZ)))
+    gpu_reading_set_state (reading, GPU_MONITOR_STATE_ACTIVE);
+}
+
+static void
+drm_close (gpointer state)
+{
+  Source *self = state;
+
+  if (self->drm.node_fd >= 0)
+    close (self->drm.node_fd);
+  g_free (self);
 }
 
 static void
 drm_read_memory (const GpuFoundCard *card, const char *uuid, GpuReading *reading)
 {
-  read_vram (card->folder, reading->record);
+  Source *self = drm_open (card, reading);
+
+  read_memory (self, reading->record);
+  drm_close (self);
 }
 
 const GpuSource gpu_drm_source = {
   .serves = serves,
+  .read_facts = drm_read_facts,
   .open = drm_open,
   .read = drm_read,
-  .close = g_free,
+  .close = drm_close,
   .read_memory = drm_read_memory,
 };

@@ -18,8 +18,10 @@ typedef struct
 typedef struct
 {
   guint64 id;
-  guint64 memory;
-  gboolean has_id, has_memory;
+  char address[24];      /* of the card on PCI; else empty */
+  guint64 own_memory;    /* on the card */
+  guint64 system_memory; /* the host's, which the card uses */
+  gboolean has_id, has_own_memory, has_system_memory;
   guint n_engines;
   GpuEngine engines[GPU_MAX_ENGINES];
 } GpuClient;

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #define MAX_REGIONS 16
+#define MAX_BYTES ((guint64) 1 << 48)
 
 /* amdgpu gives a region under two keys, so regions are collected before they are added up. */
 typedef struct
@@ -46,34 +47,42 @@ add_region (Regions *regions, const char *name, guint64 number, const char *unit
 
   while (i < regions->count && !g_str_equal (regions->names[i], name))
     i++;
-  if (i == MAX_REGIONS || scale == 0 || !g_uint64_checked_mul (&number, number, scale))
+  if (i == MAX_REGIONS || scale == 0 || number > MAX_BYTES / scale)
     return;
 
   regions->names[i] = name;
-  regions->bytes[i] = number;
+  regions->bytes[i] = number * scale;
   regions->count = MAX (regions->count, i + 1);
 }
 
-/* What counts is the card's own memory or, on a card that has none, all of it. */
+static gboolean
+starts_with_any (const char *name, const char *const *prefixes)
+{
+  for (; *prefixes != NULL; prefixes++)
+    if (g_str_has_prefix (name, *prefixes))
+      return TRUE;
+  return FALSE;
+}
+
+/* The other regions, such as amdgpu's "cpu" and "doorbell", are nothing that the card computes in.
+ */
 static void
 add_up (const Regions *regions, GpuClient *client)
 {
-  guint64 own = 0, all = 0;
-  gboolean has_own = FALSE;
+  static const char *const own[] = { "vram", "local", NULL };
+  static const char *const system[] = { "gtt", "system", "memory", NULL };
 
   for (guint i = 0; i < regions->count; i++)
-    {
-      gboolean is_own = g_str_has_prefix (regions->names[i], "vram")
-                        || g_str_has_prefix (regions->names[i], "local");
-
-      has_own |= is_own;
-      own += is_own ? regions->bytes[i] : 0;
-      if (!g_uint64_checked_add (&all, all, regions->bytes[i]))
-        return;
-    }
-
-  client->has_memory = regions->count > 0;
-  client->memory = has_own ? own : all;
+    if (starts_with_any (regions->names[i], own))
+      {
+        client->own_memory += regions->bytes[i];
+        client->has_own_memory = TRUE;
+      }
+    else if (starts_with_any (regions->names[i], system))
+      {
+        client->system_memory += regions->bytes[i];
+        client->has_system_memory = TRUE;
+      }
 }
 
 static void
@@ -114,7 +123,13 @@ gpu_fdinfo_parse (char *text, GpuClient *client)
       guint64 number;
       char *unit;
 
-      if (key == NULL || line == NULL || !g_ascii_isdigit (*g_strstrip (line)))
+      if (key == NULL || line == NULL)
+        continue;
+
+      g_strstrip (line);
+      if (g_str_equal (key, "pdev"))
+        g_strlcpy (client->address, line, sizeof client->address);
+      if (!g_ascii_isdigit (*line))
         continue;
 
       number = g_ascii_strtoull (line, &unit, 10);

@@ -13,39 +13,66 @@
 
 typedef enum
 {
-  PLAIN,
-  LIMIT,  /* 0 means that there is none */
-  PWM,    /* a share of 255 */
+  CELSIUS,
+  WATTS,
+  VOLTS,
+  HERTZ,
+  RPM,
+  PWM,
   ENERGY, /* a counter, whose rate is the reading */
-} Meaning;
+} Quantity;
 
-/* Channel numbers differ between drivers, so a sensor is the channel with its label. Without a
- * label, it is a first channel that has none. For one row, the first line that answers counts. */
+/* What a sensor can give, in the file's unit. One that is dead or absent gives 0, or all ones in
+ * some width: 511 °C, 65535 rpm. */
+static const struct
+{
+  gint64 lowest, highest;
+  gboolean may_be_zero;
+  double scale;
+} quantities[] = {
+  [CELSIUS] = { -100 * MILLI, 200 * MILLI, FALSE, MILLI },
+  [WATTS] = { 0, (gint64) 5000 * MICRO, FALSE, MICRO },
+  [VOLTS] = { 0, 20 * MILLI, FALSE, MILLI },
+  [HERTZ] = { 0, (gint64) 30000 * MICRO, TRUE, 1 },
+  [RPM] = { 0, 40000, TRUE, 1 },
+  [PWM] = { 0, 255, TRUE, 2.55 },
+  [ENERGY] = { 0, G_MAXINT64, FALSE, 1 },
+};
+
+/* Channel numbers differ between drivers, so a sensor is found by its label. A label that is a
+ * number stands for that channel, and NULL for a first channel that has none. For one row, the
+ * first line that has an answer other than 0 counts. */
 static const struct
 {
   guint row;
-  guint scale;
+  Quantity quantity;
   const char *type, *label, *item;
-  Meaning meaning;
 } sensors[] = {
-  { ROW (TEMPERATURE), MILLI, "temp", "edge", "input" },
-  { ROW (TEMPERATURE), MILLI, "temp", "pkg", "input" },
-  { ROW (TEMPERATURE), MILLI, "temp", NULL, "input" },
-  { ROW (HOTSPOT_TEMPERATURE), MILLI, "temp", "junction", "input" },
-  { ROW (MEMORY_TEMPERATURE), MILLI, "temp", "mem", "input" },
-  { ROW (MEMORY_TEMPERATURE), MILLI, "temp", "vram", "input" },
-  { ROW (POWER), MICRO, "power", "*", "average" },
-  { ROW (POWER), MICRO, "power", "*", "input" },
-  { ROW (POWER), MICRO, "energy", "card", "input", ENERGY },
-  { ROW (POWER), MICRO, "energy", "pkg", "input", ENERGY },
-  { ROW (POWER), MICRO, "energy", NULL, "input", ENERGY },
-  { ROW (POWER_LIMIT), MICRO, "power", "*", "max", LIMIT },
-  { ROW (POWER_LIMIT), MICRO, "power", "*", "cap", LIMIT },
-  { ROW (POWER_LIMIT), MICRO, "power", "pkg", "max", LIMIT },
-  { ROW (FAN_RPM), 1, "fan", "*", "input" },
-  { ROW (FAN), 1, "pwm", "*", NULL, PWM },
-  { ROW (CLOCK_HZ), 1, "freq", "sclk", "input" },
-  { ROW (MEMORY_CLOCK_HZ), 1, "freq", "mclk", "input" },
+  { ROW (TEMPERATURE), CELSIUS, "temp", "edge", "input" },
+  { ROW (TEMPERATURE), CELSIUS, "temp", "pkg", "input" },
+  { ROW (TEMPERATURE), CELSIUS, "temp", NULL, "input" },
+  { ROW (TEMPERATURE), CELSIUS, "temp", "junction", "input" },
+  { ROW (HOTSPOT_TEMPERATURE), CELSIUS, "temp", "junction", "input" },
+  { ROW (MEMORY_TEMPERATURE), CELSIUS, "temp", "mem", "input" },
+  { ROW (MEMORY_TEMPERATURE), CELSIUS, "temp", "vram", "input" },
+  { ROW (POWER), WATTS, "power", "1", "average" },
+  { ROW (POWER), WATTS, "power", "1", "input" },
+  { ROW (POWER), ENERGY, "energy", "card", "input" },
+  { ROW (POWER), ENERGY, "energy", "pkg", "input" },
+  { ROW (POWER), ENERGY, "energy", NULL, "input" },
+  { ROW (POWER_LIMIT), WATTS, "power", "1", "max" },
+  { ROW (POWER_LIMIT), WATTS, "power", "1", "cap" },
+  { ROW (POWER_LIMIT), WATTS, "power", "pkg", "max" },
+  { ROW (POWER_LIMIT), WATTS, "power", "pkg", "cap" },
+  { ROW (VOLTAGE), VOLTS, "in", "0", "input" },
+  { ROW (VOLTAGE), VOLTS, "in", "pkg", "input" },
+  { ROW (FAN_RPM), RPM, "fan", "1", "input" },
+  { ROW (FAN_RPM), RPM, "fan", "2", "input" },
+  { ROW (FAN_RPM), RPM, "fan", "3", "input" },
+  { ROW (FAN), PWM, "pwm", "1", NULL },
+  { ROW (CLOCK_HZ), HERTZ, "freq", "sclk", "input" },
+  { ROW (CLOCK_HZ), HERTZ, "freq", NULL, "input" },
+  { ROW (MEMORY_CLOCK_HZ), HERTZ, "freq", "mclk", "input" },
 };
 
 typedef struct
@@ -55,15 +82,15 @@ typedef struct
   char *files[G_N_ELEMENTS (sensors)];
 } Hwmon;
 
-/* Returns the channel's name, such as "temp2", or NULL. The label "*" is any first channel. */
+/* Returns the channel's name, such as "temp2", or NULL. */
 static char *
 find_channel (const char *folder, GPtrArray *names, const char *type, const char *label)
 {
   g_autofree char *first = g_strconcat (type, "1", NULL);
   char buffer[GPU_SYSFS_MAX];
 
-  if (g_strcmp0 (label, "*") == 0)
-    return g_steal_pointer (&first);
+  if (label != NULL && g_ascii_isdigit (*label))
+    return g_strconcat (type, label, NULL);
 
   for (guint i = 0; i < names->len; i++)
     {
@@ -119,38 +146,57 @@ forget_sensors (Hwmon *self)
   g_clear_pointer (&self->folder, g_free);
 }
 
+/* Returns FALSE if the sensor gives nothing that it could have measured. */
+static gboolean
+read_sensor (const Hwmon *self, guint sensor, GpuReading *reading)
+{
+  Quantity quantity = sensors[sensor].quantity;
+  double scale = quantities[quantity].scale;
+  gint64 highest = quantities[quantity].highest, value;
+  guint row = sensors[sensor].row;
+
+  /* nouveau alone gives a fan's setting in percent. */
+  if (quantity == PWM && g_str_equal (gpu_found_card_get_driver (self->card), "nouveau"))
+    {
+      scale = 1;
+      highest = 100;
+    }
+
+  if (!gpu_sysfs_read_bounded (self->folder, self->files[sensor], quantities[quantity].lowest,
+                               highest, &value)
+      || (value == 0 && !quantities[quantity].may_be_zero))
+    return FALSE;
+
+  if (quantity == ENERGY)
+    gpu_reading_add_counter (
+        reading, (GpuCounter){ .kind = GPU_COUNTER_ENERGY, .channel = sensor, .value = value });
+  else if (gpu_monitor_table.rows[row].kind == GPU_KIND_DOUBLE)
+    gpu_record_set_double (reading->record, row, round ((double) value * MICRO / scale) / MICRO);
+  else
+    gpu_record_set_uint (reading->record, row, value);
+  return TRUE;
+}
+
 /* Returns FALSE if no sensor answered. */
 static gboolean
-read_sensors (Hwmon *self, GpuReading *reading)
+read_sensors (const Hwmon *self, GpuReading *reading)
 {
   GpuRecord *record = reading->record;
-  guint answered = G_MAXUINT;
+  gboolean answered = FALSE;
 
   for (guint i = 0; i < G_N_ELEMENTS (sensors); i++)
     {
-      guint row = sensors[i].row;
-      GpuKind kind = record->table->rows[row].kind;
-      gint64 value;
+      gboolean settled = gpu_record_get_uint (record, sensors[i].row) != 0;
 
-      if (row == answered || self->files[i] == NULL
-          || !gpu_sysfs_read_int (self->folder, self->files[i], &value)
-          || (value < 0 && !g_str_equal (sensors[i].type, "temp"))
-          || (value == 0 && sensors[i].meaning == LIMIT)
-          || (value > G_MAXUINT && kind == GPU_KIND_UINT))
-        continue;
-
-      answered = row;
-      if (sensors[i].meaning == ENERGY)
-        gpu_reading_add_counter (
-            reading, (GpuCounter){ .kind = GPU_COUNTER_ENERGY, .channel = i, .value = value });
-      else if (sensors[i].meaning == PWM)
-        gpu_record_set_double (record, row, (double) value * 100 / 255);
-      else if (kind == GPU_KIND_DOUBLE)
-        gpu_record_set_double (record, row, (double) value / sensors[i].scale);
-      else
-        gpu_record_set_uint (record, row, value);
+      if (self->files[i] != NULL && !settled)
+        answered |= read_sensor (self, i, reading);
     }
-  return answered != G_MAXUINT;
+
+  /* While its firmware drives the fans, xe gives 0 for their setting. */
+  if (gpu_record_get_double (record, ROW (FAN)) == 0
+      && gpu_record_get_uint (record, ROW (FAN_RPM)) > 0)
+    gpu_record_set_missing (record, ROW (FAN), GPU_CELL_MISSING, 0);
+  return answered;
 }
 
 static gboolean

@@ -19,7 +19,10 @@ enum
   GPU_NVML_DRIVER_NOT_LOADED = 9,
   GPU_NVML_FUNCTION_NOT_FOUND = 13,
   GPU_NVML_GPU_IS_LOST = 15,
+  GPU_NVML_RESET_REQUIRED = 16,
+  GPU_NVML_OPERATING_SYSTEM = 17,
   GPU_NVML_LIB_RM_VERSION_MISMATCH = 18,
+  GPU_NVML_UNKNOWN = 999,
 
   GPU_NVML_CLOCK_GRAPHICS = 0,
   GPU_NVML_CLOCK_MEM = 2,
@@ -92,6 +95,14 @@ typedef struct
   guint sm, memory, encoder, decoder;
 } GpuNvmlProcessSample;
 
+typedef enum
+{
+  GPU_NVML_LIST_COMPUTE,
+  GPU_NVML_LIST_GRAPHICS,
+  GPU_NVML_LIST_MPS,
+  GPU_NVML_N_LISTS,
+} GpuNvmlList;
+
 typedef int (*GpuNvmlListProcesses) (gpointer device, guint *count, gpointer processes);
 
 /* Any of these may be NULL, but for the first three. */
@@ -119,15 +130,17 @@ typedef struct
   int (*GetFieldValues) (gpointer device, int count, GpuNvmlFieldValue *values);
   int (*GetProcessUtilization) (gpointer device, GpuNvmlProcessSample *samples, guint *count,
                                 unsigned long long since);
-  /* For compute, then graphics: of GpuNvmlProcess2, and of GpuNvmlProcess1. */
-  GpuNvmlListProcesses GetProcesses2[2];
-  GpuNvmlListProcesses GetProcesses1[2];
+  /* For each GpuNvmlList: of GpuNvmlProcess2, and of GpuNvmlProcess1. */
+  GpuNvmlListProcesses GetProcesses2[GPU_NVML_N_LISTS];
+  GpuNvmlListProcesses GetProcesses1[GPU_NVML_N_LISTS];
 } GpuNvml;
 
-/* Loads and initialises NVML, which counts its users: each success needs one Shutdown(). */
-const GpuNvml *gpu_nvml_init (GpuRecord **problem);
+/* Loads and initialises NVML, which counts its users: each success needs one Shutdown(). Where
+ * that fails, so does the reading. */
+const GpuNvml *gpu_nvml_init (GpuReading *reading);
 
-GpuRecord *gpu_nvml_explain (const GpuNvml *nvml, const char *subject, int code);
+/* Fails the reading, with the state and the remedy that the code means. */
+void gpu_nvml_fail (const GpuNvml *nvml, const char *subject, int code, GpuReading *reading);
 
 /* Whether the code says that the card is lost, and not just that one call failed. */
 gboolean gpu_nvml_is_fatal (int code);

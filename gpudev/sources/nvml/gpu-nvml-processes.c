@@ -13,11 +13,11 @@
 
 typedef struct
 {
-  guint64 memory[2]; /* in the compute list, and in the graphics list */
+  guint64 memory[GPU_NVML_N_LISTS];
   gboolean memory_unknown;
   gboolean listed;
   gboolean ours; /* the number means this process in our own namespace */
-  double load;
+  double load, video_load;
 } Process;
 
 struct _GpuNvmlProcesses
@@ -70,7 +70,7 @@ add_entry (GpuNvmlProcesses *self, guint list, const GpuNvmlProcess1 *entry)
   if (process == NULL)
     {
       process = g_new0 (Process, 1);
-      process->load = NAN;
+      process->load = process->video_load = NAN;
 
       /* In a container the number may be the host's, and some other process's here. */
       process->ours = self->first_namespace || gpu_proc_holds_nvidia_node (entry->pid);
@@ -109,6 +109,12 @@ read_entries (GpuNvmlProcesses *self, GpuNvmlListProcesses get, gsize size, gpoi
   return code > 0 ? -code : -1;
 }
 
+static gboolean
+is_unsupported (int code)
+{
+  return code == GPU_NVML_FUNCTION_NOT_FOUND || code == GPU_NVML_NOT_SUPPORTED;
+}
+
 /* The first call has all that is needed, and its record has never changed. The later ones' grew
  * without notice in some 535 drivers, so they serve only where the first does not. */
 static int
@@ -117,7 +123,7 @@ read_list (GpuNvmlProcesses *self, const GpuNvml *nvml, gpointer device, guint l
   int count =
       read_entries (self, nvml->GetProcesses1[list], sizeof (GpuNvmlProcess1), device, list);
 
-  if (count == -GPU_NVML_FUNCTION_NOT_FOUND || count == -GPU_NVML_NOT_SUPPORTED)
+  if (is_unsupported (-count))
     count = read_entries (self, nvml->GetProcesses2[list], sizeof (GpuNvmlProcess2), device, list);
   return count;
 }
@@ -125,7 +131,7 @@ read_list (GpuNvmlProcesses *self, const GpuNvml *nvml, gpointer device, guint l
 static void
 reset_load (gpointer pid, gpointer process, gpointer load)
 {
-  ((Process *) process)->load = *(const double *) load;
+  ((Process *) process)->load = ((Process *) process)->video_load = *(const double *) load;
 }
 
 static int
@@ -151,9 +157,13 @@ read_loads (GpuNvmlProcesses *self, const GpuNvml *nvml, gpointer device)
   for (guint i = 0; answered && code == GPU_NVML_SUCCESS && i < count; i++)
     {
       Process *process = g_hash_table_lookup (self->processes, GUINT_TO_POINTER (samples[i].pid));
+      guint video = MAX (samples[i].encoder, samples[i].decoder);
 
       if (process != NULL)
-        process->load = samples[i].sm <= 100 ? MAX (process->load, samples[i].sm) : NAN;
+        {
+          process->load = samples[i].sm <= 100 ? MAX (process->load, samples[i].sm) : NAN;
+          process->video_load = video <= 100 ? MAX (process->video_load, video) : NAN;
+        }
       self->load_since = MAX (self->load_since, samples[i].timestamp);
     }
   return code;
@@ -163,19 +173,24 @@ static gboolean
 report_or_forget (gpointer pid, gpointer value, gpointer reading)
 {
   Process *process = value;
+  guint64 memory = 0;
   GpuRecord *record;
 
   if (!process->listed)
     return TRUE;
 
-  /* A process that is in both lists has the same memory in each. */
+  /* A process that is in several lists has the same memory in each. */
+  for (guint list = 0; list < GPU_NVML_N_LISTS; list++)
+    memory = MAX (memory, process->memory[list]);
+
   record = gpu_reading_add_process (reading, GPOINTER_TO_UINT (pid), process->ours);
   if (!process->memory_unknown)
-    gpu_record_set_uint (record, GPU_PROCESS_ROW_MEMORY_USED,
-                         MAX (process->memory[0], process->memory[1]));
+    gpu_record_set_uint (record, GPU_PROCESS_ROW_MEMORY_USED, memory);
   gpu_record_set_double (record, GPU_PROCESS_ROW_UTILIZATION, process->load);
+  gpu_record_set_double (record, GPU_PROCESS_ROW_VIDEO_UTILIZATION, process->video_load);
 
-  *process = (Process){ .ours = process->ours, .load = process->load };
+  *process =
+      (Process){ .ours = process->ours, .load = process->load, .video_load = process->video_load };
   return FALSE;
 }
 
@@ -189,25 +204,36 @@ int
 gpu_nvml_processes_read (GpuNvmlProcesses *self, const GpuNvml *nvml, gpointer device,
                          GpuReading *reading)
 {
-  int compute = read_list (self, nvml, device, 0);
-  int graphics = read_list (self, nvml, device, 1);
-  int load_code = GPU_NVML_SUCCESS;
+  int counts[GPU_NVML_N_LISTS];
+  gboolean complete = self->first_namespace;
+  gboolean any = FALSE;
+  int fatal_code = 0;
 
-  if ((compute > 0 || graphics > 0) && nvml->GetProcessUtilization != NULL
-      && !self->load_unsupported && reading->started - self->load_time >= LOAD_PERIOD_US)
+  for (guint list = 0; list < GPU_NVML_N_LISTS; list++)
     {
-      load_code = read_loads (self, nvml, device);
+      counts[list] = read_list (self, nvml, device, list);
+
+      /* A driver or a card that has no list of MPS clients has no such clients. */
+      if (list == GPU_NVML_LIST_MPS && is_unsupported (-counts[list]))
+        counts[list] = 0;
+      if (gpu_nvml_is_fatal (-counts[list]))
+        fatal_code = -counts[list];
+      complete &= counts[list] >= 0;
+      any |= counts[list] > 0;
+    }
+
+  if (any && nvml->GetProcessUtilization != NULL && !self->load_unsupported
+      && reading->started - self->load_time >= LOAD_PERIOD_US)
+    {
+      int code = read_loads (self, nvml, device);
+
+      if (gpu_nvml_is_fatal (code))
+        fatal_code = code;
       self->load_time = reading->started;
     }
 
   g_hash_table_foreach_remove (self->processes, report_or_forget, reading);
-  gpu_record_set_uint (reading->record, GPU_MONITOR_ROW_PROCESSES_COMPLETE,
-                       compute >= 0 && graphics >= 0 && self->first_namespace);
-  reading->held = compute > 0;
-
-  if (gpu_nvml_is_fatal (-compute))
-    return -compute;
-  if (gpu_nvml_is_fatal (-graphics))
-    return -graphics;
-  return gpu_nvml_is_fatal (load_code) ? load_code : 0;
+  gpu_record_set_uint (reading->record, GPU_MONITOR_ROW_PROCESSES_COMPLETE, complete);
+  reading->held = counts[GPU_NVML_LIST_COMPUTE] > 0 || counts[GPU_NVML_LIST_MPS] > 0;
+  return fatal_code;
 }

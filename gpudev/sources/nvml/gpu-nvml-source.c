@@ -45,6 +45,12 @@ set_number (GpuRecord *record, guint row, int code, double value)
 }
 
 static int
+set_percent (GpuRecord *record, guint row, int code, guint percent)
+{
+  return set_number (record, row, code, percent <= 100 ? percent : NAN);
+}
+
+static int
 read_memory (NvmlSource *self, GpuRecord *record, guint row)
 {
   return gpu_nvml_read_memory (self->nvml, self->device, record);
@@ -56,8 +62,8 @@ read_utilization (NvmlSource *self, GpuRecord *record, guint row)
   GpuNvmlUtilization rates = { 0 };
   int code = CALL (GetUtilizationRates, &rates);
 
-  set_number (record, ROW (MEMORY_UTILIZATION), code, rates.memory);
-  return set_number (record, row, code, rates.gpu);
+  set_percent (record, ROW (MEMORY_UTILIZATION), code, rates.memory);
+  return set_percent (record, row, code, rates.gpu);
 }
 
 static int
@@ -67,7 +73,7 @@ read_video (NvmlSource *self, GpuRecord *record, guint row)
   int code = row == ROW (ENCODER_UTILIZATION) ? CALL (GetEncoderUtilization, &percent, &period)
                                               : CALL (GetDecoderUtilization, &percent, &period);
 
-  return set_number (record, row, code, percent);
+  return set_percent (record, row, code, percent);
 }
 
 static int
@@ -78,7 +84,8 @@ read_temperature (NvmlSource *self, GpuRecord *record, guint row)
 
   if (code == GPU_NVML_FUNCTION_NOT_FOUND)
     code = CALL (GetTemperature, 0, (guint *) &answer.temperature);
-  return set_number (record, row, code, answer.temperature);
+  return set_number (record, row, code,
+                     answer.temperature > 0 && answer.temperature < 200 ? answer.temperature : NAN);
 }
 
 static int
@@ -217,12 +224,12 @@ serves (const GpuFoundCard *card)
          && gpu_record_has (card->record, GPU_CARD_ROW_PCI_ADDRESS);
 }
 
-static void
-fail (const NvmlSource *self, int code, GpuReading *reading)
+/* NVML's "unknown error" from one call is a slip. From these two, it is a card that is dead. */
+static gboolean
+fails_throughout (const GpuRecord *record)
 {
-  gpu_reading_fail (
-      reading, gpu_nvml_is_fatal (code) ? GPU_MONITOR_STATE_LOST : GPU_MONITOR_STATE_UNSUPPORTED,
-      gpu_nvml_explain (self->nvml, self->address, code));
+  return record->cells[ROW (MEMORY_USED)].code == GPU_NVML_UNKNOWN
+         && !gpu_record_has (record, ROW (UTILIZATION));
 }
 
 static void
@@ -240,16 +247,12 @@ static gpointer
 nvml_open (const GpuFoundCard *card, GpuReading *reading)
 {
   const char *address = gpu_record_get_pointer (card->record, GPU_CARD_ROW_PCI_ADDRESS);
-  GpuRecord *problem = NULL;
-  const GpuNvml *nvml = gpu_nvml_init (&problem);
+  const GpuNvml *nvml = gpu_nvml_init (reading);
   NvmlSource *self;
   int code;
 
   if (nvml == NULL)
-    {
-      gpu_reading_fail (reading, GPU_MONITOR_STATE_UNSUPPORTED, problem);
-      return NULL;
-    }
+    return NULL;
 
   self = g_new0 (NvmlSource, 1);
   self->address = address ?: "a GPU that is not on PCI";
@@ -260,7 +263,7 @@ nvml_open (const GpuFoundCard *card, GpuReading *reading)
   if (code == GPU_NVML_SUCCESS)
     return self;
 
-  fail (self, code, reading);
+  gpu_nvml_fail (self->nvml, self->address, code, reading);
   nvml_close (self);
   return NULL;
 }
@@ -286,6 +289,12 @@ nvml_read (gpointer state, GpuReading *reading)
     else
       note_result (self, record, queries[i].row, queries[i].read (self, record, queries[i].row));
 
+  gpu_record_set_double (record, ROW (VIDEO_UTILIZATION),
+                         fmax (gpu_record_get_double (record, ROW (ENCODER_UTILIZATION)),
+                               gpu_record_get_double (record, ROW (DECODER_UTILIZATION))));
+
+  if (self->fatal_code == 0 && fails_throughout (record))
+    self->fatal_code = GPU_NVML_UNKNOWN;
   if (self->fatal_code == 0)
     read_fields (self, record);
   if (self->fatal_code == 0)
@@ -294,7 +303,7 @@ nvml_read (gpointer state, GpuReading *reading)
   if (self->fatal_code == 0)
     gpu_reading_set_state (reading, GPU_MONITOR_STATE_ACTIVE);
   else
-    fail (self, self->fatal_code, reading);
+    gpu_nvml_fail (self->nvml, self->address, self->fatal_code, reading);
 }
 
 /* A MIG instance has its card's address, and a UUID of its own. */
@@ -331,7 +340,7 @@ nvml_read_memory (const GpuFoundCard *card, const char *uuid, GpuReading *readin
   if (code == GPU_NVML_SUCCESS)
     code = gpu_nvml_read_memory (self->nvml, self->device, reading->record);
   if (code != GPU_NVML_SUCCESS)
-    fail (self, code, reading);
+    gpu_nvml_fail (self->nvml, self->address, code, reading);
   nvml_close (self);
 }
 

@@ -30,12 +30,39 @@ static const GpuSymbol symbols[] = {
   SYMBOL ("nvmlDeviceGetCurrentClocksThrottleReasons", GetClocksReasons),
   SYMBOL ("nvmlDeviceGetFieldValues", GetFieldValues),
   SYMBOL ("nvmlDeviceGetProcessUtilization", GetProcessUtilization),
-  SYMBOL ("nvmlDeviceGetComputeRunningProcesses_v3", GetProcesses2[0]),
-  SYMBOL ("nvmlDeviceGetGraphicsRunningProcesses_v3", GetProcesses2[1]),
-  SYMBOL ("nvmlDeviceGetComputeRunningProcesses_v2", GetProcesses2[0]),
-  SYMBOL ("nvmlDeviceGetGraphicsRunningProcesses_v2", GetProcesses2[1]),
-  SYMBOL ("nvmlDeviceGetComputeRunningProcesses", GetProcesses1[0]),
-  SYMBOL ("nvmlDeviceGetGraphicsRunningProcesses", GetProcesses1[1]),
+  SYMBOL ("nvmlDeviceGetComputeRunningProcesses_v3", GetProcesses2[GPU_NVML_LIST_COMPUTE]),
+  SYMBOL ("nvmlDeviceGetGraphicsRunningProcesses_v3", GetProcesses2[GPU_NVML_LIST_GRAPHICS]),
+  SYMBOL ("nvmlDeviceGetComputeRunningProcesses_v2", GetProcesses2[GPU_NVML_LIST_COMPUTE]),
+  SYMBOL ("nvmlDeviceGetGraphicsRunningProcesses_v2", GetProcesses2[GPU_NVML_LIST_GRAPHICS]),
+  SYMBOL ("nvmlDeviceGetComputeRunningProcesses", GetProcesses1[GPU_NVML_LIST_COMPUTE]),
+  SYMBOL ("nvmlDeviceGetGraphicsRunningProcesses", GetProcesses1[GPU_NVML_LIST_GRAPHICS]),
+  SYMBOL ("nvmlDeviceGetMPSComputeRunningProcesses_v3", GetProcesses2[GPU_NVML_LIST_MPS]),
+  SYMBOL ("nvmlDeviceGetMPSComputeRunningProcesses_v2", GetProcesses2[GPU_NVML_LIST_MPS]),
+  SYMBOL ("nvmlDeviceGetMPSComputeRunningProcesses", GetProcesses1[GPU_NVML_LIST_MPS]),
+};
+
+static const struct
+{
+  int code;
+  GpuProblemCode problem;
+  const char *remedy;
+} known_failures[] = {
+  { GPU_NVML_NOT_SUPPORTED, GPU_PROBLEM_CODE_FAILED,
+    "NVML does not report that for this GPU. One that shares the host's memory has none of its own; see /proc/meminfo." },
+  { GPU_NVML_NO_PERMISSION, GPU_PROBLEM_CODE_FAILED, "Check that you may open /dev/nvidia*." },
+  { GPU_NVML_NOT_FOUND, GPU_PROBLEM_CODE_NO_DEVICE, "In a container, pass this GPU in." },
+  { GPU_NVML_DRIVER_NOT_LOADED, GPU_PROBLEM_CODE_FAILED,
+    "Load the nvidia kernel module; in a container, pass the GPU in." },
+  { GPU_NVML_GPU_IS_LOST, GPU_PROBLEM_CODE_FAILED,
+    "Look for NVRM lines in the kernel's log; a reboot may bring the GPU back." },
+  { GPU_NVML_RESET_REQUIRED, GPU_PROBLEM_CODE_FAILED,
+    "The GPU needs a reset. End its processes, and run nvidia-smi --gpu-reset." },
+  { GPU_NVML_OPERATING_SYSTEM, GPU_PROBLEM_CODE_FAILED,
+    "A cgroup keeps this process from the GPU. In a container or a batch job, ask for the GPU." },
+  { GPU_NVML_LIB_RM_VERSION_MISMATCH, GPU_PROBLEM_CODE_VERSION_MISMATCH,
+    "The library and the nvidia kernel module have different versions. Reboot after a driver update." },
+  { GPU_NVML_UNKNOWN, GPU_PROBLEM_CODE_FAILED,
+    "In a container, restart the container: it may have lost its access to the GPU. Elsewhere, look for NVRM lines in the kernel's log." },
 };
 
 #define INSTALL_REMEDY "For readings, install the NVML of NVIDIA's driver."
@@ -45,34 +72,34 @@ G_LOCK_DEFINE_STATIC (load);
 gboolean
 gpu_nvml_is_fatal (int code)
 {
-  return code == GPU_NVML_GPU_IS_LOST;
+  return code == GPU_NVML_GPU_IS_LOST || code == GPU_NVML_RESET_REQUIRED;
 }
 
-GpuRecord *
-gpu_nvml_explain (const GpuNvml *nvml, const char *subject, int code)
+static GpuRecord *
+explain (const GpuNvml *nvml, const char *subject, int code)
 {
   const char *text = nvml->ErrorString != NULL ? nvml->ErrorString (code) : NULL;
-  const char *remedy = "Look for NVRM lines in the kernel's log; a reboot may bring the GPU back.";
+  const char *remedy = "Look for NVRM lines in the kernel's log.";
   GpuProblemCode kind = GPU_PROBLEM_CODE_FAILED;
 
-  if (code == GPU_NVML_DRIVER_NOT_LOADED)
-    remedy = "Load the nvidia kernel module; in a container, pass the GPU in.";
-  else if (code == GPU_NVML_NO_PERMISSION)
-    remedy = "Check that you may open /dev/nvidia*.";
-  else if (code == GPU_NVML_NOT_FOUND)
-    {
-      kind = GPU_PROBLEM_CODE_NO_DEVICE;
-      remedy = "In a container, pass this GPU in.";
-    }
-  else if (code == GPU_NVML_LIB_RM_VERSION_MISMATCH)
-    {
-      kind = GPU_PROBLEM_CODE_VERSION_MISMATCH;
-      remedy = "The library and the nvidia kernel module have different versions. Reboot after a "
-               "driver update.";
-    }
+  for (guint i = 0; i < G_N_ELEMENTS (known_failures); i++)
+    if (known_failures[i].code == code)
+      {
+        kind = known_failures[i].problem;
+        remedy = known_failures[i].remedy;
+      }
 
   return gpu_problem_record_new (0, GPU_NVML_LIBRARY, kind, "%s: %s: %s (%d). %s", GPU_NVML_LIBRARY,
                                  subject, text ?: "error", code, remedy);
+}
+
+void
+gpu_nvml_fail (const GpuNvml *nvml, const char *subject, int code, GpuReading *reading)
+{
+  gboolean lost = gpu_nvml_is_fatal (code) || code == GPU_NVML_UNKNOWN;
+
+  gpu_reading_fail (reading, lost ? GPU_MONITOR_STATE_LOST : GPU_MONITOR_STATE_UNSUPPORTED,
+                    explain (nvml, subject, code));
 }
 
 static const GpuNvml *
@@ -101,20 +128,24 @@ load (GpuRecord **problem)
 }
 
 const GpuNvml *
-gpu_nvml_init (GpuRecord **problem)
+gpu_nvml_init (GpuReading *reading)
 {
-  const GpuNvml *nvml = load (problem);
+  GpuRecord *problem = NULL;
+  const GpuNvml *nvml = load (&problem);
   int code;
 
   if (nvml == NULL)
-    return NULL;
+    {
+      gpu_reading_fail (reading, GPU_MONITOR_STATE_UNSUPPORTED, problem);
+      return NULL;
+    }
 
   /* Not with NVML_INIT_FLAG_NO_ATTACH, after which no address leads to a handle. */
   code = nvml->Init ();
   if (code == GPU_NVML_SUCCESS)
     return nvml;
 
-  *problem = gpu_nvml_explain (nvml, "nvmlInit", code);
+  gpu_nvml_fail (nvml, "nvmlInit", code, reading);
   return NULL;
 }
 

@@ -1,0 +1,204 @@
+/* i915 and xe, and ivpu for the NPU. */
+
+#include "gpu-drm-private.h"
+
+#include <i915_drm.h>
+#include <string.h>
+
+#include "gpu-drm-uapi-private.h"
+#include "util/gpu-sysfs-private.h"
+
+#define ROW(name) GPU_MONITOR_ROW_##name
+
+#define MILLISECOND_NS 1000000
+#define MAX_ANSWER 65536
+
+/* A chip has a GT for graphics and, from Meteor Lake on, one for video. */
+#define MAX_GTS 2
+
+static void
+read_intel_throttling (const char *folder, const char *status, const char *prefix,
+                       GpuRecord *record)
+{
+  static const struct
+  {
+    const char *name;
+    GpuThrottleReasons reason;
+  } files[] = {
+    { "pl1", GPU_THROTTLE_REASONS_POWER_CAP },
+    { "pl2", GPU_THROTTLE_REASONS_POWER_CAP },
+    { "pl4", GPU_THROTTLE_REASONS_POWER_CAP },
+    { "thermal", GPU_THROTTLE_REASONS_THERMAL },
+    { "ratl", GPU_THROTTLE_REASONS_THERMAL },
+    { "prochot", GPU_THROTTLE_REASONS_HARDWARE_THERMAL },
+    { "vr_thermalert", GPU_THROTTLE_REASONS_HARDWARE_THERMAL },
+    { "vr_tdc", GPU_THROTTLE_REASONS_HARDWARE_SLOWDOWN },
+  };
+  gint64 throttled, set;
+  guint reasons = 0;
+
+  if (!gpu_sysfs_read_int (folder, status, &throttled))
+    return;
+
+  for (guint i = 0; throttled && i < G_N_ELEMENTS (files); i++)
+    {
+      g_autofree char *file = g_strconcat (prefix, files[i].name, NULL);
+
+      if (gpu_sysfs_read_int (folder, file, &set) && set)
+        reasons |= files[i].reason;
+    }
+
+  /* Held down for a reason that has no file here, the card is not "not throttled". */
+  if (reasons != 0 || !throttled)
+    gpu_record_set_uint (record, ROW (THROTTLE_REASONS), reasons);
+}
+
+/* The time that the chip was off tells whether it works for processes that can't be seen. */
+static gboolean
+has_hidden_processes (const GpuReading *reading)
+{
+  return !gpu_record_get_uint (reading->record, ROW (PROCESSES_COMPLETE));
+}
+
+static void
+add_bytes (GpuRecord *record, guint row, guint64 bytes)
+{
+  gpu_record_set_uint (record, row,
+                       gpu_record_get_uint (record, row) + MIN (bytes, 2 * GPU_DRM_MAX_BYTES));
+}
+
+static void
+read_rc6 (const GpuDrm *drm, const char *folder, GpuReading *reading)
+{
+  g_autofree char *switch_file = g_build_filename (folder, "rc6_enable", NULL);
+  g_autofree char *counter_file = g_build_filename (folder, "rc6_residency_ms", NULL);
+  gint64 enabled;
+
+  if (!gpu_sysfs_read_int (drm->card->folder, switch_file, &enabled) || enabled != 0)
+    gpu_drm_read_counter (drm, counter_file, MILLISECOND_NS, GPU_COUNTER_POWERED_DOWN, reading);
+}
+
+static void
+i915_read (GpuDrm *drm, GpuReading *reading)
+{
+  const char *primary = gpu_record_get_pointer (drm->card->record, GPU_CARD_ROW_PRIMARY_NODE);
+  g_autofree char *node = g_strconcat ("drm", strrchr (primary ?: "/", '/'), NULL);
+  g_autofree char *clock = g_build_filename (node, "gt_act_freq_mhz", NULL);
+  g_autofree char *first_gt = g_build_filename (drm->card->folder, node, "gt/gt0", NULL);
+  g_autofree char *before_gts = g_build_filename (node, "power", NULL);
+  guint n_counters = reading->counters->len;
+
+  gpu_drm_read_megahertz (drm, clock, reading->record, ROW (CLOCK_HZ));
+  read_intel_throttling (first_gt, "throttle_reason_status", "throttle_reason_", reading->record);
+  if (!has_hidden_processes (reading))
+    return;
+
+  for (guint gt = 0; gt < MAX_GTS; gt++)
+    {
+      g_autofree char *folder = g_strdup_printf ("%s/gt/gt%u", node, gt);
+
+      read_rc6 (drm, folder, reading);
+    }
+  if (reading->counters->len == n_counters)
+    read_rc6 (drm, before_gts, reading);
+}
+
+static void
+i915_read_memory (GpuDrm *drm, GpuRecord *record)
+{
+  struct drm_i915_query_item item = { .query_id = DRM_I915_QUERY_MEMORY_REGIONS };
+  struct drm_i915_query query = { .num_items = 1, .items_ptr = (guintptr) &item };
+  g_autofree struct drm_i915_query_memory_regions *answer = NULL;
+
+  /* The driver keeps no account of system memory. The first call gives the answer's size. */
+  if (drm->integrated || !gpu_drm_ioctl (drm, DRM_IOCTL_I915_QUERY, &query)
+      || item.length < (int) sizeof *answer || item.length > MAX_ANSWER)
+    return;
+
+  answer = g_malloc0 (MAX_ANSWER);
+  item.data_ptr = (guintptr) answer;
+  if (!gpu_drm_ioctl (drm, DRM_IOCTL_I915_QUERY, &query) || item.length < 0
+      || answer->num_regions > (MAX_ANSWER - sizeof *answer) / sizeof *answer->regions)
+    return;
+
+  for (guint i = 0; i < answer->num_regions; i++)
+    {
+      const struct drm_i915_memory_region_info *region = &answer->regions[i];
+
+      if (region->region.memory_class != I915_MEMORY_CLASS_DEVICE)
+        continue;
+
+      /* Without CAP_PERFMON, all of it is said to be free. */
+      add_bytes (record, ROW (MEMORY_TOTAL), region->probed_size);
+      if (region->unallocated_size < region->probed_size)
+        add_bytes (record, ROW (MEMORY_USED), region->probed_size - region->unallocated_size);
+    }
+}
+
+const GpuDrmDriver gpu_drm_i915 = { "i915", GPU_WORK_BIT (GPU) | GPU_WORK_BIT (VIDEO), NULL,
+                                    i915_read, i915_read_memory };
+
+static void
+xe_read (GpuDrm *drm, GpuReading *reading)
+{
+  g_autofree char *throttle =
+      g_build_filename (drm->card->folder, "tile0/gt0/freq0/throttle", NULL);
+
+  gpu_drm_read_megahertz (drm, "tile0/gt0/freq0/act_freq", reading->record, ROW (CLOCK_HZ));
+  read_intel_throttling (throttle, "status", "reason_", reading->record);
+
+  for (guint gt = 0; has_hidden_processes (reading) && gt < MAX_GTS; gt++)
+    {
+      g_autofree char *file = g_strdup_printf ("tile0/gt%u/gtidle/idle_residency_ms", gt);
+
+      gpu_drm_read_counter (drm, file, MILLISECOND_NS, GPU_COUNTER_POWERED_DOWN, reading);
+    }
+}
+
+static void
+xe_read_memory (GpuDrm *drm, GpuRecord *record)
+{
+  GpuXeQuery query = { .query = GPU_XE_QUERY_MEM_REGIONS };
+  g_autofree GpuXeRegions *answer = NULL;
+
+  /* The first call gives the answer's size. */
+  if (!gpu_drm_ioctl (drm, GPU_IOCTL_XE_QUERY, &query) || query.size < sizeof *answer
+      || query.size > MAX_ANSWER)
+    return;
+
+  answer = g_malloc0 (query.size);
+  query.data = (guintptr) answer;
+  if (!gpu_drm_ioctl (drm, GPU_IOCTL_XE_QUERY, &query)
+      || answer->num_mem_regions > (query.size - sizeof *answer) / sizeof *answer->mem_regions)
+    return;
+
+  for (guint i = 0; i < answer->num_mem_regions; i++)
+    {
+      const GpuXeRegion *region = &answer->mem_regions[i];
+      gboolean system = region->mem_class == GPU_XE_CLASS_SYSMEM;
+
+      /* Early versions of the driver give 0 to whoever lacks CAP_PERFMON. */
+      add_bytes (record, system ? ROW (SYSTEM_MEMORY_TOTAL) : ROW (MEMORY_TOTAL),
+                 region->total_size);
+      if (region->used != 0)
+        add_bytes (record, system ? ROW (SYSTEM_MEMORY_USED) : ROW (MEMORY_USED), region->used);
+    }
+}
+
+const GpuDrmDriver gpu_drm_xe = { "xe", GPU_WORK_BIT (GPU) | GPU_WORK_BIT (VIDEO), NULL, xe_read,
+                                  xe_read_memory };
+
+static void
+ivpu_read (GpuDrm *drm, GpuReading *reading)
+{
+  gpu_drm_read_counter (drm, "npu_busy_time_us", 1000, GPU_COUNTER_BUSY, reading);
+  gpu_drm_read_megahertz (drm, "npu_current_frequency_mhz", reading->record, ROW (CLOCK_HZ));
+}
+
+static void
+ivpu_read_memory (GpuDrm *drm, GpuRecord *record)
+{
+  gpu_drm_read_bytes (drm, "npu_memory_utilization", record, ROW (MEMORY_USED));
+}
+
+const GpuDrmDriver gpu_drm_ivpu = { "intel_vpu", 0, NULL, ivpu_read, ivpu_read_memory };
