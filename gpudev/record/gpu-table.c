@@ -25,13 +25,16 @@ gpu_table_lookup (const GpuTable *table, const char *name)
   if (found != 0)
     return (int) found - 1;
 
-  for (guint i = 0; g_ascii_isupper (name[0]) && i < table->n_rows; i++)
+  dashed = g_strdelimit (g_strdup (name), "_", '-');
+  found = GPOINTER_TO_UINT (g_hash_table_lookup (*table->index, dashed));
+  if (found != 0)
+    return (int) found - 1;
+
+  for (guint i = 0; i < table->n_rows; i++)
     if (g_strcmp0 (table->rows[i].constant, name) == 0
         || gpu_text_has_word (table->rows[i].aliases, name))
       return (int) i;
-
-  dashed = g_strdelimit (g_strdup (name), "_", '-');
-  return (int) GPOINTER_TO_UINT (g_hash_table_lookup (*table->index, dashed)) - 1;
+  return -1;
 }
 
 const char *
