@@ -62,8 +62,12 @@ def check_prototypes(header, source, private):
 
 def test_names_follow_the_rule():
     assert [row.name for table in TABLES.values() for row in table.rows if row.constants
+            and not table.structures
             and row.name != model.property_name(row.constants[0], table.prefixes)] == [
         "device-type"]
+    assert [model.property_name_of_member(member) for member in (
+        "maxSize2D", "has2DBlocks", "int16BitAccess", "ownUUIDValid", "formatASTC_LDR")] == [
+        "max-size2d", "has2d-blocks", "int16-bit-access", "own-uuid-valid", "format-astc-ldr"]
     assert ROWS["CU_DEVICE_ATTRIBUTE_CAN_USE_64_BIT_STREAM_MEM_OPS"].name == (
         "can-use64-bit-stream-mem-ops")
     for table in TABLES.values():

@@ -93,6 +93,20 @@ def getters_header(tables: list[Table]) -> Iterator[str]:
     yield "\nG_END_DECLS"
 
 
+def list_macro(name: str, items: list[str]) -> str:
+    return " \\\n  ".join([f"#define {c_name(name)}(X)", *(f"X ({item})" for item in items)]) + "\n"
+
+
+def structure_macros(table: Table) -> Iterator[str]:
+    """Lists from which a reader has the compiler find each member's place and size."""
+    name = snake(table.type_name)
+    yield list_macro(f"{name}_structures",
+                     [f"{s.name}, {s.number}, {c_string(s.needs)}" for s in table.structures])
+    yield list_macro(f"{name}_members",
+                     [f"{index}, {row.structure.name}, {row.constants[0]}"
+                      for index, row in enumerate(table.rows) if row.structure])
+
+
 def private_header(tables: list[Table], answers: list[str], digest: str) -> Iterator[str]:
     yield '#pragma once\n\n#include <gpudev/gpu-enums.h>\n'
     yield '#include "record/gpu-table-private.h"\n'
@@ -105,6 +119,8 @@ def private_header(tables: list[Table], answers: list[str], digest: str) -> Iter
         for index, row in enumerate(table.own_rows, table.inherited):
             yield f"  {row_index(table, row)} = {index},"
         yield "};\n"
+        if table.structures:
+            yield from structure_macros(table)
     yield f"extern const GpuTable *const gpu_tables[{len(tables)}];\n"
     yield "/* In the library alone. Rows and tables have indices into it. */"
     yield "extern GType (*const gpu_gtypes[]) (void);"
@@ -176,6 +192,7 @@ def describe(table: Table, row: Row) -> list[str]:
     facts = [f"Unit: {row.unit}." if row.unit else "",
              f"A variant of type `{row.signature}`." if row.signature else "",
              "From " + ", ".join(f"`{c}`" for c in row.constants) + "." if row.constants else "",
+             f"It is in `{row.structure.name}`." if row.structure else "",
              "Needs " + " or ".join(f"{table.standard} {need}" if need[0].isdigit() else f"`{need}`"
                                     for need in row.needs.split()) + "." if row.needs else "",
              "The value can change." if row.changes else ""]

@@ -21,6 +21,15 @@ MARKS = {"changes", "getter", "interned", "since"}
 
 
 @dataclass
+class Structure:
+    """A C structure that a driver fills. Its line is `structure NAME | number | needs`, and the
+    rows from there to the next structure or heading are its members."""
+    name: str
+    number: int
+    needs: str
+
+
+@dataclass
 class Row:
     name: str
     constants: list[str]
@@ -37,6 +46,7 @@ class Row:
     getter: bool
     interned: bool
     since: str
+    structure: Optional[Structure]  # the one in which its first constant is a member
 
     @property
     def kind(self) -> str:
@@ -56,6 +66,7 @@ class Table:
     inherited: int = 0
     prefixes: list[str] = field(default_factory=list)  # of constants, which properties drop
     standard: str = ""  # what the version numbers under "needs" are versions of
+    structures: list[Structure] = field(default_factory=list)
 
     @property
     def own_rows(self) -> list[Row]:
@@ -88,6 +99,12 @@ def property_name(constant: str, prefixes: list[str]) -> str:
     return re.sub(r"_(?=\d)", "", name).replace("_", "-").lower()
 
 
+def property_name_of_member(member: str) -> str:
+    """As in the names of constants, a digit stays with the word before it."""
+    word_start = r"_|(?<=[a-z])(?=[A-Z])|(?<=[A-Z0-9])(?=[A-Z][a-z])"
+    return re.sub(word_start, "-", member).lower()
+
+
 def _lines(path: Path) -> Iterator[tuple[str, list[str]]]:
     for number, line in enumerate(path.read_text(encoding="utf-8").splitlines(), 1):
         if line.strip() and not line.lstrip().startswith("#"):
@@ -102,13 +119,19 @@ def _read_marks(where: str, words: list[str]) -> dict[str, str]:
 
 
 def _read_row(where: str, cells: list[str], table: Table, group: str,
-              answers: dict[str, str]) -> Row:
+              structure: Optional[Structure], answers: dict[str, str]) -> Row:
     if len(cells) != 6:
         raise SystemExit(f"{where}: a row has 6 columns, not {len(cells)}")
     names, number, type_words, unit, needs, description = cells
     spellings = [name.strip() for name in names.split(",")]
-    name = (spellings.pop(0) if spellings[0][0].islower()
-            else property_name(spellings[0], table.prefixes))
+    if structure is not None and "-" not in spellings[0]:
+        name = property_name_of_member(spellings[0])
+    elif spellings[0][0].islower():
+        name = spellings.pop(0)
+    else:
+        name = property_name(spellings[0], table.prefixes)
+    if structure is not None:
+        needs = structure.needs
 
     full_type, *mark_words = type_words.split()
     marks = _read_marks(where, mark_words)
@@ -119,7 +142,8 @@ def _read_row(where: str, cells: list[str], table: Table, group: str,
 
     return Row(name, spellings, int(number or "0", 0), answer, value_type,
                SIGNATURES.get(value_type, signature), target, unit, needs, description, group,
-               "changes" in marks, "getter" in marks, "interned" in marks, marks.get("since", ""))
+               "changes" in marks, "getter" in marks, "interned" in marks, marks.get("since", ""),
+               structure)
 
 
 def _add_row(where: str, table: Table, row: Row) -> None:
@@ -130,7 +154,7 @@ def _add_row(where: str, table: Table, row: Row) -> None:
         table.rows.append(row)
     elif index < table.inherited and table.rows[index].kind == row.kind:
         table.rows[index] = replace(table.rows[index], constants=row.constants, number=row.number,
-                                    answer=row.answer, needs=row.needs)
+                                    answer=row.answer, needs=row.needs, structure=row.structure)
     else:
         raise SystemExit(f"{where}: {row.name} is already there")
 
@@ -147,6 +171,7 @@ def read_tables(paths: list[Path]) -> list[Table]:
     answers = read_answers(paths)
     for path in (path for path in paths if path.suffix == ".table"):
         table: Optional[Table] = None
+        structure: Optional[Structure] = None
         group = ""
         for where, cells in _lines(path):
             keyword, *words = cells[0].split()
@@ -161,10 +186,13 @@ def read_tables(paths: list[Path]) -> list[Table]:
                 table.prefixes = words
             elif len(cells) == 1 and keyword == "standard":
                 table.standard = " ".join(words)
+            elif len(cells) == 3 and keyword == "structure":
+                structure = Structure(words[0], int(cells[1] or "0", 0), cells[2])
+                table.structures.append(structure)
             elif keyword.startswith("["):
-                group = cells[0].strip("[]")
+                group, structure = cells[0].strip("[]"), None
             else:
-                _add_row(where, table, _read_row(where, cells, table, group, answers))
+                _add_row(where, table, _read_row(where, cells, table, group, structure, answers))
     return list(tables.values())
 
 
