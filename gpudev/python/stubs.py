@@ -28,7 +28,7 @@ def save_text(filename: str, text: str) -> bool: ...
 
 KINDS = {"BOOLEAN": "bool", "INT": "int", "UINT": "int", "UINT64": "int", "DOUBLE": "float",
          "STRING": "str", "STRV": "tuple[str, ...]"}
-VARIANTS = {"at": "int", "a(su)": "tuple[str, int]", "a(sttu)": "tuple[str, int, int, int]"}
+FIELDS = {"b": "bool", "d": "float", "s": "str", "t": "int", "u": "int"}
 BASIC = {"none": "None", "gboolean": "bool", "gdouble": "float", "utf8": "str", "filename": "str",
          "gpointer": "Any", "Gio.AsyncReadyCallback": "Callable[..., Any]"}
 
@@ -46,9 +46,15 @@ OVERRIDES = {
 ITEMS = {"Registry": "Device", "CardList": "Card"}
 
 
+def item_hint(signature: str) -> str:
+    """The type of an array's items, which are plain values or tuples of them."""
+    fields = ", ".join(FIELDS[letter] for letter in signature[1:].strip("()"))
+    return f"tuple[{fields}]" if "(" in signature else fields
+
+
 def attribute(row: Row) -> str:
     if row.kind == "VARIANT":
-        hint = f"tuple[{VARIANTS[row.signature]}, ...]"
+        hint = f"tuple[{item_hint(row.signature)}, ...]"
     else:
         hint = KINDS.get(row.kind) or row.target[3:]
     hint = "Sequence[Process]" if row.target == "GListModel" else f"Optional[{hint}]"

@@ -37,6 +37,26 @@ append_words (GString *out, const GpuRow *row, GStrv words, GpuStyle style)
 }
 
 static void
+append_float (GString *out, double number, GpuStyle style)
+{
+  char buffer[G_ASCII_DTOSTR_BUF_SIZE];
+
+  if (style == GPU_STYLE_READABLE)
+    g_string_append_printf (out, "%.7g", number);
+  else
+    g_string_append (out, gpu_text_from_double (buffer, number));
+}
+
+static void append_number (GString *out, const GpuRow *row, GpuValue value, GpuStyle style);
+
+/* In a row of bytes, the items and fields of 64 bits are the sizes. */
+static gboolean
+is_size (const GpuRow *row, GVariant *item)
+{
+  return g_strcmp0 (row->unit, "bytes") == 0 && g_variant_is_of_type (item, G_VARIANT_TYPE_UINT64);
+}
+
+static void
 append_tuple (GString *out, const GpuRow *row, GVariant *tuple, GpuStyle style)
 {
   for (gsize i = 0; i < g_variant_n_children (tuple); i++)
@@ -48,6 +68,10 @@ append_tuple (GString *out, const GpuRow *row, GVariant *tuple, GpuStyle style)
 
       if (g_variant_is_of_type (field, G_VARIANT_TYPE_STRING))
         append_text (out, g_variant_get_string (field, NULL));
+      else if (g_variant_is_of_type (field, G_VARIANT_TYPE_BOOLEAN))
+        g_string_append (out, g_variant_get_boolean (field) ? "true" : "false");
+      else if (is_size (row, field))
+        append_number (out, row, (GpuValue){ .u = g_variant_get_uint64 (field) }, style);
       else if (g_variant_is_of_type (field, G_VARIANT_TYPE_UINT64))
         g_string_append_printf (out, "0x%" G_GINT64_MODIFIER "x", g_variant_get_uint64 (field));
       else if (row->type == GPU_VALUE_NAME_VERSIONS)
@@ -74,6 +98,10 @@ append_array (GString *out, const GpuRow *row, GVariant *array, GpuStyle style)
 
       if (g_variant_is_container (item))
         append_tuple (out, row, item, style);
+      else if (g_variant_is_of_type (item, G_VARIANT_TYPE_DOUBLE))
+        append_float (out, g_variant_get_double (item), style);
+      else if (is_size (row, item))
+        append_number (out, row, (GpuValue){ .u = g_variant_get_uint64 (item) }, style);
       else
         append_uint (out, g_variant_get_uint64 (item));
     }
@@ -165,7 +193,9 @@ append_number (GString *out, const GpuRow *row, GpuValue value, GpuStyle style)
   if (readable && row->unit != NULL && append_scaled (out, row, value))
     return;
 
-  if (row->kind == GPU_KIND_DOUBLE && readable)
+  if (row->type == GPU_VALUE_FLOAT)
+    append_float (out, value.d, style);
+  else if (row->kind == GPU_KIND_DOUBLE && readable)
     g_string_append_printf (out, "%.15g", round (value.d * 10) / 10);
   else if (row->kind == GPU_KIND_DOUBLE)
     g_string_append (out, gpu_text_from_double (buffer, value.d));

@@ -92,6 +92,13 @@ read_strv (json_object *json)
   return g_steal_pointer (&words);
 }
 
+static gboolean
+is_finite_number (json_object *json)
+{
+  return (json_object_is_type (json, json_type_double) || json_object_is_type (json, json_type_int))
+         && isfinite (json_object_get_double (json));
+}
+
 static GVariant *
 read_variant (json_object *json, const GVariantType *type)
 {
@@ -109,6 +116,15 @@ read_variant (json_object *json, const GVariantType *type)
   if (g_variant_type_equal (type, G_VARIANT_TYPE_UINT64))
     return read_unsigned (json, G_MAXUINT64, &number) == NULL ? g_variant_new_uint64 (number)
                                                               : NULL;
+  if (g_variant_type_equal (type, G_VARIANT_TYPE_BOOLEAN))
+    return json_object_is_type (json, json_type_boolean)
+               ? g_variant_new_boolean (json_object_get_boolean (json))
+               : NULL;
+
+  /* Adding 0 turns -0 into 0, as for a number on its own. */
+  if (g_variant_type_equal (type, G_VARIANT_TYPE_DOUBLE))
+    return is_finite_number (json) ? g_variant_new_double (json_object_get_double (json) + 0.0)
+                                   : NULL;
 
   if (!json_object_is_type (json, json_type_array)
       || (tuple && json_object_array_length (json) != g_variant_type_n_items (type)))
@@ -163,7 +179,7 @@ read_cell (json_object *json, GpuRecord *record, guint index)
     case GPU_KIND_OBJECT:
       return NULL;
     case GPU_KIND_DOUBLE:
-      if (json_object_is_type (json, json_type_double) || json_object_is_type (json, json_type_int))
+      if (is_finite_number (json))
         gpu_record_set_double (record, index, json_object_get_double (json));
       expected = "a finite number";
       break;

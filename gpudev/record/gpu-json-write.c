@@ -15,6 +15,14 @@ from_strv (GStrv words)
 }
 
 static json_object *
+from_double (double number)
+{
+  char buffer[G_ASCII_DTOSTR_BUF_SIZE];
+
+  return json_object_new_double_s (number, gpu_text_from_double (buffer, number));
+}
+
+static json_object *
 from_variant (GVariant *variant)
 {
   json_object *array;
@@ -25,6 +33,10 @@ from_variant (GVariant *variant)
     return json_object_new_uint64 (g_variant_get_uint32 (variant));
   if (g_variant_is_of_type (variant, G_VARIANT_TYPE_UINT64))
     return json_object_new_uint64 (g_variant_get_uint64 (variant));
+  if (g_variant_is_of_type (variant, G_VARIANT_TYPE_BOOLEAN))
+    return json_object_new_boolean (g_variant_get_boolean (variant));
+  if (g_variant_is_of_type (variant, G_VARIANT_TYPE_DOUBLE))
+    return from_double (g_variant_get_double (variant));
 
   array = json_object_new_array ();
   for (gsize i = 0; i < g_variant_n_children (variant); i++)
@@ -55,7 +67,6 @@ from_object (GObject *object)
 json_object *
 gpu_json_from_value (const GpuRow *row, GpuValue value)
 {
-  char buffer[G_ASCII_DTOSTR_BUF_SIZE];
   g_auto (GStrv) nicks = NULL;
 
   if (row->type == GPU_VALUE_ENUM || row->type == GPU_VALUE_FLAG)
@@ -72,7 +83,7 @@ gpu_json_from_value (const GpuRow *row, GpuValue value)
     case GPU_KIND_INT:
       return json_object_new_int64 (value.i);
     case GPU_KIND_DOUBLE:
-      return json_object_new_double_s (value.d, gpu_text_from_double (buffer, value.d));
+      return from_double (value.d);
     case GPU_KIND_FLAGS:
       nicks = gpu_row_get_flag_nicks (row, value.u);
       return from_strv (nicks);

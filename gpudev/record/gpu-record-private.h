@@ -47,7 +47,8 @@ void gpu_record_set_uint (GpuRecord *self, guint row, guint64 value);
 void gpu_record_set_int (GpuRecord *self, guint row, gint64 value);
 /* A number that is not finite is missing. */
 void gpu_record_set_double (GpuRecord *self, guint row, double value);
-/* Takes valid UTF-8, a GStrv, a GVariant or an object reference. NULL is missing. */
+/* Takes valid UTF-8, a GStrv, a GVariant or an object reference. NULL is missing, and so is
+ * an array with a number that is not finite. */
 void gpu_record_take (GpuRecord *self, guint row, gpointer value);
 void gpu_record_set_missing (GpuRecord *self, guint row, GpuCellState state, int code);
 /* Copies a value, or the reason that it is missing, between two rows that are stored alike. */

@@ -125,15 +125,36 @@ gpu_record_set_double (GpuRecord *self, guint row, double value)
     gpu_record_set_missing (self, row, GPU_CELL_MISSING, 0);
 }
 
+/* JSON has no other numbers. It has no -0 either, so a reader stores that as 0. */
+static gboolean
+holds_plain_numbers (GVariant *array)
+{
+  const double *numbers;
+  gsize count;
+
+  if (!g_variant_is_of_type (array, G_VARIANT_TYPE ("ad")))
+    return TRUE;
+
+  numbers = g_variant_get_fixed_array (array, &count, sizeof (double));
+  for (gsize i = 0; i < count; i++)
+    if (!isfinite (numbers[i]) || (numbers[i] == 0 && signbit (numbers[i])))
+      return FALSE;
+  return TRUE;
+}
+
 void
 gpu_record_take (GpuRecord *self, guint row, gpointer value)
 {
   GpuCell cell = { .state = value != NULL ? GPU_CELL_PRESENT : GPU_CELL_MISSING };
+  gboolean is_variant = value != NULL && self->table->rows[row].kind == GPU_KIND_VARIANT;
 
-  if (value != NULL && self->table->rows[row].kind == GPU_KIND_VARIANT)
+  if (is_variant)
     g_variant_take_ref (value);
   cell.value.p = value;
   set_cell (self, row, cell);
+
+  if (is_variant && !holds_plain_numbers (value))
+    gpu_record_set_missing (self, row, GPU_CELL_MALFORMED, 0);
 }
 
 void

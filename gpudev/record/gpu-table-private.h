@@ -28,6 +28,7 @@ typedef enum
   GPU_VALUE_VERSION, /* packed into 10, 10 and 12 bits */
   GPU_VALUE_UINT64,
   GPU_VALUE_DOUBLE,
+  GPU_VALUE_FLOAT, /* a limit, and not a measurement, so people get all of its digits */
   GPU_VALUE_STRING,
   GPU_VALUE_WORDS,
   GPU_VALUE_LIST, /* of texts that may hold spaces */

@@ -2,6 +2,7 @@
 
 #include <sys/resource.h>
 
+#include "backends/gpu-backend-private.h"
 #include "gpu-card-private.h"
 #include "sources/gpu-card-reader-private.h"
 #include "sources/nvml/gpu-nvml-private.h"
@@ -42,23 +43,33 @@ any_text (void)
 }
 
 static GVariant *
-any_variant (const GpuRow *row)
+any_variant (const GVariantType *type)
 {
   GVariantBuilder builder;
 
-  g_variant_builder_init (&builder, G_VARIANT_TYPE (row->signature));
-  for (guint i = below (4); i > 0; i--)
+  switch (*g_variant_type_peek_string (type))
     {
-      g_autofree char *text = any_text ();
-
-      if (row->answer == GPU_ANSWER_NAME_VERSIONS)
-        g_variant_builder_add (&builder, "(su)", text, (guint) any_number ());
-      else if (row->answer == GPU_ANSWER_QUEUE_FAMILIES)
-        g_variant_builder_add (&builder, "(sttu)", text, any_number (), any_number (), below (9));
-      else
-        g_variant_builder_add (&builder, "t", any_number ());
+    case 'b':
+      return g_variant_new_boolean (below (2));
+    case 'd':
+      return g_variant_new_double (g_rand_double_range (rng, -1e6, 1e6));
+    case 's':
+      return g_variant_new_take_string (any_text ());
+    case 't':
+      return g_variant_new_uint64 (any_number ());
+    case 'u':
+      return g_variant_new_uint32 (any_number ());
+    case 'a':
+      g_variant_builder_init (&builder, type);
+      for (guint i = below (4); i > 0; i--)
+        g_variant_builder_add_value (&builder, any_variant (g_variant_type_element (type)));
+      return g_variant_builder_end (&builder);
+    default:
+      g_variant_builder_init (&builder, type);
+      for (type = g_variant_type_first (type); type != NULL; type = g_variant_type_next (type))
+        g_variant_builder_add_value (&builder, any_variant (type));
+      return g_variant_builder_end (&builder);
     }
-  return g_variant_builder_end (&builder);
 }
 
 static void
@@ -74,7 +85,7 @@ set_anything (GpuRecord *record, guint index)
         record, index,
         g_memdup2 ((char *[]){ below (3) ? any_text () : NULL, NULL }, 2 * sizeof (char *)));
   else if (row->kind == GPU_KIND_VARIANT)
-    gpu_record_take (record, index, any_variant (row));
+    gpu_record_take (record, index, any_variant (G_VARIANT_TYPE (row->signature)));
   else if (row->kind == GPU_KIND_DOUBLE)
     gpu_record_set_double (record, index, below (2) ? value.d : (double) value.u * 8);
   else if (row->kind == GPU_KIND_INT)
@@ -88,14 +99,14 @@ set_anything (GpuRecord *record, guint index)
 static GpuRecord *
 any_device (const GpuTable *table)
 {
-  gboolean cuda = table == &gpu_cuda_device_table;
+  const GpuBackend *backend = gpu_backend_find_for_table (table);
   GpuRecord *record = gpu_record_new (table);
 
   for (guint i = 0; i < table->n_rows; i++)
     if (below (4) > 0)
       set_anything (record, i);
-  gpu_record_take (record, GPU_DEVICE_ROW_ID, g_strdup (cuda ? "cuda:a" : "cl:a"));
-  gpu_record_set_uint (record, GPU_DEVICE_ROW_API, cuda ? GPU_API_CUDA : GPU_API_OPENCL);
+  gpu_record_take (record, GPU_DEVICE_ROW_ID, g_strconcat (backend->prefix, "a", NULL));
+  gpu_record_set_uint (record, GPU_DEVICE_ROW_API, backend->api);
   return record;
 }
 

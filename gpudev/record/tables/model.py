@@ -12,7 +12,8 @@ from typing import Iterator, Optional
 # A value's type, which says how it is spelled -> how a record stores it.
 KINDS = {
     "bool": "BOOLEAN", "int": "INT", "uint": "UINT", "hex": "UINT", "version": "UINT",
-    "uint64": "UINT64", "double": "DOUBLE", "string": "STRING", "words": "STRV", "list": "STRV",
+    "uint64": "UINT64", "double": "DOUBLE", "float": "DOUBLE",
+    "string": "STRING", "words": "STRV", "list": "STRV",
     "numbers": "VARIANT", "name-versions": "VARIANT", "array": "VARIANT",
     "enum": "ENUM", "flag": "FLAGS", "flags": "FLAGS", "object": "OBJECT",
 }
