@@ -57,23 +57,36 @@ load_empty_platform (Loader *loader, json_object *json, const char *place, GErro
 }
 
 static const GpuBackend *
-find_backend (json_object *device, const char *place, GError **error)
+find_backend (const char *nick)
 {
   const GpuRow *row = &gpu_device_table.rows[GPU_DEVICE_ROW_API];
-  json_object *api = json_object_object_get (device, row->name);
-  g_autoptr (GString) known = g_string_new (NULL);
 
   for (guint i = 0; gpu_backends[i] != NULL; i++)
-    {
-      const char *nick = gpu_row_get_nick (row, gpu_backends[i]->api);
-
-      if (g_strcmp0 (json_object_get_string (api), nick) == 0)
-        return gpu_backends[i];
-      g_string_append_printf (known, "%s\"%s\"", i > 0 ? " or " : "", nick);
-    }
-
-  gpu_json_fail (api, place, row->name, known->str, error);
+    if (g_str_equal (nick, gpu_row_get_nick (row, gpu_backends[i]->api)))
+      return gpu_backends[i];
   return NULL;
+}
+
+/* The name of a device's or a problem's API, or NULL where that is not a string. */
+static const char *
+get_api_nick (json_object *json)
+{
+  json_object *api = json_object_object_get (json, "api");
+
+  return json_object_is_type (api, json_type_string) ? json_object_get_string (api) : NULL;
+}
+
+static void
+skip_device (Loader *loader, const char *nick, const char *place)
+{
+  GpuRecord *problem = gpu_problem_record_new (
+      0, place, GPU_PROBLEM_CODE_VERSION_MISMATCH,
+      "The snapshot's %s is left out, since this gpudev does not know the API “%.60s”. Upgrade "
+      "gpudev to see it.",
+      place, nick);
+
+  gpu_record_set_uint (problem, GPU_PROBLEM_ROW_HIDES_HARDWARE, TRUE);
+  g_ptr_array_add (loader->contents->problems, gpu_record_object_new (problem));
 }
 
 static gboolean
@@ -98,14 +111,26 @@ static gboolean
 load_device (Loader *loader, json_object *json, const char *place, GError **error)
 {
   g_autoptr (GpuRecord) record = NULL;
+  const char *nick = get_api_nick (json);
   const GpuBackend *backend;
   GpuDevice *device;
   const char *id;
 
   if (!json_object_is_type (json, json_type_object))
     return gpu_json_fail (json, place, "", "an object", error);
-  if ((backend = find_backend (json, place, error)) == NULL
-      || (record = gpu_json_to_record (json, backend->device_table, place, error)) == NULL)
+  if (nick == NULL)
+    return gpu_json_fail (json_object_object_get (json, "api"), place, "api", "the name of an API",
+                          error);
+
+  backend = find_backend (nick);
+  if (backend == NULL)
+    {
+      skip_device (loader, nick, place);
+      return TRUE;
+    }
+
+  record = gpu_json_to_record (json, backend->device_table, place, error);
+  if (record == NULL)
     return FALSE;
 
   id = gpu_record_get_pointer (record, GPU_DEVICE_ROW_ID);
@@ -125,8 +150,15 @@ load_device (Loader *loader, json_object *json, const char *place, GError **erro
 static gboolean
 load_problem (Loader *loader, json_object *json, const char *place, GError **error)
 {
-  GpuRecord *record = gpu_json_to_record (json, &gpu_problem_table, place, error);
+  const char *all = gpu_row_get_nick (&gpu_problem_table.rows[GPU_PROBLEM_ROW_API], GPU_API_ALL);
+  const char *nick = get_api_nick (json);
+  GpuRecord *record;
 
+  /* The message of a later API's problem is still worth reading. */
+  if (nick != NULL && !g_str_equal (nick, all) && find_backend (nick) == NULL)
+    json_object_object_del (json, "api");
+
+  record = gpu_json_to_record (json, &gpu_problem_table, place, error);
   if (record != NULL)
     g_ptr_array_add (loader->contents->problems, gpu_record_object_new (record));
   return record != NULL;
@@ -242,7 +274,8 @@ read_file (const char *filename, GByteArray *bytes, GError **error)
  *
  * Opens a snapshot, with the classes and values that its machine had.
  *
- * Its devices have no handles and no cards. Keys from a later gpudev are ignored.
+ * Its devices have no handles and no cards. Keys from a later gpudev are ignored, and a device
+ * of an API that this gpudev does not know is left out, with a problem.
  *
  * Returns: (transfer full): a new registry
  */

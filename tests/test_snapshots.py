@@ -45,6 +45,17 @@ def test_the_usual_ways_of_saving_read_alike(machine, text):
     assert json.loads(replay(machine, text).stdout) == SNAPSHOT
 
 
+def test_a_device_of_an_unknown_api_is_skipped_with_a_problem(machine):
+    text = json.dumps({"format": 1, "devices": [{"api": "metal", "name": 1}, *SNAPSHOT["devices"]],
+                       "problems": [{"api": "metal", "message": "m"}, {"api": "all"}]})
+    saved = replay(machine, text).stdout
+    skipped, *kept = json.loads(saved)["problems"]
+    assert json.loads(saved)["devices"] == SNAPSHOT["devices"]
+    assert skipped["hides-hardware"] and "devices[0]" in skipped["message"]
+    assert "“metal”" in skipped["message"] and kept == [{"message": "m"}, {"api": "all"}]
+    assert replay(machine, saved).stdout == saved
+
+
 def test_a_null_is_missing(machine):
     assert json.loads(replay(machine, with_device(name=None)).stdout)["devices"] == [
         {"api": "opencl"}]
@@ -61,7 +72,7 @@ def test_a_null_is_missing(machine):
     ('{"format": 1, "devices": [], "problems": [[]]}', "problems[0]: expected an object"),
     (json.dumps({"format": 1, "devices": [{}] * 5000}), "more than 4096"),
     (json.dumps({"format": 1, "devices": [{"api": "cuda", "id": "a"}] * 2}), "devices[1].id"),
-    (with_device(api="metal"), 'devices[0].api: expected "cuda" or "opencl", not "metal"'),
+    (with_device(api=None), "devices[0].api: expected the name of an API, not null"),
     (with_device(total_memory=2**64), "does not fit in 64 bits"),
     (with_device(total_memory=-1), "total-memory: expected a whole number"),
     (with_device(total_memory=1.5), "not 1.5"), (with_device(compute_units=2**32), "4294967295"),
