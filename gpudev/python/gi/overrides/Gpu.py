@@ -230,6 +230,11 @@ Gpu.Device.query_free_memory = _interruptible(Gpu.Device.query_free_memory)
 Gpu.Monitor.sample = _interruptible(Gpu.Monitor.sample)
 Gpu.Registry.get_default = staticmethod(_interruptible(Gpu.Registry.get_default))
 
+# A device that can't keep a handle is found from one by a scan.
+for _class in _classes:
+    if hasattr(_class, "from_handle") and not hasattr(_class, "query_handle"):
+        _class.from_handle = staticmethod(_interruptible(_class.from_handle))
+
 _scan = _interruptible(Gpu.Registry.scan)
 _list_devices = Gpu.Registry.list_devices
 
