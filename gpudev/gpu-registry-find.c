@@ -121,10 +121,11 @@ explain_no_match (const GpuContents *contents, const char *key, GError **error)
  * @key: what names the device
  * @error: return location for an error
  *
- * Finds a device by its id, by `cuda:N` or `cl:N`, or by its UUID or PCI address.
+ * Finds a device by its id, by its API's prefix and a number (`cuda:0`), or by its UUID or PCI
+ * address.
  *
  * A UUID may start with `GPU-` or `MIG-`. An address may have a domain of any width, or none for
- * domain 0. Either may be in any letter case, and may follow `cuda:` or `cl:`. Where several
+ * domain 0. Either may be in any letter case, and may follow an API's prefix. Where several
  * devices match, the first in the list is given, which is CUDA's.
  *
  * Returns: (transfer full): the device
