@@ -19,6 +19,10 @@ spell (const GValue *value)
     return g_value_get_object (value) ? g_strdup (G_OBJECT_TYPE_NAME (g_value_get_object (value)))
                                       : NULL;
 
+  /* Each language spells fractions in its own way, so they are printed in 1024ths. */
+  if (G_VALUE_HOLDS_DOUBLE (value))
+    return g_strdup_printf ("%" G_GINT64_FORMAT, (gint64) (g_value_get_double (value) * 1024));
+
   g_value_transform (value, g_value_init (&number, G_TYPE_INT64));
   return g_strdup_printf ("%" G_GINT64_FORMAT, g_value_get_int64 (&number));
 }

@@ -13,7 +13,9 @@ def spell(value):
         return value.__gtype__.name
     if isinstance(value, list):
         return ";".join(value)
-    return int(value) if isinstance(value, (int, float)) else value or ""
+    if isinstance(value, float):
+        return int(value * 1024)
+    return int(value) if isinstance(value, int) else value or ""
 
 
 for i, device in enumerate(Gpu.Registry.get_default()):
