@@ -20,6 +20,7 @@
 #include <gpudev/gpu-process.h>
 #include <gpudev/backends/opencl/gpu-cl-device.h>
 #include <gpudev/backends/opencl/gpu-cl-platform.h>
+#include <gpudev/backends/vulkan/gpu-vk-device.h>
 
 /* Last, because it names all of the types above. */
 #include <gpudev/gpu-getters.h>

@@ -1,0 +1,123 @@
+/* Reads an ICD's manifest. */
+
+#include "gpu-vk-reader-private.h"
+
+#include <dlfcn.h>
+#include <fcntl.h>
+#include <json.h>
+#include <link.h>
+#include <string.h>
+#include <unistd.h>
+
+#define MAX_SIZE 65536
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+
+/* Returns the number of bytes read, which is 0 for anything but a readable, regular file. */
+static gsize
+read_start (const char *path, gpointer buffer, gsize room)
+{
+  int fd = g_file_test (path, G_FILE_TEST_IS_REGULAR) ? open (path, O_RDONLY | O_CLOEXEC) : -1;
+  gssize size;
+
+  if (fd < 0)
+    return 0;
+
+  size = TEMP_FAILURE_RETRY (read (fd, buffer, room));
+  close (fd);
+  return MAX (size, 0);
+}
+
+gboolean
+gpu_vk_manifest_has_byte_order_mark (const char *path)
+{
+  char start[sizeof BYTE_ORDER_MARK] = "";
+
+  read_start (path, start, sizeof start - 1);
+  return g_str_equal (start, BYTE_ORDER_MARK);
+}
+
+/* The fields that tell the architecture are in the same place in every kind of ELF file. */
+static gboolean
+is_foreign_library (const char *path)
+{
+  static const char inside_this_program;
+  const ElfW (Ehdr) * own;
+  ElfW (Ehdr) header;
+  Dl_info info;
+
+  if (read_start (path, &header, sizeof header) != sizeof header
+      || memcmp (header.e_ident, ELFMAG, SELFMAG) != 0 || dladdr (&inside_this_program, &info) == 0)
+    return FALSE;
+
+  own = info.dli_fbase;
+  return header.e_ident[EI_CLASS] != own->e_ident[EI_CLASS] || header.e_machine != own->e_machine;
+}
+
+static const char *
+get_string (json_object *object, const char *key)
+{
+  json_object *value = json_object_object_get (object, key);
+
+  return json_object_is_type (value, json_type_string) ? json_object_get_string (value) : NULL;
+}
+
+/* A bare name is left to the dynamic linker, and a relative path starts at the manifest. */
+static char *
+locate_library (const char *manifest, const char *library)
+{
+  g_autofree char *folder = g_path_get_dirname (manifest);
+
+  if (strchr (library, '/') == NULL || g_path_is_absolute (library))
+    return g_strdup (library);
+  return g_build_filename (folder, library, NULL);
+}
+
+static char *
+take_library (json_object *root, const char *path, const char **flaw)
+{
+  json_object *icd = json_object_object_get (root, "ICD");
+  const char *name = get_string (icd, "library_path");
+  const char *bits = get_string (icd, "library_arch");
+  g_autofree char *library = NULL;
+
+  if (name == NULL || *name == '\0')
+    *flaw = "names no library in \"ICD\", \"library_path\"";
+  else if (get_string (root, "file_format_version") == NULL)
+    *flaw = "has no \"file_format_version\"";
+  else if (get_string (icd, "api_version") == NULL)
+    *flaw = "has no \"api_version\"";
+
+  if (*flaw != NULL || g_strcmp0 (bits, sizeof (gpointer) == 8 ? "32" : "64") == 0)
+    return NULL;
+
+  library = locate_library (path, name);
+  if (strchr (library, '/') != NULL && is_foreign_library (library))
+    return NULL;
+  return g_steal_pointer (&library);
+}
+
+char *
+gpu_vk_manifest_read_library (const char *path, const char **flaw)
+{
+  g_autofree char *text = g_malloc (MAX_SIZE + 1);
+  gsize size = read_start (path, text, MAX_SIZE);
+  json_object *root;
+  char *library;
+
+  if (size == 0 || size == MAX_SIZE)
+    {
+      *flaw = size == 0 ? "is absent, empty or unreadable" : "is too large to be one";
+      return NULL;
+    }
+
+  text[size] = '\0';
+  root = json_tokener_parse (
+      g_str_has_prefix (text, BYTE_ORDER_MARK) ? text + strlen (BYTE_ORDER_MARK) : text);
+  *flaw = root == NULL ? "is not JSON" : NULL;
+  if (root == NULL)
+    return NULL;
+
+  library = take_library (root, path, flaw);
+  json_object_put (root);
+  return library;
+}
