@@ -8,6 +8,8 @@ from xml.etree.ElementTree import parse
 
 import pytest
 
+import programs
+from fakes.vulkan_driver import VulkanDriver
 from machine import BUILD, ROOT, lacks_vala, write
 from tables import TABLES
 
@@ -40,8 +42,10 @@ def symbols(which):
 @pytest.mark.parametrize("language", ["python", "gjs", "vala", "cpp"])
 def test_every_property_is_what_c_gets(machine, language):
     machine.real_icd("pocl").cuda()
+    VulkanDriver(machine, driverID=999)
     expected = sorted(machine.run(*command("dump", "c")).stdout.splitlines())
-    assert len(expected) == len(TABLES["GpuCudaDevice"].rows + TABLES["GpuClDevice"].rows) + 2
+    assert len(expected) == sum(len(TABLES[f"Gpu{api}Device"].rows) + 1
+                                for api in ("Cuda", "Cl", "Vk"))
     assert sorted(machine.run(*command("dump", language)).stdout.splitlines()) == expected
 
 
@@ -118,6 +122,67 @@ def test_pyopencl_leads_to_the_listed_instance_and_back(machine):
         assert wrapped.refresh() and wrapped.reference_count == before + 1
         del wrapped
         assert part.reference_count == before
+    """)
+
+
+# A program's own use of Vulkan. open_vulkan() returns an instance and its physical devices.
+VULKAN = """
+        import ctypes, pytest, struct
+        loader = ctypes.CDLL("libvulkan.so.1")
+
+        def open_vulkan(minor):
+            application = ctypes.create_string_buffer(
+                struct.pack("IPPIPII", 0, 0, 0, 0, 0, 0, 1 << 22 | minor << 12))
+            info = struct.pack("IPIPIPIP", 1, 0, 0, ctypes.addressof(application), 0, 0, 0, 0)
+            instance, count = ctypes.c_void_p(), ctypes.c_uint32(8)
+            found = (ctypes.c_void_p * 8)()
+            assert loader.vkCreateInstance(info, None, ctypes.byref(instance)) == 0
+            assert loader.vkEnumeratePhysicalDevices(instance, ctypes.byref(count), found) == 0
+            return instance.value, found[:count.value]
+"""
+
+
+@pytest.mark.parametrize("minor", [0, 3])
+def test_a_vulkan_handle_leads_to_the_listed_instance(machine, minor):
+    programs.python(machine.real_vulkan("lvp"), VULKAN + f"""
+        instance, [handle] = open_vulkan({minor})
+        device = Gpu.VkDevice.from_handle(instance, handle)
+        assert len(Gpu.Registry.peek_default()) == 0 and device.driver_name == "llvmpipe"
+        assert device is Gpu.Registry.get_default().find("vk:0")
+        assert device.has_extension("VK_KHR_8bit_storage") and not device.has_extension("VK_KHR")
+        assert device.check_version(1, 3) and not device.check_version(2, 0)
+        assert device.query("maxImageDimension2D") == device.max_image_dimension2d > 0
+        assert Gpu.VkDevice.from_handle(instance, 0) is None
+
+        other, [others_handle] = open_vulkan({minor})
+        assert Gpu.VkDevice.from_handle(other, others_handle) is device
+        with pytest.raises(GLib.Error, match="not a device of"):
+            Gpu.VkDevice.from_handle(other, handle)
+
+        for dead in (instance, other):
+            loader.vkDestroyInstance(ctypes.c_void_p(dead), None)
+        assert device.refresh() and finish(device.refresh_async, device.refresh_finish)
+        with pytest.raises(GLib.Error, match="no handle of its own"):
+            finish(device.load_async, device.load_finish)
+    """)
+
+
+def test_vulkan_handles_of_two_gpus_of_one_model(machine):
+    VulkanDriver(machine).device({"deviceUUID": b"other", "pciDevice": 7}, 1)
+    programs.python(machine, VULKAN + """
+        instance, handles = open_vulkan(1)
+        chosen = os.environ["VK_DRIVER_FILES"]
+        os.environ["VK_DRIVER_FILES"] = "/nowhere"
+        with pytest.raises(GLib.Error, match="does not find NVIDIA H100"):
+            Gpu.VkDevice.from_handle(instance, handles[0])
+
+        os.environ["VK_DRIVER_FILES"] = chosen
+        devices = [Gpu.VkDevice.from_handle(instance, handle) for handle in handles]
+        assert set(devices) == set(Gpu.Registry.get_default()) and len(set(devices)) == 2
+
+        instance, handles = open_vulkan(0)
+        with pytest.raises(GLib.Error, match="2 devices look like"):
+            Gpu.VkDevice.from_handle(instance, handles[0])
     """)
 
 

@@ -4,6 +4,7 @@ import os
 import re
 import subprocess
 from pathlib import Path
+from xml.etree.ElementTree import parse
 
 import pytest
 
@@ -27,7 +28,7 @@ def compile_checks(header, private, checks):
     flags = subprocess.check_output(["pkg-config", "--cflags", "gio-2.0"], text=True).split()
     result = subprocess.run(
         ["cc", "-fsyntax-only", "-w", "-xc", "-", "-DGPUDEV_COMPILATION", *flags,
-         "-DCL_TARGET_OPENCL_VERSION=300",
+         "-DCL_TARGET_OPENCL_VERSION=300", "-DVK_ENABLE_BETA_EXTENSIONS",
          *(f"-I{top}{sub}" for top in (ROOT, BUILD) for sub in ("", "/gpudev"))],
         input=source, text=True, capture_output=True)
     assert result.stderr == ""
@@ -126,3 +127,80 @@ def test_nvml_h():
         "GPU_NVML_VERSION (GpuNvmlTemperature, 1) == nvmlTemperature_v1",
         "GPU_NVML_VERSION (GpuNvmlFanSpeed, 1) == nvmlFanSpeedInfo_v1"])
     check_prototypes(header, "sources/nvml/gpu-nvml.c", private)
+
+
+VULKAN = TABLES["GpuVkDevice"]
+
+# A member's type in vk.xml -> the answers that can hold it, alone and in an array.
+VULKAN_TYPES = {
+    "VkBool32": ["bool"], "uint32_t": ["uint", "hex"], "int32_t": ["int"], "float": ["float"],
+    "uint64_t": ["uint64"], "VkDeviceSize": ["uint64"], "size_t": ["uint64"],
+    "int64_t": ["node-number"], "VkConformanceVersion": ["four-parts"], "char[]": ["string"],
+    "uint8_t[]": ["uuid", "luid"], "uint32_t[]": ["uints"], "float[]": ["floats"],
+    "VkShaderCorePropertiesFlagsAMD": ["hex"],
+}
+
+
+@pytest.fixture(scope="module")
+def vk_xml():
+    """The registry that came with the headers, so that CPATH can name newer ones."""
+    path = find("vulkan/vulkan_core.h").parents[2] / "share/vulkan/registry/vk.xml"
+    return parse(path).getroot()
+
+
+def members_of(vk_xml, structure):
+    """Maps each member's name to its type."""
+    def type_of(member):
+        is_array = "[" in (member.find("name").tail or "")
+        return member.findtext("type") + ("[]" if is_array else "")
+
+    return {member.findtext("name"): type_of(member)
+            for member in vk_xml.iterfind(f"types/type[@name='{structure}']/member")
+            if member.findtext("name") not in ("sType", "pNext")}
+
+
+def test_vk_xml_has_no_member_that_the_table_lacks(vk_xml):
+    core = ["Properties", "Limits", "SparseProperties", "Features",
+            *(f"Vulkan1{minor}{kind}" for minor in "123" for kind in ("Properties", "Features"))]
+    structures = [f"VkPhysicalDevice{name}" for name in core] + [s.name for s in VULKAN.structures]
+    assert {member for structure in structures for member in members_of(vk_xml, structure)
+            if member not in ROWS} == {"limits", "sparseProperties"}
+
+
+def test_vk_xml_has_each_rows_name_and_type(vk_xml):
+    checked = 0
+    for row in (row for row in VULKAN.rows if row.structure):
+        assert row.name == model.property_name_of_member(row.constants[-1])
+        if members := members_of(vk_xml, row.structure.name):
+            theirs = members[row.constants[0]]
+            assert row.answer in VULKAN_TYPES.get(
+                theirs, ["flags" if theirs.endswith("Flags") else "enum"]), row.name
+            if row.target:
+                first = ENUMS[row.target].members[0].constant
+                family = theirs.replace("Flags", "FlagBits")
+                assert vk_xml.find(f"enums[@name='{family}']/enum[@name='{first}']") is not None
+            checked += 1
+    assert checked > 400
+
+
+def test_vk_xml_has_each_structures_number_and_needs(vk_xml):
+    checks = []
+    for structure in (structure for structure in VULKAN.structures if structure.number):
+        s_type = vk_xml.find(f"types/type[@name='{structure.name}']/member[@values]")
+        if s_type is None:
+            continue
+        checks.append(f"{s_type.get('values')} == {structure.number}")
+
+        names = {structure.name, *(alias.get("name") for alias in vk_xml.iterfind(
+            f"types/type[@alias='{structure.name}']"))}
+        providers = {node.get("number" if node.tag == "feature" else "name")
+                     for node in vk_xml.findall("feature") + vk_xml.findall("extensions/extension")
+                     if any(used.get("name") in names for used in node.iter("type"))}
+        assert structure.needs and set(structure.needs.split()) <= providers, structure.name
+
+    header = find("vulkan/vulkan_core.h")
+    known = set(re.findall(r"\w+", header.read_text()))
+    checks += [f"{name} == {value}" for name, value in MEMBERS.items()
+               if name.startswith("VK_") and name in known]
+    assert len(checks) > 150
+    compile_checks(header, "backends/vulkan/gpu-vk-api-private.h", checks)

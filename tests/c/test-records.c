@@ -265,6 +265,7 @@ main (int argc, char **argv)
   rng = g_rand_new_with_seed (20270102);
   g_test_add_data_func ("/fake/round-trips/cuda", &gpu_cuda_device_table, test_round_trips);
   g_test_add_data_func ("/fake/round-trips/opencl", &gpu_cl_device_table, test_round_trips);
+  g_test_add_data_func ("/fake/round-trips/vulkan", &gpu_vk_device_table, test_round_trips);
   g_test_add_func ("/fake/updates", test_updates);
   g_test_add_func ("/fake/deadline", test_a_deadline_does_not_run_in_a_pause);
   g_test_add_func ("/fake/backoff", test_the_delay_grows_and_is_forgotten);
