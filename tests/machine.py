@@ -97,6 +97,7 @@ class Machine:
     def __init__(self, folder):
         self.folder = folder
         self.lib, self.vendors, self.root = folder / "lib", folder / "vendors", folder / "root"
+        self.manifests = folder / "vulkan/icd.d"
         for made in (self.vendors, self.root / "sys/bus/pci/devices", self.root / "sys/class/drm"):
             made.mkdir(parents=True)
 
@@ -109,13 +110,15 @@ class Machine:
 
         self.env = {
             **{key: value for key, value in os.environ.items()
-               if not key.startswith(("OCL_", "OPENCL_", "CUDA_VISIBLE", "GPUDEV_T", "LC_"))},
+               if not key.startswith(("OCL_", "OPENCL_", "VK_", "CUDA_VISIBLE", "GPUDEV_T",
+                                      "LC_"))},
             "LANG": "C.UTF-8",
             "PATH": f"{GPUDEV.parent}:{os.environ['PATH']}",
             "LD_LIBRARY_PATH": f"{self.lib}:{BUILD / 'gpudev'}",
             "GI_TYPELIB_PATH": str(BUILD / "gpudev"),
             "PYTHONPATH": str(ROOT / "gpudev/python"),
             "OCL_ICD_VENDORS": str(self.vendors),
+            "VK_DRIVER_FILES": str(self.manifests),
             "RUSTICL_ENABLE": "llvmpipe",
             "LD_PRELOAD": "libumockdev-preload.so.0",
             "UMOCKDEV_DIR": str(self.root),
@@ -154,6 +157,12 @@ class Machine:
                 write(self.vendors / "oclgrind.icd", library)
             else:
                 shutil.copy(f"/etc/OpenCL/vendors/{name}.icd", self.vendors)
+        return self.without_sysfs()
+
+    def real_vulkan(self, *names):
+        for name in names:
+            [manifest] = Path("/usr/share/vulkan/icd.d").glob(f"{name}_icd.{os.uname().machine}.*")
+            write(self.manifests / f"{name}.json", manifest.read_bytes())
         return self.without_sysfs()
 
     def card(self, driver, address=ADDRESS, vendor=NVIDIA, model=0x2330, node=None, kind=0x30200):

@@ -19,7 +19,7 @@ subdir('c')
 suites = {'library': ['c']}
 if sanitizer != 'thread'
   suites = {'library': ['c', 'loading', 'readings', 'metrics', 'answers', 'identity', 'cli',
-                        'snapshots', 'saving']}
+                        'snapshots', 'saving', 'vulkan']}
 endif
 if sanitizer == 'none'
   suites += {'headers': ['headers', 'layers']}
