@@ -1,7 +1,7 @@
 """Holds gpudev against NVIDIA's own tools, on a machine with an NVIDIA GPU. It only reads.
 
-Run it with a Python that has cuda.bindings and PyTorch, with gpudev, clinfo and nvidia-smi on
-PATH. GI_PYTHON names a Python that has PyGObject.
+Run it with a Python that has cuda.bindings and PyTorch, with gpudev, clinfo, vulkaninfo and
+nvidia-smi on PATH. GI_PYTHON names a Python that has PyGObject.
 """
 
 import json
@@ -16,6 +16,7 @@ from cuda.bindings import driver
 HERE = Path(__file__).resolve().parent
 sys.path.insert(0, str(HERE.parent))
 import clinfo  # noqa: E402
+import vulkaninfo  # noqa: E402
 from tables import ROWS, TABLES, to_number  # noqa: E402
 
 MIB = 1 << 20
@@ -48,6 +49,14 @@ a = torch.randn(8192, 8192, device="cuda", dtype=torch.bfloat16)
 print(flush=True)
 while True:
     a @ a
+"""
+
+LIST_CARDS = """
+import sys
+from gi.repository import Gpu
+for device in Gpu.Registry.get_default():
+    if device.uuid == sys.argv[1]:
+        print(device.__gtype__.name, device.card and device.card.id)
 """
 
 failures = []
@@ -92,6 +101,27 @@ def check_cuda(device):
         derived = (device["cuda-cores"], round(device["peak-fp32-flops"] / 1e12, 1),
                    round(device["memory-bandwidth"] / 1e12, 2))
         check("cores, TFLOP/s and TB/s", derived == (16896, 66.9, 3.35), derived)
+
+
+def check_vulkan(snapshot, cuda):
+    same = [d for d in snapshot["devices"]
+            if d["api"] == "vulkan" and d.get("uuid") == cuda["uuid"]]
+    check("the GPU is listed under Vulkan", len(same) == 1)
+    if not same:
+        return
+
+    count, wrong = vulkaninfo.compare(run("vulkaninfo"), snapshot)
+    check(f"{count} values equal vulkaninfo's", not wrong, wrong)
+    for name in ("name", "vendor", "pci-address", "driver-version", "compute-units", "simd-width"):
+        check(f"Vulkan's {name} is CUDA's", same[0].get(name) == cuda[name], same[0].get(name))
+    if "VK_KHR_cooperative_matrix" in same[0]["extensions"]:
+        products = same[0].get("cooperative-matrices", [])
+        check("it has products of float16 matrices",
+              any(product[3:5] == ["float16"] * 2 for product in products), products[:3])
+
+    cards = run(os.environ.get("GI_PYTHON", "/usr/bin/python3"), "-c", LIST_CARDS, cuda["uuid"])
+    check("the CUDA, OpenCL and Vulkan devices have one card", cards.splitlines() == [
+        f"Gpu{api}Device pci:{cuda['pci-address']}" for api in ("Cuda", "Cl", "Vk")], cards)
 
 
 def read_card(device, *options):
@@ -172,6 +202,7 @@ def main():
     check("the snapshot replays", run("gpudev", "--from", "-", "--json", input=text) == text)
     count, wrong = clinfo.compare(run("clinfo", "--raw"), snapshot)
     check(f"{count} values equal clinfo's", not wrong, wrong)
+    check_vulkan(snapshot, device)
 
     time.sleep(2)
     check_readings("idle", device)
