@@ -22,6 +22,8 @@ if sanitizer != 'thread'
                         'snapshots', 'saving', 'vulkan']}
 endif
 if sanitizer == 'none'
+  subdir('kernel')
+  suites = {'kernel': ['kernel']} + suites
   suites += {'headers': ['headers', 'layers']}
 endif
 if scanner.found()
