@@ -361,7 +361,8 @@ test_async_uses_the_callers_context (void)
       g_autoptr (GAsyncResult) result = NULL;
 
       g_main_context_push_thread_default (context);
-      gpu_registry_scan_async (registry, GPU_API_ALL, NULL, test_store_result, &result);
+      gpu_registry_scan_async (registry, GPU_API_CUDA | GPU_API_OPENCL, NULL, test_store_result,
+                               &result);
       g_main_context_pop_thread_default (context);
 
       test_iterate_for (200);
