@@ -19,7 +19,7 @@ subdir('c')
 suites = {'library': ['c']}
 if sanitizer != 'thread'
   suites = {'library': ['c', 'loading', 'readings', 'metrics', 'answers', 'identity', 'cli',
-                        'snapshots', 'saving', 'vulkan']}
+                        'snapshots', 'saving', 'vulkan', 'sleep']}
 endif
 if sanitizer == 'none'
   subdir('kernel')

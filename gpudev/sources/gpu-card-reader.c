@@ -24,6 +24,7 @@ struct _GpuCardReader
   GpuSourceSet *sources;
   GpuReading *failure; /* the last reading, if it had a problem */
   GpuSleepPolicy *policy;
+  GpuRecord *fixed; /* those values of the last reading that stay during a rest */
 };
 
 GpuCardReader *
@@ -38,6 +39,7 @@ gpu_card_reader_new (const GpuRecord *subject, GpuStartFunc on_start, gpointer d
   self->uevent_file = GPU_SYSFS_FILE ("uevent");
   self->status_file = GPU_SYSFS_FILE ("power/runtime_status");
   self->policy = gpu_sleep_policy_new ();
+  self->fixed = gpu_record_new (&gpu_monitor_table);
   return self;
 }
 
@@ -56,6 +58,7 @@ gpu_card_reader_free (GpuCardReader *self)
   gpu_sysfs_file_close (&self->uevent_file);
   gpu_sysfs_file_close (&self->status_file);
   gpu_sleep_policy_free (self->policy);
+  gpu_record_free (self->fixed);
   g_free (self->uevent);
   g_free (self);
 }
@@ -179,14 +182,35 @@ read_sources (GpuCardReader *self, GpuReading *reading)
 }
 
 static void
+copy_fixed_values (GpuRecord *to, const GpuRecord *from)
+{
+  static const guint rows[] = {
+    GPU_MONITOR_ROW_MEMORY_TOTAL,
+    GPU_MONITOR_ROW_MEMORY_RESERVED,
+    GPU_MONITOR_ROW_SYSTEM_MEMORY_TOTAL,
+    GPU_MONITOR_ROW_POWER_LIMIT,
+  };
+
+  for (guint i = 0; i < G_N_ELEMENTS (rows); i++)
+    gpu_record_copy_cell (to, rows[i], from, rows[i]);
+}
+
+static void
 read_awake_card (GpuCardReader *self, GpuReading *reading)
 {
   gboolean resting = gpu_sleep_policy_is_resting (self->policy, self->card, reading->started);
 
   if (resting)
-    gpu_reading_set_state (reading, GPU_MONITOR_STATE_ACTIVE);
+    {
+      close_sources (self);
+      copy_fixed_values (reading->record, self->fixed);
+      gpu_reading_set_state (reading, GPU_MONITOR_STATE_ACTIVE);
+    }
   else
-    read_sources (self, reading);
+    {
+      read_sources (self, reading);
+      copy_fixed_values (self->fixed, reading->record);
+    }
   gpu_record_set_uint (reading->record, GPU_MONITOR_ROW_RESTING, resting);
   if (resting || gpu_reading_get_state (reading) == GPU_MONITOR_STATE_LOST)
     return;

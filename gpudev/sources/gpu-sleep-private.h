@@ -5,8 +5,8 @@
 
 /* Any query restarts a card's autosuspend timer, so steady polling keeps an idle card awake. A card
  * that could sleep, and has been idle for a while, therefore gets a rest: a time, longer than that
- * timer, in which nothing of it is touched. If it is still awake then, something else holds it, and
- * the next rest comes later.
+ * timer, in which nothing of it is touched. A process that opens the card ends the rest. If the
+ * card is still awake at the end, something else holds it, and the next rest comes later.
  *
  * The policy has no clock of its own. It is told the time, in microseconds. */
 typedef struct _GpuSleepPolicy GpuSleepPolicy;

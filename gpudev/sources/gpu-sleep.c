@@ -2,25 +2,32 @@
 
 #include <string.h>
 
+#include "gpu-holders-private.h"
 #include "gpu-rates-private.h"
 #include "gpu-source-private.h"
 #include "util/gpu-sysfs-private.h"
 
-/* The patience is how long a card must be idle before it gets a rest. */
-#define FIRST_PATIENCE_US (3 * G_TIME_SPAN_SECOND)
-#define LATER_PATIENCE_US (120 * G_TIME_SPAN_SECOND)
-#define MAX_PATIENCE_US G_TIME_SPAN_HOUR
+/* How long a card must be idle before it gets a rest. */
+#define PATIENCE_US (3 * G_TIME_SPAN_SECOND)
+#define NEVER_SLEPT_PATIENCE_US (120 * G_TIME_SPAN_SECOND)
 
 /* NVIDIA's driver keeps a timer of its own, which sysfs does not show. */
 #define DEFAULT_REST_US (30 * G_TIME_SPAN_SECOND)
+#define REST_MARGIN_US G_TIME_SPAN_SECOND
+
+#define RESTS_IN_FIRST_PERIOD 4
+#define MAX_PERIOD_US G_TIME_SPAN_HOUR
 
 struct _GpuSleepPolicy
 {
   GpuRates *rates;
-  gint64 last_read;
-  gint64 idle_since; /* 0 while the card is busy */
-  gint64 patience;
-  gint64 rest_until; /* 0 outside a rest */
+  gint64 last_tick;
+  gint64 idle_since; /* 0 unless the card is known to be idle */
+  guint rests_in_vain;
+  gint64 last_rest_end;
+
+  gint64 rest_from, rest_until; /* both 0 unless a rest is near or under way */
+  GpuHolders *holders;          /* from the last reading before it */
 };
 
 GpuSleepPolicy *
@@ -29,13 +36,20 @@ gpu_sleep_policy_new (void)
   GpuSleepPolicy *self = g_new0 (GpuSleepPolicy, 1);
 
   self->rates = gpu_rates_new ();
-  gpu_sleep_policy_reset (self);
   return self;
+}
+
+static void
+forget_rest (GpuSleepPolicy *self)
+{
+  self->rest_from = self->rest_until = 0;
+  g_clear_pointer (&self->holders, gpu_holders_free);
 }
 
 void
 gpu_sleep_policy_free (GpuSleepPolicy *self)
 {
+  forget_rest (self);
   gpu_rates_free (self->rates);
   g_free (self);
 }
@@ -43,8 +57,9 @@ gpu_sleep_policy_free (GpuSleepPolicy *self)
 void
 gpu_sleep_policy_reset (GpuSleepPolicy *self)
 {
-  self->idle_since = self->rest_until = 0;
-  self->patience = FIRST_PATIENCE_US;
+  forget_rest (self);
+  self->idle_since = 0;
+  self->rests_in_vain = 0;
 }
 
 static gboolean
@@ -81,16 +96,16 @@ find_rest (const GpuFoundCard *card)
 
   if (g_strcmp0 (gpu_sysfs_read (folder, "power/control", buffer), "auto") != 0
       || g_strcmp0 (gpu_sysfs_read (folder, "power/runtime_status", buffer), "active") != 0
-      || drives_display (card))
+      || drives_display (card) || gpu_sources_forbid_sleep (card))
     return 0;
   if (!gpu_sysfs_read_int (folder, "power/autosuspend_delay_ms", &delay_ms))
     return DEFAULT_REST_US;
-  if (delay_ms < 0 || delay_ms > MAX_PATIENCE_US / 1000)
+  if (delay_ms < 0 || delay_ms > MAX_PERIOD_US / 1000)
     return 0;
-  return delay_ms * 1500 + G_TIME_SPAN_SECOND;
+  return delay_ms * 1500 + REST_MARGIN_US;
 }
 
-/* Distributions allow sleep for every NVIDIA card, and most outside laptops can't. */
+/* Distributions allow sleep for many cards whose boards can't. */
 static gboolean
 has_never_slept (const GpuFoundCard *card)
 {
@@ -102,38 +117,59 @@ has_never_slept (const GpuFoundCard *card)
 static gboolean
 is_idle (GpuSleepPolicy *self, const GpuReading *raw)
 {
-  static const guint loads[] = {
-    GPU_MONITOR_ROW_UTILIZATION,
-    GPU_MONITOR_ROW_ENCODER_UTILIZATION,
-    GPU_MONITOR_ROW_DECODER_UTILIZATION,
-  };
   g_autoptr (GpuReading) reading = gpu_reading_copy (raw);
 
+  /* A missing load is NaN, and so is not 0. */
   gpu_rates_apply (self->rates, reading);
-  if (reading->held)
+  if (reading->held || gpu_record_get_double (reading->record, GPU_MONITOR_ROW_UTILIZATION) != 0
+      || gpu_record_get_double (reading->record, GPU_MONITOR_ROW_VIDEO_UTILIZATION) > 0)
     return FALSE;
 
-  for (guint i = 0; i < G_N_ELEMENTS (loads); i++)
-    if (gpu_record_get_double (reading->record, loads[i]) > 0)
-      return FALSE;
-
   for (guint i = 0; i < reading->processes->len; i++)
-    if (gpu_record_get_double (g_array_index (reading->processes, GpuProcessReading, i).record,
-                               GPU_PROCESS_ROW_UTILIZATION)
-        > 0)
-      return FALSE;
+    {
+      const GpuRecord *process = g_array_index (reading->processes, GpuProcessReading, i).record;
+
+      if (gpu_record_get_double (process, GPU_PROCESS_ROW_UTILIZATION) > 0
+          || gpu_record_get_double (process, GPU_PROCESS_ROW_VIDEO_UTILIZATION) > 0)
+        return FALSE;
+    }
   return TRUE;
+}
+
+/* The first rest starts at once. If it was in vain, another program may be reading the card, so the
+ * later ones start at multiples of a period of the clock that all programs share. Each period is a
+ * multiple of the shorter ones, so programs that have tried unequally often still meet. */
+static gint64
+find_start (const GpuSleepPolicy *self, gint64 rest, gint64 now)
+{
+  gint64 period = RESTS_IN_FIRST_PERIOD * rest;
+  gint64 earliest = MAX (now, self->last_rest_end + 2 * rest);
+
+  if (self->rests_in_vain == 0)
+    return now;
+
+  for (guint i = 1; i < self->rests_in_vain && 2 * period <= MAX_PERIOD_US; i++)
+    period *= 2;
+  return (earliest + period - 1) / period * period;
 }
 
 gboolean
 gpu_sleep_policy_is_resting (GpuSleepPolicy *self, const GpuFoundCard *card, gint64 now)
 {
-  if (now < self->rest_until)
-    return TRUE;
+  if (self->rest_until == 0 || now < self->rest_from)
+    return FALSE;
 
-  if (self->rest_until != 0)
-    self->patience = CLAMP (self->patience * 2, LATER_PATIENCE_US, MAX_PATIENCE_US);
-  self->rest_until = 0;
+  if (now < self->rest_until && !gpu_holders_have_grown (self->holders, card))
+    {
+      self->last_tick = now;
+      return TRUE;
+    }
+
+  if (now >= self->rest_until)
+    self->rests_in_vain++;
+  self->last_rest_end = now;
+  self->idle_since = 0;
+  forget_rest (self);
   return FALSE;
 }
 
@@ -141,29 +177,34 @@ gboolean
 gpu_sleep_policy_note_reading (GpuSleepPolicy *self, const GpuFoundCard *card,
                                const GpuReading *reading, gint64 now)
 {
-  gint64 gap = now - self->last_read;
-  gint64 rest;
+  gint64 gap = now - self->last_tick;
+  gint64 rest, start;
 
-  self->last_read = now;
+  self->last_tick = now;
+  forget_rest (self);
   if (!is_idle (self, reading))
     self->idle_since = 0;
   else if (self->idle_since == 0)
     self->idle_since = now;
 
-  if (self->idle_since == 0 || now - self->idle_since < self->patience)
+  if (self->idle_since == 0 || now - self->idle_since < PATIENCE_US)
     return FALSE;
 
   rest = find_rest (card);
-  if (rest > 0 && self->patience < LATER_PATIENCE_US && has_never_slept (card))
-    {
-      self->patience = LATER_PATIENCE_US;
-      return FALSE;
-    }
+  if (rest == 0 || (now - self->idle_since < NEVER_SLEPT_PATIENCE_US && has_never_slept (card)))
+    return FALSE;
 
-  /* Readings that are further apart than a rest give the card its chance already, unless a
-   * driver's library holds it open between them. */
-  self->idle_since = 0;
-  if (rest > gap)
-    self->rest_until = now + rest;
-  return self->rest_until != 0 || (rest > 0 && gpu_sources_get_library (card) != NULL);
+  /* Readings that are so far apart give the card its chance already, unless a driver's library
+   * holds it open between them. */
+  if (gap >= rest - REST_MARGIN_US)
+    return gpu_sources_get_library (card) != NULL;
+
+  start = find_start (self, rest, now);
+  if (start - now > rest)
+    return FALSE;
+
+  self->rest_from = start;
+  self->rest_until = start + rest;
+  self->holders = gpu_holders_new (card);
+  return start == now;
 }

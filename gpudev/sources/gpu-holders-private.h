@@ -1,0 +1,13 @@
+#pragma once
+
+#include "sources/pci/gpu-card-sysfs-private.h"
+
+/* The descriptors of a card's nodes that processes held at one moment. Finding them touches neither
+ * the card nor any fdinfo. gpudev's own probes are not among them. */
+typedef struct _GpuHolders GpuHolders;
+
+GpuHolders *gpu_holders_new (const GpuFoundCard *card);
+void gpu_holders_free (GpuHolders *self);
+
+/* Whether a descriptor has been opened since. */
+gboolean gpu_holders_have_grown (GpuHolders *self, const GpuFoundCard *card);

@@ -1,0 +1,67 @@
+#include "gpu-holders-private.h"
+
+#include "gpu-source-private.h"
+#include "sources/pci/gpu-card-nodes-private.h"
+#include "util/gpu-proc-private.h"
+
+struct _GpuHolders
+{
+  GpuProcWalk *first;
+  guint last_serial;
+  dev_t own_node; /* of a driver that is not used through DRM, or 0 */
+};
+
+GpuHolders *
+gpu_holders_new (const GpuFoundCard *card)
+{
+  GpuHolders *self = g_new (GpuHolders, 1);
+
+  self->first = gpu_proc_walk_get (0);
+  self->last_serial = self->first->serial;
+  self->own_node = gpu_sources_find_node (card);
+  return self;
+}
+
+void
+gpu_holders_free (GpuHolders *self)
+{
+  gpu_proc_walk_unref (self->first);
+  g_free (self);
+}
+
+static gboolean
+is_of_card (const GpuHolders *self, const GpuFoundCard *card, const GpuDescriptor *descriptor)
+{
+  return (self->own_node != 0 && descriptor->device == self->own_node)
+         || gpu_card_has_node (card->record, descriptor->device);
+}
+
+static gboolean
+was_open (const GpuHolders *self, const GpuDescriptor *descriptor)
+{
+  for (guint i = 0; i < self->first->descriptors->len; i++)
+    {
+      const GpuDescriptor *old = &g_array_index (self->first->descriptors, GpuDescriptor, i);
+
+      if (old->pid == descriptor->pid && old->fd == descriptor->fd
+          && old->device == descriptor->device)
+        return TRUE;
+    }
+  return FALSE;
+}
+
+gboolean
+gpu_holders_have_grown (GpuHolders *self, const GpuFoundCard *card)
+{
+  g_autoptr (GpuProcWalk) walk = gpu_proc_walk_get (self->last_serial);
+
+  self->last_serial = walk->serial;
+  for (guint i = 0; i < walk->descriptors->len; i++)
+    {
+      const GpuDescriptor *descriptor = &g_array_index (walk->descriptors, GpuDescriptor, i);
+
+      if (is_of_card (self, card, descriptor) && !was_open (self, descriptor))
+        return TRUE;
+    }
+  return FALSE;
+}
