@@ -171,6 +171,24 @@ gpu_api_from_key (const char *key)
 }
 
 /**
+ * gpu_api_get_label:
+ * @api: one API
+ *
+ * Gets the name that people know the API by, such as `OpenCL`.
+ *
+ * Returns: (nullable): the name; `NULL` unless @api is exactly one API
+ *
+ * Since: 0.2
+ */
+const char *
+gpu_api_get_label (GpuApi api)
+{
+  const GpuBackend *backend = gpu_backends[gpu_backend_get_position (api)];
+
+  return backend != NULL ? backend->label : NULL;
+}
+
+/**
  * gpu_registry_dup_key:
  * @self: a registry
  * @device: a device

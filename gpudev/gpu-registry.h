@@ -31,6 +31,7 @@ GPU_PUBLIC GPtrArray *gpu_registry_list_problems (GpuRegistry *self);
 
 GPU_PUBLIC GpuDevice *gpu_registry_find (GpuRegistry *self, const char *key, GError **error);
 GPU_PUBLIC GpuApi gpu_api_from_key (const char *key);
+GPU_PUBLIC const char *gpu_api_get_label (GpuApi api);
 GPU_PUBLIC char *gpu_registry_dup_key (GpuRegistry *self, GpuDevice *device);
 
 GPU_PUBLIC GpuRegistry *gpu_registry_new_from_snapshot (const char *filename, GError **error);

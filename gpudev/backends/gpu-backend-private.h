@@ -25,6 +25,7 @@ typedef void (*GpuRecordFunc) (GpuRecord *record, gpointer data);
 struct _GpuBackend
 {
   GpuApi api;
+  const char *label;  /* its name, for people */
   const char *prefix; /* of its devices' keys and ids, with the colon */
   const GpuTable *device_table;
   guint number_row; /* holds the N of a device's key; with 0, devices are counted */

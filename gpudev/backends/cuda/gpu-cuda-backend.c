@@ -21,6 +21,7 @@ read_driver (const GpuDriver *driver, GpuRecordFunc take, gpointer data)
 
 const GpuBackend gpu_cuda_backend = {
   .api = GPU_API_CUDA,
+  .label = "CUDA",
   .prefix = "cuda:",
   .device_table = &gpu_cuda_device_table,
   .number_row = GPU_CUDA_DEVICE_ROW_ORDINAL,

@@ -23,6 +23,7 @@ read_driver (const GpuDriver *driver, GpuRecordFunc take, gpointer data)
 
 const GpuBackend gpu_cl_backend = {
   .api = GPU_API_OPENCL,
+  .label = "OpenCL",
   .prefix = "cl:",
   .device_table = &gpu_cl_device_table,
   .platform_table = &gpu_cl_platform_table,

@@ -176,6 +176,7 @@ read_driver (const GpuDriver *driver, GpuRecordFunc take, gpointer data)
 
 const GpuBackend gpu_vk_backend = {
   .api = GPU_API_VULKAN,
+  .label = "Vulkan",
   .prefix = "vk:",
   .device_table = &gpu_vk_device_table,
   .node_row = ROW (RENDER_MINOR),
