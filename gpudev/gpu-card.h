@@ -13,4 +13,6 @@ G_BEGIN_DECLS
 GPU_PUBLIC
 G_DECLARE_FINAL_TYPE (GpuCard, gpu_card, GPU, CARD, GObject)
 
+GPU_PUBLIC char **gpu_card_dup_launch_environment (GpuCard *self);
+
 G_END_DECLS

@@ -28,7 +28,8 @@ reader_deps = []
 
 # These hold the documentation that the scanner reads.
 public_sources = files(
-  'gpu-attribute-info.c', 'gpu-attributes.c', 'gpu-card.c', 'gpu-card-list.c', 'gpu-device.c',
+  'gpu-attribute-info.c', 'gpu-attributes.c', 'gpu-card.c', 'gpu-card-launch.c',
+  'gpu-card-list.c', 'gpu-device.c',
   'gpu-device-memory.c', 'gpu-device-refresh.c', 'gpu-monitor.c', 'gpu-monitor-sample.c',
   'gpu-problem.c', 'gpu-process.c', 'gpu-registry.c', 'gpu-registry-find.c', 'gpu-registry-scan.c',
   'gpu-snapshot.c',

@@ -10,7 +10,7 @@ import sys
 
 import pytest
 
-from machine import BUILD, ROOT, lacks_vala, write
+from machine import BUILD, INTEL, ROOT, Card, lacks_vala, write
 from tables import ENUMS
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -88,3 +88,33 @@ def test_completion(machine, line, expected):
         COMP_LINE='{line}' COMP_WORDS=({line}); COMP_POINT=${{#COMP_LINE}}
         COMP_CWORD=$((${{#COMP_WORDS[@]}} - 1)); _gpudev; echo ${{COMPREPLY[@]}}""")
     assert result.stdout.strip() == expected
+
+def launch(machine):
+    result = machine.run(sys.executable, ROOT / "bindings-examples/python/launch.py", "env")
+    return {line for line in result.stdout.splitlines() if line.startswith(("DRI_", "__"))}
+
+
+def test_a_program_starts_on_the_discrete_gpu(machine):
+    machine.card("i915", "0000:00:02.0", INTEL, 0x46A6, 1, 0x30000).set({"boot_vga": 1})
+    machine.card(None, "0000:01:00.0")
+    assert launch(machine) == set()
+    machine.amd_card().set({"boot_vga": 0})
+    assert launch(machine) == {"DRI_PRIME=pci-0000_03_00_0"}
+    machine.card("nvidia", "0000:02:00.0").set({"power/runtime_status": "suspended"})
+    assert launch(machine) == {"__NV_PRIME_RENDER_OFFLOAD=1", "__GLX_VENDOR_LIBRARY_NAME=nvidia",
+                               "__VK_LAYER_NV_optimus=NVIDIA_only"}
+
+
+def test_the_launch_environment_of_a_system_on_chip_and_of_an_npu(machine):
+    card = Card(machine.root / "sys/devices/fde60000.gpu").set({"uevent": "DRIVER=panfrost"})
+    machine.drm_nodes(card.folder, 0)
+    machine.card("intel_vpu", "0000:00:0b.0", INTEL, 0x7D1D, kind=0x120000).set(
+        {"accel/accel0/dev": "261:0"})
+    assert machine.run(sys.executable, "-c", """if True:
+        import gi
+        gi.require_version("Gpu", "1.0")
+        from gi.repository import Gpu
+        for card in Gpu.CardList.get_default():
+            print(card.render_node, *card.dup_launch_environment())
+        """).stdout.splitlines() == [
+            "/dev/dri/renderD128 DRI_PRIME=platform-fde60000_gpu", "/dev/accel/accel0"]
