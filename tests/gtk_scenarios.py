@@ -132,7 +132,22 @@ def hang(window, folder):
 
 def empty(window, folder):
     until(lambda: "No GPU Found" in texts(window.page))
-    assert any("install NVIDIA's driver" in text for text in texts(window.page))
+    assert any("registers no OpenCL driver" in text for text in texts(window.page))
+
+
+def asleep(window, folder):
+    until(lambda: "Sleeping" in texts(window.page))
+    wait(0.5)
+    assert len(window.machine) == 0 and window.scans == 0 and "Wake and Scan" in texts(window)
+    window.activate_action("win.scan")
+    until(lambda: window.scans == 0 and len(window.machine) == 2)
+
+
+def vulkan(window, folder):
+    until(lambda: window.scans == 0)
+    [device] = window.items
+    assert any(text.startswith("Vulkan 1.") for text in texts(window.sidebar))
+    assert {device.name, "subgroup-size"} < set(texts(select(window, 0)))
 
 
 def narrow(window, folder):

@@ -5,7 +5,8 @@ import sys
 
 import pytest
 
-from machine import ROOT
+from machine import ADDRESS, ROOT, write
+from fakes.vulkan_driver import VulkanDriver
 
 pytestmark = pytest.mark.skipif(not shutil.which("xvfb-run"), reason="Xvfb is not installed")
 
@@ -47,6 +48,16 @@ def test_a_hanging_icd(workstation):
 
 def test_a_narrow_dark_window(workstation):
     play(workstation, "narrow")
+
+
+def test_no_scan_starts_by_itself_while_a_card_sleeps(workstation):
+    write(workstation.root / "sys/devices/pci0" / ADDRESS / "power/runtime_status", "suspended")
+    play(workstation, "asleep")
+
+
+def test_a_vulkan_device(machine):
+    VulkanDriver(machine)
+    play(machine, "vulkan")
 
 
 def test_no_gpu(machine):

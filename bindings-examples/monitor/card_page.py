@@ -100,8 +100,7 @@ class CardPage(Gtk.Box):
                 self.tabs.remove(tab)
             self.device_tabs = {device: Adw.Bin() for device in devices}
             for device, tab in self.device_tabs.items():
-                title = "CUDA" if device.api == Gpu.Api.CUDA else "OpenCL"
-                self.tabs.add_titled_with_icon(tab, None, title,
+                self.tabs.add_titled_with_icon(tab, None, Gpu.Api.get_label(device.api),
                                                "applications-engineering-symbolic")
         self.switcher.set_reveal(bool(devices))
 

@@ -37,8 +37,8 @@ class DevicePage(Gtk.Box):
         self.append(self.nothing)
 
         self.add_attributes(device, "")
-        if isinstance(device, Gpu.ClDevice) and device.get_platform() is not None:
-            self.add_attributes(device.get_platform(), "Platform ")
+        if (platform := getattr(device, "platform", None)) is not None:
+            self.add_attributes(platform, "Platform ")
 
     def add_attributes(self, source: Gpu.Attributes, prefix: str) -> None:
         group = None

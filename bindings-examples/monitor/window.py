@@ -17,7 +17,7 @@ def describe(item: Any) -> tuple[str, str, str]:
     title = item.format("name") or item.format("id") or "Unnamed"
     if isinstance(item, Gpu.Card):
         return "video-display-symbolic", title, item.format("pci-address") or "Built in"
-    api = "CUDA" if item.api == Gpu.Api.CUDA else "OpenCL"
+    api = Gpu.Api.get_label(item.api)
     facts = (f"{api} {item.format('api-version') or ''}", item.format("total-memory"))
     return "applications-engineering-symbolic", title, " · ".join(filter(None, facts))
 
@@ -87,7 +87,14 @@ class Window(Adw.ApplicationWindow):
         self.connect("realize", lambda _: self.get_surface().connect(
             "notify::state", lambda *_: self.update_sampling()))
         self.connect("notify::visible", lambda *_: self.update_sampling())
-        self.scan()
+
+        # A scan starts each driver, which wakes its cards. That is for the user to ask for.
+        if any(card.power_state == Gpu.PowerState.SUSPENDED for card in self.cards):
+            self.show_registry(self.machine, "")
+            self.toasts.add_toast(Adw.Toast(title="A card is asleep", timeout=0,
+                                            button_label="Wake and Scan", action_name="win.scan"))
+        else:
+            self.scan()
 
     def scan(self) -> None:
         self.count_scans(+1)
