@@ -35,7 +35,7 @@ _gpudev() {
   else
     case ${given[0]-}:${#given[@]} in
     :0) choices='list show get cards monitor metrics diff' ;;
-    show:1 | get:1) choices=$(_gpudev_ask | grep -oE '^(cuda|cl):[0-9]+') ;;
+    show:1 | get:1) choices=$(_gpudev_ask list | grep -oE '^[a-z]+:[0-9]+') ;;
     get:*) choices=$(_gpudev_ask show "${given[1]}" |
       sed -nE '/^  (Platform|Card)$/q; s/^    ([a-z0-9-]+) .*/\1/p') ;;
     esac

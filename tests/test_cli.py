@@ -32,9 +32,32 @@ def on_terminal(machine, *arguments, until=None):
     return text.decode()
 
 
-def test_the_listing(machine):
+def test_each_card_is_listed_once_with_its_devices(machine):
     machine.h100()
-    assert machine.gpudev().stdout.splitlines() == [
+    machine.amd_card().set({"revision": "0xc1"})
+    machine.card(None, "0000:05:00.0")
+    machine.icd("second").device({"0x102B": "text:Cardless", "0x1030": "text:"})
+    machine.icd("broken").fault("load", "segv")
+    *blocks, problems = [text.splitlines() for text in machine.gpudev().stdout.split("\n\n")]
+    nvidia, amd, unbound, others = blocks
+    assert amd == ["AMD Radeon RX 6800 XT  pci:0000:03:00.0, discrete, amdgpu"]
+    assert nvidia[1:] == ["  cuda:0  CUDA 13.0   79.2 GiB  NVIDIA H100 80GB HBM3",
+                          "  cl:0    OpenCL 3.0  79.2 GiB  NVIDIA H100 80GB HBM3"]
+    assert len(unbound) == 1 and unbound[0].endswith(", no driver")
+    assert others == ["Devices with no card", "  cl:1  OpenCL 3.0  79.2 GiB  Cardless"]
+    assert len(problems) == 1 and "broken.icd" in problems[0]
+
+
+def test_no_driver_is_advised_for_hardware_that_is_not_there(machine):
+    assert machine.gpudev().stdout.count("\n") == 1 and "No GPU" in machine.gpudev().stdout
+    machine.amd_card()
+    assert "NVIDIA" not in machine.gpudev().stdout
+    assert "install NVIDIA" not in machine.gpudev("list").stdout
+
+
+def test_the_table_of_devices(machine):
+    machine.h100()
+    assert machine.gpudev("list").stdout.splitlines() == [
         "DEVICE  NAME                   TYPE  MEMORY    UNITS  API   DRIVER",
         "cuda:0  NVIDIA H100 80GB HBM3  gpu   79.2 GiB  132    13.0  580.178.04",
         "cl:0    NVIDIA H100 80GB HBM3  gpu   79.2 GiB  132    3.0   580.178.04"]

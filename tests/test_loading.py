@@ -150,8 +150,8 @@ def test_wsl_libraries_come_before_the_distributions(machine):
 def test_no_driver_at_all_is_an_empty_list_with_reasons(machine):
     snapshot = machine.json()
     assert snapshot["devices"] == [] and not problems(snapshot)
-    text = machine.gpudev().stdout
-    assert "No CUDA or OpenCL device" in text and "registers no OpenCL driver" in text
+    text = machine.gpudev("list").stdout
+    assert "No device was found" in text and "registers no OpenCL driver" in text
 
 
 def test_an_empty_platform_and_an_icd_without_one_raise_no_alarm(machine):
@@ -162,7 +162,7 @@ def test_an_empty_platform_and_an_icd_without_one_raise_no_alarm(machine):
     snapshot = machine.json()
     assert not snapshot["devices"] and not problems(snapshot)
     assert [platform["name"] for platform in snapshot["empty-platforms"]] == ["NVIDIA CUDA"]
-    assert "NVIDIA CUDA has no device" in machine.gpudev().stdout
+    assert "NVIDIA CUDA has no device" in machine.gpudev("list").stdout
 
 
 def test_an_icd_registered_twice_is_listed_once(machine):

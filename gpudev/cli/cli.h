@@ -19,6 +19,7 @@ typedef struct
 } CliOptions;
 
 /* A command gets the words after its name, in the number that it asked for. */
+int cli_overview (const CliOptions *options, char **words);
 int cli_list (const CliOptions *options, char **words);
 int cli_show (const CliOptions *options, char **words);
 int cli_get (const CliOptions *options, char **words);
@@ -26,6 +27,9 @@ int cli_diff (const CliOptions *options, char **words);
 int cli_cards (const CliOptions *options, char **words);
 int cli_monitor (const CliOptions *options, char **words);
 int cli_metrics (const CliOptions *options, char **words);
+
+/* Those that may hide hardware, or all. */
+void cli_print_problems (GpuRegistry *registry, gboolean all);
 
 /* Takes one reading of each card, side by side. Returns the monitors. */
 GPtrArray *cli_sample_cards (void);

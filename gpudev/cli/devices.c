@@ -1,4 +1,4 @@
-/* gpudev, gpudev show and gpudev get. */
+/* gpudev list, gpudev show and gpudev get. */
 
 #include "cli.h"
 
@@ -23,12 +23,16 @@ open_registry (const CliOptions *options, const char *key)
 }
 
 static gboolean
-matters (GpuRegistry *registry, GpuProblem *problem)
+is_empty (GpuRegistry *registry)
 {
-  /* With no device at all, every reason is wanted. */
+  return g_list_model_get_n_items (G_LIST_MODEL (registry)) == 0;
+}
+
+static gboolean
+may_hide_hardware (GpuProblem *problem)
+{
   return gpu_problem_get_hides_hardware (problem)
-         || !gpu_attributes_has (GPU_ATTRIBUTES (problem), "hides-hardware")
-         || g_list_model_get_n_items (G_LIST_MODEL (registry)) == 0;
+         || !gpu_attributes_has (GPU_ATTRIBUTES (problem), "hides-hardware");
 }
 
 static GpuDevice *
@@ -43,7 +47,7 @@ find_device (GpuRegistry *registry, const char *key)
 
   cli_fail (CLI_FAILED, "%s", error->message);
   for (guint i = 0; i < problems->len; i++)
-    if (matters (registry, problems->pdata[i]))
+    if (is_empty (registry) || may_hide_hardware (problems->pdata[i]))
       {
         g_autofree char *message = cli_format (problems->pdata[i], "message");
 
@@ -52,19 +56,14 @@ find_device (GpuRegistry *registry, const char *key)
   return NULL;
 }
 
-static void
-print_problems (GpuRegistry *registry)
+void
+cli_print_problems (GpuRegistry *registry, gboolean all)
 {
   g_autoptr (GPtrArray) problems = gpu_registry_list_problems (registry);
-  g_autoptr (GPtrArray) platforms = gpu_registry_list_platforms (registry);
-  gboolean empty = g_list_model_get_n_items (G_LIST_MODEL (registry)) == 0;
   const char *gap = "\n";
 
-  if (empty)
-    cli_print ("No CUDA or OpenCL device was found.\n");
-
   for (guint i = 0; i < problems->len; i++)
-    if (matters (registry, problems->pdata[i]))
+    if (all || may_hide_hardware (problems->pdata[i]))
       {
         g_autofree char *code = cli_format (problems->pdata[i], "code");
         g_autofree char *message = cli_format (problems->pdata[i], "message");
@@ -74,6 +73,18 @@ print_problems (GpuRegistry *registry)
         cli_print (" %s\n", message);
         gap = "";
       }
+}
+
+/* With no device at all, every reason is wanted. */
+static void
+print_problems (GpuRegistry *registry)
+{
+  g_autoptr (GPtrArray) platforms = gpu_registry_list_platforms (registry);
+  gboolean empty = is_empty (registry);
+
+  if (empty)
+    cli_print ("No device was found.\n");
+  cli_print_problems (registry, empty);
 
   for (guint i = 0; empty && i < platforms->len; i++)
     {

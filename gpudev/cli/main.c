@@ -23,7 +23,7 @@ typedef struct
 } Command;
 
 static const Command commands[] = {
-  { "list", "", "List the devices; the same as no command", cli_list, 0, 0, JSON | FROM },
+  { "list", "", "List the devices in a table", cli_list, 0, 0, JSON | FROM },
   { "show", "[DEVICE]", "Show every attribute", cli_show, 0, 1, JSON | FROM },
   { "get", "DEVICE NAME…", "Print bare values, for scripts", cli_get, 2, G_MAXUINT, JSON | FROM },
   { "cards", "", "List the physical GPUs, loading no driver", cli_cards, 0, 0, JSON },
@@ -32,11 +32,14 @@ static const Command commands[] = {
   { "diff", "A B", "Show what differs between two snapshots", cli_diff, 2, 2, JSON },
 };
 
+static const Command no_command = { "gpudev", "", NULL, cli_overview, 0, 0, JSON | FROM };
+
 static char *
 describe_commands (void)
 {
-  GString *text = g_string_new ("Tell which GPUs this machine has, what they can do and what they "
-                                "are doing.\n\nCommands:");
+  GString *text =
+      g_string_new ("Tell which GPUs this machine has, what they can do and what they "
+                    "are doing.\nWith no command, list each card with its devices.\n\nCommands:");
 
   for (guint i = 0; i < G_N_ELEMENTS (commands); i++)
     {
@@ -48,26 +51,31 @@ describe_commands (void)
   return g_string_free (text, FALSE);
 }
 
+static const Command *
+find_command (const char *name)
+{
+  for (guint i = 0; i < G_N_ELEMENTS (commands); i++)
+    if (g_str_equal (commands[i].name, name))
+      return &commands[i];
+  return NULL;
+}
+
 static int
 run_command (const CliOptions *options, guint given, char **words)
 {
-  const char *name = *words != NULL ? *words++ : "list";
+  const char *name = *words != NULL ? *words++ : NULL;
+  const Command *command = name != NULL ? find_command (name) : &no_command;
   guint n_words = g_strv_length (words);
 
-  for (const Command *command = commands; command < commands + G_N_ELEMENTS (commands); command++)
-    {
-      if (!g_str_equal (command->name, name))
-        continue;
-
-      if (given & ~command->options)
-        return cli_fail (CLI_USAGE, "“%s” does not take --%s", name,
-                         option_names[g_bit_nth_lsf (given & ~command->options, -1)]);
-      if (n_words < command->least || n_words > command->most)
-        return cli_fail (CLI_USAGE, "“%s” takes %s", name,
-                         *command->arguments != '\0' ? command->arguments : "no arguments");
-      return command->run (options, words);
-    }
-  return cli_fail (CLI_USAGE, "there is no command “%s”", name);
+  if (command == NULL)
+    return cli_fail (CLI_USAGE, "there is no command “%s”", name);
+  if (given & ~command->options)
+    return cli_fail (CLI_USAGE, "“%s” does not take --%s", command->name,
+                     option_names[g_bit_nth_lsf (given & ~command->options, -1)]);
+  if (n_words < command->least || n_words > command->most)
+    return cli_fail (CLI_USAGE, "“%s” takes %s", command->name,
+                     *command->arguments != '\0' ? command->arguments : "no arguments");
+  return command->run (options, words);
 }
 
 static int
@@ -98,9 +106,9 @@ run (int argc, char **argv)
   char *end = "";
 
   g_option_context_set_summary (context, summary);
-  g_option_context_set_description (context,
-                                    "A DEVICE is cuda:N, cl:N, an id, a UUID or a PCI address.\n"
-                                    "A NAME is an attribute's, or the vendor's constant for it.");
+  g_option_context_set_description (
+      context, "A DEVICE is cuda:N, cl:N, vk:N, an id, a UUID or a PCI address.\n"
+               "A NAME is an attribute's, or the vendor's constant for it.");
   g_option_context_add_main_entries (context, entries, NULL);
   if (!g_option_context_parse (context, &argc, &argv, &error))
     return cli_fail (CLI_USAGE, "%s", error->message);
