@@ -97,6 +97,37 @@ take_product (const char *entry)
   return g_strndup (open + 1, strlen (open) - 2);
 }
 
+/* A new card often runs on a stable distribution, with a newer kernel than its lists. And pci.ids
+ * knows most APUs by their chip's code name alone. */
+static char *
+find_product (guint vendor_id, guint device_id, const char *entry)
+{
+  static const struct
+  {
+    guint16 vendor, device;
+    const char *product;
+  } recent[] = {
+    { GPU_VENDOR_AMD, 0x1114, "Radeon 840M/860M" },
+    { GPU_VENDOR_AMD, 0x150e, "Radeon 880M/890M" },
+    { GPU_VENDOR_AMD, 0x1586, "Radeon 8040S/8050S/8060S" },
+    { GPU_VENDOR_AMD, 0x15bf, "Radeon 740M/760M/780M" },
+    { GPU_VENDOR_AMD, 0x1900, "Radeon 740M/760M/780M" },
+    { GPU_VENDOR_AMD, 0x747e, "Radeon RX 7700 XT/7800 XT" },
+    { GPU_VENDOR_AMD, 0x7550, "Radeon RX 9070/9070 XT/9070 GRE" },
+    { GPU_VENDOR_AMD, 0x7590, "Radeon RX 9060 series" },
+    { GPU_VENDOR_INTEL, 0x64a0, "Arc 130V/140V" },
+    { GPU_VENDOR_INTEL, 0xe20b, "Arc B580" },
+    { GPU_VENDOR_INTEL, 0xe20c, "Arc B570" },
+    { GPU_VENDOR_INTEL, 0xe211, "Arc Pro B60" },
+    { GPU_VENDOR_INTEL, 0xe212, "Arc Pro B50" },
+  };
+
+  for (guint i = 0; i < G_N_ELEMENTS (recent) && !g_str_has_suffix (entry ?: "", "]"); i++)
+    if (recent[i].vendor == vendor_id && recent[i].device == device_id)
+      return g_strdup (recent[i].product);
+  return entry != NULL ? take_product (entry) : g_strdup_printf ("device %04x", device_id);
+}
+
 static char *
 join_name (const char *maker, const char *product)
 {
@@ -149,7 +180,7 @@ name_pci_card (GpuFoundCard *card)
   if (maker == NULL)
     maker = vendor != NULL ? g_strndup (vendor, strcspn (vendor, ","))
                            : g_strdup_printf ("Vendor %04x", vendor_id);
-  product = entry != NULL ? take_product (entry) : g_strdup_printf ("device %04x", device_id);
+  product = find_product (vendor_id, device_id, entry);
   gpu_record_take (card->record, ROW (NAME), join_name (maker, product));
 }
 
