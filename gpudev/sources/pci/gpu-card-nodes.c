@@ -163,7 +163,10 @@ gpu_card_lends_its_nodes (const char *driver)
 
   gpus = g_ptr_array_new_with_free_func (g_free);
   gpu_card_find_nodeless (gpus);
-  return gpus->len > 0;
+  for (guint i = 0; i < gpus->len; i++)
+    if (has_one_of_drivers (gpus->pdata[i], (const char *[]){ "adreno", NULL }))
+      return TRUE;
+  return FALSE;
 }
 
 static void
