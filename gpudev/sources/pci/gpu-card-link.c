@@ -68,11 +68,12 @@ read_link (GpuRecord *record, const char *folder, const char *speed_file, guint 
            const char *width_file, guint width_row)
 {
   char buffer[GPU_SYSFS_MAX];
-  double speed = g_ascii_strtod (gpu_sysfs_read (folder, speed_file, buffer) ?: "", NULL);
+  char *unit;
+  double speed = g_ascii_strtod (gpu_sysfs_read (folder, speed_file, buffer) ?: "", &unit);
   gint64 width;
 
   /* Without a link, the speed is "Unknown" and the width 0 or 255. */
-  if (speed > 0 && speed < 1000)
+  if (speed > 0 && speed < 1000 && g_str_has_prefix (unit, " GT/s"))
     gpu_record_set_double (record, speed_row, speed);
   if (gpu_sysfs_read_bounded (folder, width_file, 1, 32, &width))
     gpu_record_set_uint (record, width_row, width);
