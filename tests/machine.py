@@ -108,6 +108,7 @@ class Machine:
         self.process(1, "init")
         self.namespace(4026531836)
 
+        self.launcher = []
         self.env = {
             **{key: value for key, value in os.environ.items()
                if not key.startswith(("OCL_", "OPENCL_", "VK_", "CUDA_VISIBLE", "GPUDEV_T",
@@ -222,8 +223,8 @@ class Machine:
         return self.cuda(), self.icd(), self.nvml()
 
     def run(self, *command, status=0, env=None, timeout=120, **keywords):
-        result = subprocess.run(command, env={**self.env, **(env or {})}, capture_output=True,
-                                text=True, timeout=timeout, **keywords)
+        result = subprocess.run([*self.launcher, *command], env={**self.env, **(env or {})},
+                                capture_output=True, text=True, timeout=timeout, **keywords)
         assert result.returncode == status, result.stdout[-2000:] + result.stderr[-6000:]
         return result
 
@@ -242,5 +243,5 @@ class Machine:
         return self.json("monitor", "--once")["cards"]
 
     def start(self, *command, **keywords):
-        return subprocess.Popen(command, env=self.env, text=True,
+        return subprocess.Popen([*self.launcher, *command], env=self.env, text=True,
                                 **{"stdout": subprocess.PIPE, **keywords})
