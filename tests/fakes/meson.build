@@ -17,3 +17,6 @@ foreach name, spec : {
 endforeach
 
 fakes += shared_module('wsl', 'wsl.c', name_prefix: '', override_options: 'b_sanitize=none')
+drm_headers = dependency('libdrm', include_type: 'system').partial_dependency(compile_args: true)
+fakes += shared_module('drm', 'drm.c', name_prefix: '', override_options: 'b_sanitize=none',
+                       dependencies: drm_headers)
