@@ -19,7 +19,8 @@ subdir('c')
 suites = {'library': ['c']}
 if sanitizer != 'thread'
   suites = {'library': ['c', 'loading', 'readings', 'metrics', 'answers', 'identity', 'cli',
-                        'snapshots', 'saving', 'vulkan', 'sleep']}
+                        'snapshots', 'saving', 'vulkan', 'sleep', 'drivers', 'clients',
+                        'random_trees', 'cards']}
 endif
 if sanitizer == 'none'
   subdir('kernel')
