@@ -153,6 +153,19 @@ def test_the_link_is_the_one_to_the_slot(machine, vendor, own, bridges, expected
     assert pick(card, "max-link-speed", "max-link-width") == expected
 
 
+@pytest.mark.parametrize("files, expected", [
+    ({"pp_dpm_pcie": "0: 2.5GT/s, x1 250Mhz \n1: 16.0GT/s, x8 1143Mhz *"}, [16, 8]),
+    ({"pp_dpm_pcie": "0: 2.5GT/s, x1 250Mhz *\n1: 16.0GT/s, x8 1143Mhz "}, [2.5, 1]),
+    ({"pp_dpm_pcie": "0: 16.0GT/s, x8 1143Mhz *", "power/control": "auto"}, [None, None]),
+    ({"pp_dpm_pcie": "*\n0: *\n1: 8.0GT/s, x *"}, [None, None]),
+    ({}, [None, None]),
+], ids=["fast", "slow", "able to sleep", "junk", "no levels"])
+def test_a_radeon_whose_switch_is_hidden_has_its_firmwares_link(machine, files, expected):
+    machine.amd_card().set({**link_files(32, 16), "pp_dpm_socclk": "0: 418Mhz *", **files})
+    assert pick(cards(machine)[0], "link-speed", "link-width", "max-link-speed") == [
+        *expected, None]
+
+
 @pytest.mark.parametrize("driver, compatible, nodes, name, kind", [
     ("panfrost", "rockchip,rk3399-mali", "card1 renderD128", "Rockchip RK3399 Mali", "integrated"),
     ("panthor", "rockchip,rk3588-mali", "card1 renderD128", "Rockchip RK3588 Mali", "integrated"),

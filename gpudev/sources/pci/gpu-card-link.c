@@ -4,6 +4,7 @@
 #include "gpu-pci-private.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "util/gpu-sysfs-private.h"
 
@@ -11,6 +12,9 @@
 
 /* The processors' side of AMD, which also has chipsets with switches in them. */
 #define VENDOR_AMD_CPU 0x1022
+
+#define MAX_SPEED 1000
+#define MAX_WIDTH 32
 
 static gboolean
 is_makers_bridge (const char *folder, guint maker)
@@ -73,9 +77,9 @@ read_link (GpuRecord *record, const char *folder, const char *speed_file, guint 
   gint64 width;
 
   /* Without a link, the speed is "Unknown" and the width 0 or 255. */
-  if (speed > 0 && speed < 1000 && g_str_has_prefix (unit, " GT/s"))
+  if (speed > 0 && speed < MAX_SPEED && g_str_has_prefix (unit, " GT/s"))
     gpu_record_set_double (record, speed_row, speed);
-  if (gpu_sysfs_read_bounded (folder, width_file, 1, 32, &width))
+  if (gpu_sysfs_read_bounded (folder, width_file, 1, MAX_WIDTH, &width))
     gpu_record_set_uint (record, width_row, width);
 }
 
@@ -94,6 +98,43 @@ has_intels_inner_link (const GpuFoundCard *card)
          && gpu_record_get_uint (link, ROW (LINK_WIDTH)) == 1;
 }
 
+/* amdgpu has this clock from Vega on, as the cards have their switch. */
+static gboolean
+has_amds_inner_link (const GpuFoundCard *card)
+{
+  return gpu_record_get_uint (card->record, ROW (KIND)) == GPU_CARD_KIND_DISCRETE
+         && gpu_sysfs_exists (card->folder, "pp_dpm_socclk");
+}
+
+/* The firmware knows the outer link, and marks it among its levels: "1: 16.0GT/s, x16 1143Mhz *".
+ * Asking puts off the card's sleep. */
+static void
+read_amds_level (GpuFoundCard *card)
+{
+  char buffer[GPU_SYSFS_MAX];
+  g_auto (GStrv) lines = NULL;
+
+  if (g_strcmp0 (gpu_sysfs_read (card->folder, "power/control", buffer), "auto") == 0)
+    return;
+
+  lines = g_strsplit (gpu_sysfs_read (card->folder, "pp_dpm_pcie", buffer) ?: "", "\n", -1);
+  for (GStrv line = lines; *line != NULL; line++)
+    {
+      char *unit;
+      double speed = g_ascii_strtod ((strchr (*line, ':') ?: ":") + 1, &unit);
+      guint64 width = g_str_has_prefix (unit, "GT/s, x")
+                          ? g_ascii_strtoull (unit + strlen ("GT/s, x"), NULL, 10)
+                          : 0;
+
+      if (strchr (*line, '*') != NULL && speed > 0 && speed < MAX_SPEED && width >= 1
+          && width <= MAX_WIDTH)
+        {
+          gpu_record_set_double (card->record, ROW (LINK_SPEED), speed);
+          gpu_record_set_uint (card->record, ROW (LINK_WIDTH), width);
+        }
+    }
+}
+
 void
 gpu_card_read_link (GpuFoundCard *card)
 {
@@ -103,6 +144,11 @@ gpu_card_read_link (GpuFoundCard *card)
   /* A virtual machine is given the GPU without its switch. */
   if (own_switch == NULL && has_intels_inner_link (card))
     return;
+  if (own_switch == NULL && has_amds_inner_link (card))
+    {
+      read_amds_level (card);
+      return;
+    }
 
   read_link (card->record, folder, "current_link_speed", ROW (LINK_SPEED), "current_link_width",
              ROW (LINK_WIDTH));
