@@ -89,6 +89,7 @@ def test_completion(machine, line, expected):
         COMP_CWORD=$((${{#COMP_WORDS[@]}} - 1)); _gpudev; echo ${{COMPREPLY[@]}}""")
     assert result.stdout.strip() == expected
 
+
 def launch(machine):
     result = machine.run(sys.executable, ROOT / "bindings-examples/python/launch.py", "env")
     return {line for line in result.stdout.splitlines() if line.startswith(("DRI_", "__"))}
