@@ -98,8 +98,10 @@ explain_absence (void)
 
   /* Looking for a card may have overwritten the loader's reason. */
   gpu_library_open_nvidia (GPU_CUDA_LIBRARY);
-  problem = gpu_problem_record_new_unloadable (GPU_API_CUDA, GPU_CUDA_LIBRARY,
-      needed ? "To use CUDA on an NVIDIA GPU, install NVIDIA's driver." : "No card on this machine needs it.");
+  problem = gpu_problem_record_new_unloadable (
+      GPU_API_CUDA, GPU_CUDA_LIBRARY,
+      needed ? "To use CUDA on an NVIDIA GPU, install NVIDIA's driver."
+             : "No card on this machine needs it.");
   gpu_record_set_uint (problem, GPU_PROBLEM_ROW_HIDES_HARDWARE, needed);
   return problem;
 }

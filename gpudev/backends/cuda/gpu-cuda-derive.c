@@ -104,7 +104,7 @@ gpu_cuda_derive (GpuRecord *record)
   /* Two transfers a cycle, 1000 cycles to the kilohertz, 8 bits to the byte. */
   if (has_true_clocks (record))
     set_product (record, ROW (MEMORY_BANDWIDTH), positive (record, ROW (MEMORY_CLOCK_RATE)) * 250,
-               positive (record, ROW (GLOBAL_MEMORY_BUS_WIDTH)));
+                 positive (record, ROW (GLOBAL_MEMORY_BUS_WIDTH)));
 
   derive_from_capability (record);
 }
