@@ -72,12 +72,13 @@ def test_no_back_end_calls_up_to_the_registry():
 
 @pytest.mark.parametrize("pattern", ["*.[ch]", "record/tables/*.py"])
 def test_outside_the_back_ends_no_api_is_named(pattern):
-    """The reference's text, which gives them as examples, and the umbrella header may."""
+    """The reference's text, which gives them as examples, and the umbrella header may. So may the
+    variables that send another program to a card."""
     api = re.compile(r"cuda|opencl|vulkan|(?<![a-z])(cl|cu|vk)[_:-]|(?-i:Gpu(Cl|Vk)[A-Z])", re.I)
     named = []
     for path in LIBRARY.rglob(pattern):
         name = path.relative_to(LIBRARY).as_posix()
-        if not re.match(r"cli/|backends/(\w+/|gpu-backend-list)|gpudev\.h", name):
+        if not re.match(r"cli/|backends/(\w+/|gpu-backend-list)|gpudev\.h|gpu-card-launch", name):
             code = re.sub(r"/\*\*.*?\*/", "", path.read_text(), flags=re.S)
             named += [(name, line) for line in code.splitlines() if api.search(line)]
     assert named == []
