@@ -62,8 +62,10 @@ def test_case(machine, program, path):
     mark, temporary = uuid.uuid4().hex, machine.folder / "tmp"
     temporary.mkdir()
     mode = "thorough" if SANITIZER == "none" else "quick"
-    result = machine.run(program, "-p", path, "-m", mode, timeout=400,
-                         env={"MARK": mark, "TMPDIR": str(temporary)})
+
+    # The tests of leaks would count what glibc's cache holds as in use.
+    result = machine.run(program, "-p", path, "-m", mode, timeout=400, env={
+        "MARK": mark, "TMPDIR": str(temporary), "GLIBC_TUNABLES": "glibc.malloc.tcache_count=0"})
     assert f"ok 1 {path}" in result.stdout
 
     for _ in range(200):
