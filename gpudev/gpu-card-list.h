@@ -17,4 +17,10 @@ GPU_PUBLIC GpuCardList *gpu_card_list_get_default (void);
 GPU_PUBLIC void gpu_card_list_refresh (GpuCardList *self);
 GPU_PUBLIC GPtrArray *gpu_card_list_list_cards (GpuCardList *self);
 
+GPU_PUBLIC void gpu_card_list_scan (GpuCardList *self);
+GPU_PUBLIC void gpu_card_list_scan_async (GpuCardList *self, GCancellable *cancellable,
+                                          GAsyncReadyCallback callback, gpointer user_data);
+GPU_PUBLIC gboolean gpu_card_list_scan_finish (GpuCardList *self, GAsyncResult *result,
+                                               GError **error);
+
 G_END_DECLS

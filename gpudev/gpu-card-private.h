@@ -1,6 +1,7 @@
 #pragma once
 
 #include "gpu-attributes-private.h"
+#include "sources/gpu-reading-private.h"
 #include "sources/pci/gpu-card-sysfs-private.h"
 
 /* Returns the process's one object for the card, which lives for good. If there is none yet, it is
@@ -21,7 +22,20 @@ gboolean gpu_card_find_pci (const char *address, GpuCard **card);
 /* The same for the card that has the DRM render node with this minor number. */
 gboolean gpu_card_find_node (guint64 minor, GpuCard **card);
 
-/* What to ask the probe for; NULL for an inert card. */
+/* What to ask the probe for; NULL for a card that is inert or replayed. */
 GpuRecord *gpu_card_make_subject (GpuCard *self);
 
 void gpu_card_set_power_state (GpuCard *self, GpuPowerState state);
+
+/* Brings in the driver's rows of the record, and notifies those that changed. */
+void gpu_card_set_driver_facts (GpuCard *self, const GpuRecord *facts);
+
+/* A card keeps, for snapshots, the last reading that any of its monitors took with basic readings
+ * and health; without its processes, events and counters. The second gives NULL if there is none.
+ */
+void gpu_card_note_reading (GpuCard *self, const GpuReading *reading, GpuReadings readings);
+GpuReading *gpu_card_dup_reading (GpuCard *self);
+
+/* A card of a snapshot, whose monitors show that one reading. Takes both; the reading may be NULL.
+ */
+GpuCard *gpu_card_new_replayed (GpuRecord *record, GpuReading *reading);

@@ -16,9 +16,40 @@ struct _GpuCard
 {
   GpuRecordObject parent_instance;
   const char *folder; /* interned */
+  GBytes *reading;    /* holds a GpuReading; under the lock */
 };
 
-GPU_DEFINE_RECORD_TYPE (GpuCard, gpu_card)
+G_DEFINE_FINAL_TYPE_WITH_CODE (GpuCard, gpu_card, G_TYPE_OBJECT, GPU_IMPLEMENT_ATTRIBUTES)
+
+/* The rows from here on are the driver's. */
+#define FIRST_DRIVER_ROW GPU_CARD_ROW_UUID
+
+static void
+gpu_card_finalize (GObject *object)
+{
+  g_clear_pointer (&GPU_CARD (object)->reading, g_bytes_unref);
+  gpu_record_object_finalize (object);
+}
+
+static void
+gpu_card_class_init (GpuCardClass *klass)
+{
+  gpu_record_class_install (G_OBJECT_CLASS (klass), &gpu_card_table);
+  G_OBJECT_CLASS (klass)->finalize = gpu_card_finalize;
+}
+
+static void
+gpu_card_init (GpuCard *self)
+{
+  gpu_record_object_take (self, gpu_record_new (&gpu_card_table));
+}
+
+static void
+copy_driver_facts (GpuRecord *to, const GpuRecord *from)
+{
+  for (guint row = FIRST_DRIVER_ROW; row < gpu_card_table.n_rows; row++)
+    gpu_record_copy_cell (to, row, from, row);
+}
 
 /* Every card that was ever found. Under the lock. */
 static GHashTable *by_identity;
@@ -69,6 +100,11 @@ gpu_card_read_facts (GpuFoundCard *found)
 
   for (guint i = 0; old != NULL && i < G_N_ELEMENTS (kept); i++)
     gpu_record_copy_cell (found->record, kept[i], old, kept[i]);
+  if (old != NULL
+      && g_strcmp0 (gpu_record_get_pointer (old, GPU_CARD_ROW_KERNEL_DRIVER),
+                    gpu_record_get_pointer (found->record, GPU_CARD_ROW_KERNEL_DRIVER))
+             == 0)
+    copy_driver_facts (found->record, old);
   gpu_sources_read_facts (found);
 }
 
@@ -159,4 +195,65 @@ gpu_card_set_power_state (GpuCard *self, GpuPowerState state)
   fresh = gpu_record_copy (gpu_record_of (self));
   gpu_record_set_uint (fresh, GPU_CARD_ROW_POWER_STATE, state);
   gpu_record_object_update (self, fresh);
+}
+
+void
+gpu_card_set_driver_facts (GpuCard *self, const GpuRecord *facts)
+{
+  g_autoptr (GpuRecord) fresh = gpu_record_copy (gpu_record_of (self));
+
+  copy_driver_facts (fresh, facts);
+  gpu_record_object_update (self, fresh);
+}
+
+/* Takes the reading. A thread that copies the old one meanwhile has a reference to it. */
+static void
+keep_reading (GpuCard *self, GpuReading *reading)
+{
+  GBytes *fresh = g_bytes_new_with_free_func (reading, sizeof *reading,
+                                              (GDestroyNotify) gpu_reading_free, reading);
+  g_autoptr (GBytes) old = NULL;
+
+  gpu_lock ();
+  old = g_steal_pointer (&self->reading);
+  self->reading = fresh;
+  gpu_unlock ();
+}
+
+void
+gpu_card_note_reading (GpuCard *self, const GpuReading *reading, GpuReadings readings)
+{
+  GpuReading *kept;
+
+  if (self->folder == NULL || !(readings & GPU_READINGS_BASIC) || !(readings & GPU_READINGS_HEALTH))
+    return;
+
+  kept = gpu_reading_copy (reading);
+  g_array_set_size (kept->processes, 0);
+  g_array_set_size (kept->events, 0);
+  g_array_set_size (kept->counters, 0);
+  gpu_record_set_missing (kept->record, GPU_MONITOR_ROW_PROCESSES_COMPLETE, GPU_CELL_MISSING, 0);
+  keep_reading (self, kept);
+}
+
+GpuReading *
+gpu_card_dup_reading (GpuCard *self)
+{
+  g_autoptr (GBytes) kept = NULL;
+
+  gpu_lock ();
+  if (self->reading != NULL)
+    kept = g_bytes_ref (self->reading);
+  gpu_unlock ();
+  return kept != NULL ? gpu_reading_copy (g_bytes_get_data (kept, NULL)) : NULL;
+}
+
+GpuCard *
+gpu_card_new_replayed (GpuRecord *record, GpuReading *reading)
+{
+  GpuCard *self = gpu_record_object_new (record);
+
+  if (reading != NULL)
+    keep_reading (self, reading);
+  return self;
 }

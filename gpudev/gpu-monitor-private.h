@@ -15,6 +15,7 @@ struct _GpuMonitor
   GpuRecordObject parent_instance;
   GpuCard *card;
   double interval;
+  GpuReadings readings;
 
   GpuTicker *ticker;   /* NULL unless it is started */
   GpuChannel *channel; /* from the last sample, which keeps the driver open for the next */
@@ -27,6 +28,7 @@ struct _GpuMonitor
 
   GpuRates *rates;
   gint64 reading_time; /* when the reading that it shows was begun */
+  gint64 events_time;  /* up to when it has told of events, or 0 */
   gboolean applying;
   GpuRecordList *processes; /* the record's */
   GArray *keys;             /* of the processes, in their order */
@@ -34,6 +36,9 @@ struct _GpuMonitor
 
 /* Shows the reading, unless the monitor has a newer one, and emits the signals. */
 void gpu_monitor_apply (GpuMonitor *self, GpuReading *reading);
+
+/* Has the monitor ask for its new readings from now on. */
+void gpu_monitor_reconnect (GpuMonitor *self);
 
 /* Has a started monitor follow its new interval. */
 void gpu_monitor_reschedule (GpuMonitor *self);

@@ -13,6 +13,7 @@ typedef struct
   GpuMonitor *monitor;
   guint stops; /* the monitor's count when this began */
   GpuChannel *channel;
+  GpuReadings readings; /* that the channel asks for */
 } Sample;
 
 struct _GpuTicker
@@ -24,16 +25,26 @@ struct _GpuTicker
   gboolean waits_for_first;
 };
 
+static GpuChannel *
+make_channel (GpuMonitor *self)
+{
+  GpuRecord *subject = gpu_card_make_subject (self->card);
+
+  if (subject == NULL)
+    return gpu_channel_new_replay (gpu_card_dup_reading (self->card));
+
+  gpu_record_set_uint (subject, GPU_SUBJECT_ROW_READINGS, self->readings);
+  return gpu_channel_new (subject);
+}
+
 /* NULL for an inert monitor. */
 static GpuChannel *
 take_channel (GpuMonitor *self)
 {
   GpuChannel *channel = g_steal_pointer (&self->channel);
-  GpuRecord *subject;
 
-  if (channel == NULL && self->card != NULL
-      && (subject = gpu_card_make_subject (self->card)) != NULL)
-    channel = gpu_channel_new (subject);
+  if (channel == NULL && self->card != NULL)
+    channel = make_channel (self);
   if (channel != NULL)
     gpu_channel_ask (channel, g_get_monotonic_time ());
   return channel;
@@ -57,7 +68,7 @@ sample_advance (GpuJob *job, GpuWait *wait)
   if (reading == NULL)
     return FALSE;
 
-  if (monitor->channel == NULL)
+  if (monitor->channel == NULL && monitor->readings == self->readings)
     monitor->channel = g_steal_pointer (&self->channel);
   gpu_monitor_apply (monitor, reading);
   return TRUE;
@@ -84,8 +95,11 @@ start_sample (GpuMonitor *monitor)
     return NULL;
 
   self = g_new (Sample, 1);
-  *self =
-      (Sample){ { sample_advance, sample_free }, g_object_ref (monitor), monitor->stops, channel };
+  *self = (Sample){ { sample_advance, sample_free },
+                    g_object_ref (monitor),
+                    monitor->stops,
+                    channel,
+                    monitor->readings };
   return &self->job;
 }
 
@@ -222,6 +236,19 @@ is_ticking (const GpuMonitor *self)
 }
 
 void
+gpu_monitor_reconnect (GpuMonitor *self)
+{
+  g_clear_pointer (&self->channel, gpu_channel_free);
+  if (!is_ticking (self))
+    return;
+
+  gpu_channel_free (self->ticker->channel);
+  self->ticker->channel = take_channel (self);
+  self->ticker->waits_for_first = TRUE;
+  g_source_set_ready_time (self->ticker->source, 0);
+}
+
+void
 gpu_monitor_reschedule (GpuMonitor *self)
 {
   if (!is_ticking (self) || self->ticker->waits_for_first)
@@ -277,6 +304,7 @@ gpu_monitor_stop (GpuMonitor *self)
   g_return_if_fail (GPU_IS_MONITOR (self));
 
   self->stops++;
+  self->events_time = 0;
   g_clear_pointer (&self->ticker, ticker_free);
   set_context (self, NULL);
   g_clear_pointer (&self->channel, gpu_channel_free);

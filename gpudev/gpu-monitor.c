@@ -22,15 +22,17 @@ G_DEFINE_FINAL_TYPE_WITH_CODE (GpuMonitor, gpu_monitor, G_TYPE_OBJECT, GPU_IMPLE
 
 #define MIN_INTERVAL 0.001
 #define MAX_INTERVAL 86400
+#define DEFAULT_READINGS (GPU_READINGS_BASIC | GPU_READINGS_PROCESSES)
 
 enum
 {
   PROP_CARD = GPU_FIRST_OTHER_PROPERTY,
   PROP_INTERVAL,
+  PROP_READINGS,
 };
 
-static GParamSpec *interval_pspec;
-static guint sampled_signal;
+static GParamSpec *interval_pspec, *readings_pspec;
+static guint sampled_signal, event_signal;
 
 static void
 set_card (GpuMonitor *self, GpuCard *card)
@@ -50,6 +52,8 @@ gpu_monitor_get_property (GObject *object, guint id, GValue *value, GParamSpec *
     g_value_set_object (value, GPU_MONITOR (object)->card);
   else if (id == PROP_INTERVAL)
     g_value_set_double (value, GPU_MONITOR (object)->interval);
+  else if (id == PROP_READINGS)
+    g_value_set_flags (value, GPU_MONITOR (object)->readings);
   else
     gpu_record_object_get_property (object, id, value, pspec);
 }
@@ -59,6 +63,8 @@ gpu_monitor_set_property (GObject *object, guint id, const GValue *value, GParam
 {
   if (id == PROP_CARD)
     set_card (GPU_MONITOR (object), g_value_get_object (value));
+  else if (id == PROP_READINGS)
+    gpu_monitor_set_readings (GPU_MONITOR (object), g_value_get_flags (value));
   else
     gpu_monitor_set_interval (GPU_MONITOR (object), g_value_get_double (value));
 }
@@ -110,6 +116,32 @@ gpu_monitor_class_init (GpuMonitorClass *klass)
   g_object_class_install_property (object_class, PROP_INTERVAL, interval_pspec);
 
   /**
+   * GpuMonitor:readings:
+   *
+   * What is read. It is `basic` and `processes` at first.
+   *
+   * Since: 0.2
+   */
+  readings_pspec =
+      g_param_spec_flags ("readings", NULL, NULL, GPU_TYPE_READINGS, DEFAULT_READINGS,
+                          G_PARAM_READWRITE | G_PARAM_EXPLICIT_NOTIFY | G_PARAM_STATIC_STRINGS);
+  g_object_class_install_property (object_class, PROP_READINGS, readings_pspec);
+
+  /**
+   * GpuMonitor::event:
+   * @self: the monitor
+   * @event: what happened
+   *
+   * Emitted, before [signal@Gpu.Monitor::sampled], for each event since the reading before. It
+   * needs `events` or `clock-events` in [property@Gpu.Monitor:readings]. Of more than 64 events
+   * between two readings, the oldest are lost.
+   *
+   * Since: 0.2
+   */
+  event_signal = g_signal_new ("event", GPU_TYPE_MONITOR, G_SIGNAL_RUN_LAST, 0, NULL, NULL, NULL,
+                               G_TYPE_NONE, 1, GPU_TYPE_EVENT);
+
+  /**
    * GpuMonitor::sampled:
    *
    * Emitted after each reading, changed or not, when the properties and processes are up to date.
@@ -122,6 +154,7 @@ static void
 gpu_monitor_init (GpuMonitor *self)
 {
   self->interval = 1;
+  self->readings = DEFAULT_READINGS;
   self->processes = gpu_record_list_new (GPU_TYPE_PROCESS);
   self->keys = g_array_new (FALSE, FALSE, sizeof (guint64));
   gpu_record_object_take (self, gpu_record_new (&gpu_monitor_table));
@@ -181,6 +214,25 @@ add_problem (GpuMonitor *self, GpuReading *reading)
   gpu_record_take (reading->record, GPU_MONITOR_ROW_PROBLEM, shown);
 }
 
+static void
+tell_events (GpuMonitor *self, const GpuReading *reading, guint stops)
+{
+  gint64 told = self->events_time ?: reading->started - 1;
+
+  self->events_time = reading->finished;
+  for (guint i = 0; i < reading->events->len && self->stops == stops; i++)
+    {
+      const GpuEventReading *found = &g_array_index (reading->events, GpuEventReading, i);
+
+      if (found->time > told)
+        {
+          g_autoptr (GpuEvent) event = gpu_record_object_new (gpu_record_copy (found->record));
+
+          g_signal_emit (self, event_signal, 0, event);
+        }
+    }
+}
+
 void
 gpu_monitor_apply (GpuMonitor *self, GpuReading *reading)
 {
@@ -195,6 +247,7 @@ gpu_monitor_apply (GpuMonitor *self, GpuReading *reading)
   if (self->rates == NULL)
     self->rates = gpu_rates_new ();
   gpu_rates_apply (self->rates, reading);
+  gpu_card_note_reading (self->card, reading, self->readings);
   add_problem (self, reading);
 
   /* Any handler may stop the monitor. */
@@ -207,6 +260,7 @@ gpu_monitor_apply (GpuMonitor *self, GpuReading *reading)
     update_processes (self, reading);
   if (self->stops == stops)
     gpu_record_object_update (self, reading->record);
+  tell_events (self, reading, stops);
   self->applying = FALSE;
 
   if (self->stops == stops)
@@ -280,4 +334,45 @@ gpu_monitor_set_interval (GpuMonitor *self, double interval)
   self->interval = interval;
   gpu_monitor_reschedule (self);
   g_object_notify_by_pspec (G_OBJECT (self), interval_pspec);
+}
+
+/**
+ * gpu_monitor_get_readings: (get-property readings)
+ * @self: a monitor
+ *
+ * Gets what is read.
+ *
+ * Returns: the flags
+ *
+ * Since: 0.2
+ */
+GpuReadings
+gpu_monitor_get_readings (GpuMonitor *self)
+{
+  g_return_val_if_fail (GPU_IS_MONITOR (self), 0);
+
+  return self->readings;
+}
+
+/**
+ * gpu_monitor_set_readings: (set-property readings)
+ * @self: a monitor
+ * @readings: what to read
+ *
+ * Chooses what is read from the next reading on. A monitor that runs takes that at once.
+ *
+ * Since: 0.2
+ */
+void
+gpu_monitor_set_readings (GpuMonitor *self, GpuReadings readings)
+{
+  g_return_if_fail (GPU_IS_MONITOR (self));
+  g_return_if_fail ((readings & ~G_PARAM_SPEC_FLAGS (readings_pspec)->flags_class->mask) == 0);
+
+  if (self->readings == readings)
+    return;
+
+  self->readings = readings;
+  gpu_monitor_reconnect (self);
+  g_object_notify_by_pspec (G_OBJECT (self), readings_pspec);
 }

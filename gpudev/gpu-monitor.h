@@ -5,6 +5,7 @@
 #endif
 
 #include <gpudev/gpu-card.h>
+#include <gpudev/gpu-enums.h>
 
 G_BEGIN_DECLS
 
@@ -17,6 +18,8 @@ GPU_PUBLIC GpuMonitor *gpu_monitor_new (GpuCard *card);
 GPU_PUBLIC GpuCard *gpu_monitor_get_card (GpuMonitor *self);
 GPU_PUBLIC double gpu_monitor_get_interval (GpuMonitor *self);
 GPU_PUBLIC void gpu_monitor_set_interval (GpuMonitor *self, double interval);
+GPU_PUBLIC GpuReadings gpu_monitor_get_readings (GpuMonitor *self);
+GPU_PUBLIC void gpu_monitor_set_readings (GpuMonitor *self, GpuReadings readings);
 GPU_PUBLIC void gpu_monitor_sample (GpuMonitor *self);
 GPU_PUBLIC void gpu_monitor_sample_async (GpuMonitor *self, GCancellable *cancellable,
                                           GAsyncReadyCallback callback, gpointer user_data);

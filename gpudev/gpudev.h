@@ -16,11 +16,15 @@
 #include <gpudev/backends/cuda/gpu-cuda-device.h>
 #include <gpudev/gpu-card-list.h>
 #include <gpudev/gpu-card.h>
+#include <gpudev/gpu-event.h>
+#include <gpudev/gpu-finding.h>
 #include <gpudev/gpu-monitor.h>
 #include <gpudev/gpu-process.h>
 #include <gpudev/backends/opencl/gpu-cl-device.h>
 #include <gpudev/backends/opencl/gpu-cl-platform.h>
 #include <gpudev/backends/vulkan/gpu-vk-device.h>
+
+#include <gpudev/advice/gpu-advice.h>
 
 /* Last, because it names all of the types above. */
 #include <gpudev/gpu-getters.h>

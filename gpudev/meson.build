@@ -5,12 +5,14 @@ tables = files(
   'record/tables/gpu.enums', 'record/tables/gpu-device.table', 'record/tables/gpu-problem.table',
   'record/tables/gpu-monitor.enums', 'record/tables/gpu-card.table',
   'record/tables/gpu-monitor.table', 'record/tables/gpu-process.table',
-  'record/tables/gpu-subject.table',
+  'record/tables/gpu-subject.table', 'record/tables/gpu-event.table',
+  'record/tables/gpu-finding.table',
 )
 
 public_headers = files(
   'gpudev.h', 'gpu-attribute-info.h', 'gpu-attributes.h', 'gpu-card.h', 'gpu-card-list.h',
   'gpu-device.h', 'gpu-monitor.h', 'gpu-problem.h', 'gpu-process.h', 'gpu-registry.h',
+  'gpu-event.h', 'gpu-finding.h',
 )
 util_headers = files('util/gpu-error.h', 'util/gpu-file.h', 'util/gpu-interrupt.h')
 install_headers(public_headers, install_dir: header_dir)
@@ -29,7 +31,7 @@ reader_deps = []
 # These hold the documentation that the scanner reads.
 public_sources = files(
   'gpu-attribute-info.c', 'gpu-attributes.c', 'gpu-card.c', 'gpu-card-launch.c',
-  'gpu-card-list.c', 'gpu-device.c',
+  'gpu-card-list.c', 'gpu-card-list-scan.c', 'gpu-device.c', 'gpu-event.c', 'gpu-finding.c',
   'gpu-device-memory.c', 'gpu-device-refresh.c', 'gpu-monitor.c', 'gpu-monitor-sample.c',
   'gpu-problem.c', 'gpu-process.c', 'gpu-registry.c', 'gpu-registry-find.c', 'gpu-registry-scan.c',
   'gpu-snapshot.c',
@@ -37,6 +39,7 @@ public_sources = files(
 )
 
 # Each of these adds to the lists above.
+subdir('advice')
 subdir('backends')
 subdir('sources')
 

@@ -24,7 +24,7 @@ GENERATED = {"config.h": "util", "gpu-version.h": "util", "gpu-enums.h": "record
 def layer_of(name):
     if name in GENERATED:
         return GENERATED[name]
-    if "/" not in name or re.match(r"backends/\w+/.*-(device|platform)\b", name):
+    if "/" not in name or re.match(r"advice/|snapshot/|backends/\w+/.*-(device|platform)\b", name):
         return "objects"
     return "/".join(name.split("/")[:2 if name.startswith("probe/") else 1])
 

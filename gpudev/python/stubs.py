@@ -38,7 +38,7 @@ OVERRIDES = {
                    "as_dict": "def as_dict(self) -> dict[str, Any]: ..."},
     "Device": {"card": "@property\n    def card(self) -> Optional[Card]: ..."},
     "Monitor": {"card": "@property\n    def card(self) -> Card: ...",
-                "interval": "interval: float"},
+                "interval": "interval: float", "readings": "readings: Readings"},
     "Registry": {"scan": "def scan(self, apis: Api = ...) -> None: ...",
                  "list_devices": "def list_devices(self, apis: Api = ..., types: DeviceType = ...)"
                                  " -> builtins.list[Device]: ..."},

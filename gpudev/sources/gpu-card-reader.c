@@ -1,5 +1,6 @@
 #include "gpu-card-reader-private.h"
 
+#include "gpu-owners-private.h"
 #include "gpu-sleep-private.h"
 #include "util/gpu-sysfs-private.h"
 
@@ -8,6 +9,10 @@
 
 /* A driver that is bound again between two ticks may have other nodes, and says nothing. */
 #define LOOK_PERIOD (2 * G_TIME_SPAN_SECOND)
+
+/* Monitors that share a reader each see only some of its readings, so each has the latest events.
+ */
+#define MAX_EVENTS 64
 
 struct _GpuCardReader
 {
@@ -25,6 +30,8 @@ struct _GpuCardReader
   GpuReading *failure; /* the last reading, if it had a problem */
   GpuSleepPolicy *policy;
   GpuRecord *fixed; /* those values of the last reading that stay during a rest */
+  GpuReading *past; /* holds the latest events */
+  GpuOwners *owners;
 };
 
 GpuCardReader *
@@ -40,6 +47,8 @@ gpu_card_reader_new (const GpuRecord *subject, GpuStartFunc on_start, gpointer d
   self->status_file = GPU_SYSFS_FILE ("power/runtime_status");
   self->policy = gpu_sleep_policy_new ();
   self->fixed = gpu_record_new (&gpu_monitor_table);
+  self->past = gpu_reading_new (GPU_MONITOR_STATE_UNKNOWN);
+  self->owners = gpu_owners_new ();
   return self;
 }
 
@@ -59,6 +68,8 @@ gpu_card_reader_free (GpuCardReader *self)
   gpu_sysfs_file_close (&self->status_file);
   gpu_sleep_policy_free (self->policy);
   gpu_record_free (self->fixed);
+  gpu_reading_free (self->past);
+  gpu_owners_free (self->owners);
   g_free (self->uevent);
   g_free (self);
 }
@@ -172,6 +183,7 @@ read_sources (GpuCardReader *self, GpuReading *reading)
   if (self->sources != NULL)
     gpu_source_set_read (self->sources, reading);
   g_array_sort (reading->processes, compare_pids);
+  gpu_owners_fill_in (self->owners, reading);
   reading->finished = g_get_monotonic_time ();
 
   if (reading->problem != NULL)
@@ -223,6 +235,26 @@ read_awake_card (GpuCardReader *self, GpuReading *reading)
     close_sources (self);
 }
 
+static void
+read_driver_facts (GpuCardReader *self, GpuReading *reading)
+{
+  self->on_start (TRUE, self->data);
+  gpu_sources_read_driver_facts (self->card, reading);
+  self->on_start (FALSE, self->data);
+}
+
+static void
+add_past_events (GpuCardReader *self, GpuReading *reading)
+{
+  GArray *past = self->past->events;
+
+  gpu_reading_copy_events (self->past, reading);
+  if (past->len > MAX_EVENTS)
+    g_array_remove_range (past, 0, past->len - MAX_EVENTS);
+  g_array_set_size (reading->events, 0);
+  gpu_reading_copy_events (reading, self->past);
+}
+
 GpuReading *
 gpu_card_reader_read (GpuCardReader *self, const char **library)
 {
@@ -231,6 +263,7 @@ gpu_card_reader_read (GpuCardReader *self, const char **library)
   gboolean present = look_at_card (self, reading->started);
   gboolean suspended = present && is_suspended (self);
 
+  reading->wanted = gpu_record_get_uint (self->subject, GPU_SUBJECT_ROW_READINGS);
   *library = present ? gpu_sources_get_library (self->card) : NULL;
   if (gpu_sysfs_count_failures () != failures)
     {
@@ -252,9 +285,12 @@ gpu_card_reader_read (GpuCardReader *self, const char **library)
   else if (gpu_record_get_uint (self->subject, GPU_SUBJECT_ROW_MEMORY_ONLY))
     gpu_sources_read_memory (self->card,
                              gpu_record_get_pointer (self->subject, GPU_SUBJECT_ROW_UUID), reading);
+  else if (gpu_record_get_uint (self->subject, GPU_SUBJECT_ROW_FACTS_ONLY))
+    read_driver_facts (self, reading);
   else
     read_awake_card (self, reading);
 
+  add_past_events (self, reading);
   reading->finished = g_get_monotonic_time ();
   return g_steal_pointer (&reading);
 }

@@ -44,6 +44,12 @@ typedef struct
   GpuRecord *record;
 } GpuProcessReading;
 
+typedef struct
+{
+  gint64 time; /* when the probe learnt of it */
+  GpuRecord *record;
+} GpuEventReading;
+
 /* One tick's values for one card. */
 typedef struct
 {
@@ -52,7 +58,12 @@ typedef struct
   GpuRecord *problem; /* or NULL */
   GArray *processes;
   GArray *counters;
-  gboolean held; /* something keeps the card awake, however idle it is; this stays in the probe */
+  GArray *events;   /* the latest ones, oldest first */
+  GpuRecord *facts; /* a card's, where those were asked for; or NULL */
+
+  /* These stay in the probe. */
+  GpuReadings wanted; /* a source reads nothing else */
+  gboolean held;      /* something keeps the card awake, however idle it is */
 } GpuReading;
 
 GpuReading *gpu_reading_new (GpuMonitorState state);
@@ -64,7 +75,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC (GpuReading, gpu_reading_free)
 GpuMonitorState gpu_reading_get_state (const GpuReading *self);
 void gpu_reading_set_state (GpuReading *self, GpuMonitorState state);
 
-/* Drops all that was read, since none of it can be trusted. Takes the problem, which may be NULL.
+/* Drops all but the events, since none of it can be trusted. Takes the problem, which may be NULL.
  */
 void gpu_reading_fail (GpuReading *self, GpuMonitorState state, GpuRecord *problem);
 
@@ -74,6 +85,10 @@ GpuReading *gpu_reading_new_lost (GpuRecord *problem);
 /* Returns the new process's record, for the caller to fill further. With @named FALSE, the
  * number may be another namespace's, and /proc is not asked about it. */
 GpuRecord *gpu_reading_add_process (GpuReading *self, guint pid, gboolean named);
+
+/* Returns the new event's record, for the caller to fill further. */
+GpuRecord *gpu_reading_add_event (GpuReading *self, GpuEventKind kind, const char *message);
+void gpu_reading_copy_events (GpuReading *self, const GpuReading *from);
 
 /* A clock of 0 stands for now, and a capacity of 0 for 1. */
 void gpu_reading_add_counter (GpuReading *self, GpuCounter counter);

@@ -8,6 +8,21 @@ clear_process (gpointer data)
   gpu_record_free (((GpuProcessReading *) data)->record);
 }
 
+static void
+clear_event (gpointer data)
+{
+  gpu_record_free (((GpuEventReading *) data)->record);
+}
+
+static GArray *
+make_events (void)
+{
+  GArray *events = g_array_new (FALSE, FALSE, sizeof (GpuEventReading));
+
+  g_array_set_clear_func (events, clear_event);
+  return events;
+}
+
 GpuReading *
 gpu_reading_new (GpuMonitorState state)
 {
@@ -18,6 +33,7 @@ gpu_reading_new (GpuMonitorState state)
   self->processes = g_array_new (FALSE, FALSE, sizeof (GpuProcessReading));
   g_array_set_clear_func (self->processes, clear_process);
   self->counters = g_array_new (FALSE, FALSE, sizeof (GpuCounter));
+  self->events = make_events ();
   gpu_reading_set_state (self, state);
   return self;
 }
@@ -29,6 +45,9 @@ gpu_reading_copy (const GpuReading *self)
 
   copy->record = gpu_record_copy (self->record);
   copy->problem = self->problem != NULL ? gpu_record_copy (self->problem) : NULL;
+  copy->facts = self->facts != NULL ? gpu_record_copy (self->facts) : NULL;
+  copy->events = make_events ();
+  gpu_reading_copy_events (copy, self);
   copy->counters = g_array_copy (self->counters);
   copy->processes = g_array_copy (self->processes);
   g_array_set_clear_func (copy->processes, clear_process);
@@ -48,6 +67,8 @@ gpu_reading_free (GpuReading *self)
   gpu_record_free (self->problem);
   g_array_unref (self->processes);
   g_array_unref (self->counters);
+  g_array_unref (self->events);
+  gpu_record_free (self->facts);
   g_free (self);
 }
 
@@ -72,6 +93,7 @@ gpu_reading_fail (GpuReading *self, GpuMonitorState state, GpuRecord *problem)
 
   gpu_record_free (self->problem);
   self->problem = problem;
+  g_clear_pointer (&self->facts, gpu_record_free);
   g_array_set_size (self->processes, 0);
   g_array_set_size (self->counters, 0);
 }
@@ -97,6 +119,29 @@ gpu_reading_add_process (GpuReading *self, guint pid, gboolean named)
   process.key = stat.started << 32 | pid;
   g_array_append_val (self->processes, process);
   return process.record;
+}
+
+GpuRecord *
+gpu_reading_add_event (GpuReading *self, GpuEventKind kind, const char *message)
+{
+  GpuEventReading event = { g_get_monotonic_time (), gpu_record_new (&gpu_event_table) };
+
+  gpu_record_set_uint (event.record, GPU_EVENT_ROW_KIND, kind);
+  gpu_record_take (event.record, GPU_EVENT_ROW_MESSAGE, g_strdup (message));
+  g_array_append_val (self->events, event);
+  return event.record;
+}
+
+void
+gpu_reading_copy_events (GpuReading *self, const GpuReading *from)
+{
+  for (guint i = 0; i < from->events->len; i++)
+    {
+      GpuEventReading event = g_array_index (from->events, GpuEventReading, i);
+
+      event.record = gpu_record_copy (event.record);
+      g_array_append_val (self->events, event);
+    }
 }
 
 void

@@ -34,6 +34,9 @@ typedef struct
   void (*read) (gpointer state, GpuReading *reading);
   void (*close) (gpointer state);
 
+  /* Fills the driver's rows of reading->facts. Where the driver fails, so does the reading. */
+  void (*read_driver_facts) (const GpuFoundCard *card, GpuReading *reading);
+
   /* Reads the memory rows for one device, which may be a part of the card. @uuid may be NULL. */
   void (*read_memory) (const GpuFoundCard *card, const char *uuid, GpuReading *reading);
 } GpuSource;
@@ -47,6 +50,7 @@ void gpu_sources_read_facts (GpuFoundCard *card);
 gboolean gpu_sources_forbid_sleep (const GpuFoundCard *card);
 /* 0 where there is none. */
 dev_t gpu_sources_find_node (const GpuFoundCard *card);
+void gpu_sources_read_driver_facts (const GpuFoundCard *card, GpuReading *reading);
 void gpu_sources_read_memory (const GpuFoundCard *card, const char *uuid, GpuReading *reading);
 
 /* The open sources of one card. */

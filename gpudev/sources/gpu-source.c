@@ -57,6 +57,15 @@ is_chosen (const GpuSource *source, const GpuFoundCard *card)
 }
 
 void
+gpu_sources_read_driver_facts (const GpuFoundCard *card, GpuReading *reading)
+{
+  reading->facts = gpu_record_new (&gpu_card_table);
+  for (guint i = 0; gpu_sources[i] != NULL && reading->facts != NULL; i++)
+    if (gpu_sources[i]->read_driver_facts != NULL && is_chosen (gpu_sources[i], card))
+      gpu_sources[i]->read_driver_facts (card, reading);
+}
+
+void
 gpu_sources_read_memory (const GpuFoundCard *card, const char *uuid, GpuReading *reading)
 {
   for (guint i = 0; gpu_sources[i] != NULL; i++)

@@ -1,15 +1,13 @@
 reader_sources += files(
-  'gpu-card-reader.c', 'gpu-holders.c',
-  'gpu-rates.c', 'gpu-reading.c', 'gpu-sleep.c', 'gpu-source.c',
-  'gpu-source-list.c',
+  'gpu-card-reader.c', 'gpu-holders.c', 'gpu-owners.c', 'gpu-rates.c', 'gpu-reading.c',
+  'gpu-sleep.c', 'gpu-source.c', 'gpu-source-list.c',
   'drm/gpu-drm-amd.c', 'drm/gpu-drm-clients.c', 'drm/gpu-drm-intel.c', 'drm/gpu-drm-nouveau.c',
   'drm/gpu-drm-owner.c', 'drm/gpu-drm-soc.c', 'drm/gpu-drm-source.c', 'drm/gpu-fdinfo.c',
   'hwmon/gpu-hwmon.c',
-  'nvml/gpu-nvidia-proc.c', 'nvml/gpu-nvml.c', 'nvml/gpu-nvml-processes.c',
-  'nvml/gpu-nvml-source.c',
   'pci/gpu-card-kind.c', 'pci/gpu-card-link.c', 'pci/gpu-card-names.c', 'pci/gpu-card-nodes.c',
   'pci/gpu-card-sysfs.c', 'pci/gpu-pci-source.c',
 )
+subdir('nvml')
 
 # Its headers alone: the few ioctls need nothing of the library.
 reader_deps += dependency('libdrm', include_type: 'system').partial_dependency(compile_args: true)

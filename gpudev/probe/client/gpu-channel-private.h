@@ -9,6 +9,8 @@ typedef struct _GpuChannel GpuChannel;
 
 /* Takes the subject, and fills in its timeout. Nothing is started yet. */
 GpuChannel *gpu_channel_new (GpuRecord *subject);
+/* Takes the reading, and gives it as the answer to each question. With NULL, returns NULL. */
+GpuChannel *gpu_channel_new_replay (GpuReading *reading);
 void gpu_channel_free (GpuChannel *self);
 
 /* Asks for a reading that is begun no earlier than @due. This replaces the question before. */

@@ -11,6 +11,7 @@
 
 struct _GpuChannel
 {
+  GpuReading *replay; /* or NULL */
   GpuRecord *subject;
   GpuService *service; /* NULL while there is no link */
   GpuLink link;
@@ -32,6 +33,19 @@ gpu_channel_new (GpuRecord *subject)
   return self;
 }
 
+GpuChannel *
+gpu_channel_new_replay (GpuReading *reading)
+{
+  GpuChannel *self;
+
+  if (reading == NULL)
+    return NULL;
+
+  self = g_new0 (GpuChannel, 1);
+  self->replay = reading;
+  return self;
+}
+
 static void
 disconnect (GpuChannel *self)
 {
@@ -49,6 +63,7 @@ void
 gpu_channel_free (GpuChannel *self)
 {
   disconnect (self);
+  g_clear_pointer (&self->replay, gpu_reading_free);
   gpu_record_free (self->subject);
   g_free (self);
 }
@@ -146,16 +161,32 @@ gpu_channel_get_wait (const GpuChannel *self)
   return (GpuWait){ self->link.fd, gpu_deadline_get_next_check (&self->deadline) };
 }
 
+/* Returns NULL unless the answer is there at once. */
+static GpuReading *
+begin (GpuChannel *self)
+{
+  GpuRecord *problem;
+
+  if (self->replay != NULL)
+    {
+      self->replay->started = self->replay->finished =
+          MAX (g_get_monotonic_time (), self->replay->started + 1);
+      return gpu_reading_copy (self->replay);
+    }
+
+  problem = connect_and_ask (self);
+  return problem != NULL ? gpu_reading_new_lost (problem) : NULL;
+}
+
 GpuReading *
 gpu_channel_receive (GpuChannel *self, GpuWait *wait)
 {
   GpuReading *reading = NULL;
-  GpuRecord *problem;
 
   if (self->service != NULL)
     reading = listen_to_probe (self);
-  else if (g_get_monotonic_time () >= self->due && (problem = connect_and_ask (self)) != NULL)
-    reading = gpu_reading_new_lost (problem);
+  else if (g_get_monotonic_time () >= self->due)
+    reading = begin (self);
 
   *wait = gpu_channel_get_wait (self);
   return reading;

@@ -1,8 +1,8 @@
 /* A record is its table's number, then each cell's state and code and, if it is present, its
  * value: eight bytes, or a length and that many bytes.
  *
- * A reading is its two times and its record, then its problems (none or one), its processes and its
- * counters, each after their number. */
+ * A reading is its two times and its record, then its problem and its facts (none or one of
+ * each), its processes, its events and its counters, each after their number. */
 
 #include "gpu-codec-private.h"
 
@@ -250,6 +250,14 @@ put_u64 (GByteArray *out, guint64 number)
   g_byte_array_append (out, (const guint8 *) &number, sizeof number);
 }
 
+static void
+put_optional_record (GByteArray *out, const GpuRecord *record)
+{
+  put_u32 (out, record != NULL);
+  if (record != NULL)
+    put_record (out, record);
+}
+
 void
 gpu_codec_put_reading (GpuLink *link, guint tag, const GpuReading *reading)
 {
@@ -259,15 +267,21 @@ gpu_codec_put_reading (GpuLink *link, guint tag, const GpuReading *reading)
   put_u64 (out, reading->finished);
   put_record (out, reading->record);
 
-  put_u32 (out, reading->problem != NULL);
-  if (reading->problem != NULL)
-    put_record (out, reading->problem);
+  put_optional_record (out, reading->problem);
+  put_optional_record (out, reading->facts);
 
   put_u32 (out, reading->processes->len);
   for (guint i = 0; i < reading->processes->len; i++)
     {
       put_u64 (out, g_array_index (reading->processes, GpuProcessReading, i).key);
       put_record (out, g_array_index (reading->processes, GpuProcessReading, i).record);
+    }
+
+  put_u32 (out, reading->events->len);
+  for (guint i = 0; i < reading->events->len; i++)
+    {
+      put_u64 (out, g_array_index (reading->events, GpuEventReading, i).time);
+      put_record (out, g_array_index (reading->events, GpuEventReading, i).record);
     }
 
   put_bytes (out, reading->counters->data, reading->counters->len * sizeof (GpuCounter));
@@ -298,17 +312,41 @@ take_time (Cursor *cursor, gint64 *time)
 }
 
 static gboolean
-take_problem (Cursor *cursor, GpuReading *reading)
+take_optional_record (Cursor *cursor, const GpuTable *table, GpuRecord **record)
 {
   guint32 count;
 
   if (!take (cursor, &count, sizeof count) || count > 1)
     return FALSE;
-  if (count == 0)
-    return TRUE;
+  return count == 0 || (*record = take_plain_record (cursor, table)) != NULL;
+}
 
-  reading->problem = take_plain_record (cursor, &gpu_problem_table);
-  return reading->problem != NULL && gpu_record_has (reading->problem, GPU_PROBLEM_ROW_MESSAGE);
+static gboolean
+take_problem (Cursor *cursor, GpuReading *reading)
+{
+  return take_optional_record (cursor, &gpu_problem_table, &reading->problem)
+         && (reading->problem == NULL
+             || gpu_record_has (reading->problem, GPU_PROBLEM_ROW_MESSAGE));
+}
+
+static gboolean
+take_events (Cursor *cursor, GpuReading *reading)
+{
+  guint32 count;
+
+  if (!take (cursor, &count, sizeof count))
+    return FALSE;
+
+  for (guint32 i = 0; i < count; i++)
+    {
+      GpuEventReading event;
+
+      if (!take_time (cursor, &event.time)
+          || (event.record = take_plain_record (cursor, &gpu_event_table)) == NULL)
+        return FALSE;
+      g_array_append_val (reading->events, event);
+    }
+  return TRUE;
 }
 
 static gboolean
@@ -364,7 +402,9 @@ gpu_codec_parse_reading (const GpuFrame *frame)
   gpu_record_free (reading->record);
   reading->record = take_plain_record (&cursor, &gpu_monitor_table);
   if (reading->record == NULL || !gpu_record_has (reading->record, GPU_MONITOR_ROW_STATE)
-      || !take_problem (&cursor, reading) || !take_processes (&cursor, reading)
+      || !take_problem (&cursor, reading)
+      || !take_optional_record (&cursor, &gpu_card_table, &reading->facts)
+      || !take_processes (&cursor, reading) || !take_events (&cursor, reading)
       || !take_counters (&cursor, reading) || cursor.left != 0)
     return NULL;
   return g_steal_pointer (&reading);

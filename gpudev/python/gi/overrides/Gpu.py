@@ -92,6 +92,8 @@ def _setattr(self: Any, name: str, value: Any) -> None:
         if not 0.001 <= value <= 86400:
             raise ValueError(f"interval takes seconds from 0.001 to 86400, not {value!r}")
         self.set_interval(value)
+    elif name == "readings":
+        self.set_readings(value)
     else:
         raise AttributeError(f"{type(self).__name__}.{name} is read-only")
 
@@ -227,6 +229,7 @@ def _interruptible(call: Callable[..., Any]) -> Callable[..., Any]:
 
 Gpu.Device.refresh = _interruptible(Gpu.Device.refresh)
 Gpu.Device.query_free_memory = _interruptible(Gpu.Device.query_free_memory)
+Gpu.CardList.scan = _interruptible(Gpu.CardList.scan)
 Gpu.Monitor.sample = _interruptible(Gpu.Monitor.sample)
 Gpu.Registry.get_default = staticmethod(_interruptible(Gpu.Registry.get_default))
 

@@ -1,0 +1,3 @@
+advice_headers = files('gpu-advice.h')
+install_headers(advice_headers, install_dir: header_dir / 'advice')
+public_headers += advice_headers

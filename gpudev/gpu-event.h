@@ -1,0 +1,16 @@
+#pragma once
+
+#if !defined(GPUDEV_INSIDE) && !defined(GPUDEV_COMPILATION)
+#error "Only <gpudev/gpudev.h> can be included directly."
+#endif
+
+#include <gpudev/gpu-version.h>
+
+G_BEGIN_DECLS
+
+#define GPU_TYPE_EVENT (gpu_event_get_type ())
+
+GPU_PUBLIC
+G_DECLARE_FINAL_TYPE (GpuEvent, gpu_event, GPU, EVENT, GObject)
+
+G_END_DECLS

@@ -1,0 +1,172 @@
+#include "gpu-owners-private.h"
+
+#include <pwd.h>
+#include <string.h>
+
+#include "util/gpu-sysfs-private.h"
+#include "util/gpu-text-private.h"
+
+#define ROW(name) GPU_PROCESS_ROW_##name
+
+#define LIFETIME (30 * G_TIME_SPAN_SECOND)
+
+typedef struct
+{
+  guint64 key; /* the process's, and first */
+  gint64 time;
+  GpuRecord *record;
+} Owner;
+
+struct _GpuOwners
+{
+  GHashTable *known; /* of the last reading's processes */
+  GHashTable *users; /* from a number to a name, or to NULL */
+};
+
+static void
+free_owner (gpointer data)
+{
+  gpu_record_free (((Owner *) data)->record);
+  g_free (data);
+}
+
+static GHashTable *
+make_set (void)
+{
+  return g_hash_table_new_full (g_int64_hash, g_int64_equal, free_owner, NULL);
+}
+
+GpuOwners *
+gpu_owners_new (void)
+{
+  GpuOwners *self = g_new (GpuOwners, 1);
+
+  self->known = make_set ();
+  self->users = g_hash_table_new_full (NULL, NULL, NULL, g_free);
+  return self;
+}
+
+void
+gpu_owners_free (GpuOwners *self)
+{
+  g_hash_table_unref (self->known);
+  g_hash_table_unref (self->users);
+  g_free (self);
+}
+
+/* The user database may be on the network, so it is asked once. */
+static const char *
+find_user (GpuOwners *self, guint uid)
+{
+  struct passwd entry, *found = NULL;
+  char buffer[16384];
+
+  if (!g_hash_table_contains (self->users, GUINT_TO_POINTER (uid)))
+    {
+      getpwuid_r (uid, &entry, buffer, sizeof buffer, &found);
+      g_hash_table_insert (self->users, GUINT_TO_POINTER (uid),
+                           found != NULL ? g_utf8_make_valid (found->pw_name, -1) : NULL);
+    }
+  return g_hash_table_lookup (self->users, GUINT_TO_POINTER (uid));
+}
+
+/* Not the folder's owner, which is root for a process that may not be dumped. */
+static void
+read_user (GpuOwners *self, const char *folder, GpuRecord *record)
+{
+  char buffer[GPU_SYSFS_MAX];
+  const char *line = strstr (gpu_sysfs_read (folder, "status", buffer) ?: "", "\nUid:\t");
+  guint64 uid;
+
+  if (line == NULL || !g_ascii_isdigit (line[6])
+      || (uid = g_ascii_strtoull (line + 6, NULL, 10)) >= G_MAXUINT32)
+    return;
+
+  gpu_record_set_uint (record, ROW (UID), uid);
+  gpu_record_take (record, ROW (USER), g_strdup (find_user (self, uid)));
+}
+
+static void
+read_command (const char *folder, GpuRecord *record)
+{
+  char buffer[GPU_SYSFS_MAX];
+  gssize size = gpu_sysfs_read_bytes (folder, "cmdline", buffer, sizeof buffer);
+
+  for (gssize i = 0; i < size; i++)
+    if (buffer[i] == '\0')
+      buffer[i] = ' ';
+  if (size > 0)
+    gpu_record_take (record, ROW (COMMAND), gpu_text_from_bytes (buffer, size));
+}
+
+/* Each line is NUMBER:CONTROLLERS:PATH. With version 1 of control groups there are many, and the
+ * longest path tells most. */
+static void
+read_cgroup (const char *folder, GpuRecord *record)
+{
+  char buffer[GPU_SYSFS_MAX];
+  g_auto (GStrv) lines = g_strsplit (gpu_sysfs_read (folder, "cgroup", buffer) ?: "", "\n", -1);
+  const char *longest = "";
+
+  for (GStrv line = lines; *line != NULL; line++)
+    {
+      const char *path = strstr (*line, ":/");
+
+      if (path != NULL && strlen (path + 1) > strlen (longest))
+        longest = path + 1;
+    }
+  if (*longest != '\0')
+    gpu_record_take (record, ROW (CGROUP), g_utf8_make_valid (longest, -1));
+}
+
+static Owner *
+look_up (GpuOwners *self, const GpuProcessReading *process, gint64 now)
+{
+  g_autofree char *folder = g_strdup_printf ("/proc/%u", (guint32) process->key);
+  Owner *owner = g_new (Owner, 1);
+
+  *owner = (Owner){ process->key, now, gpu_record_copy (process->record) };
+  read_user (self, folder, owner->record);
+  read_command (folder, owner->record);
+  read_cgroup (folder, owner->record);
+  return owner;
+}
+
+static Owner *
+take_owner (GpuOwners *self, const GpuProcessReading *process, gint64 now)
+{
+  Owner *owner = g_hash_table_lookup (self->known, &process->key);
+
+  if (owner == NULL || now - owner->time > LIFETIME
+      || !g_str_equal (gpu_record_get_pointer (owner->record, ROW (NAME)),
+                       gpu_record_get_pointer (process->record, ROW (NAME))))
+    return look_up (self, process, now);
+
+  g_hash_table_steal (self->known, owner);
+  return owner;
+}
+
+void
+gpu_owners_fill_in (GpuOwners *self, GpuReading *reading)
+{
+  static const guint rows[] = { ROW (UID), ROW (USER), ROW (COMMAND), ROW (CGROUP) };
+  GHashTable *known = make_set ();
+
+  for (guint i = 0; i < reading->processes->len; i++)
+    {
+      const GpuProcessReading *process = &g_array_index (reading->processes, GpuProcessReading, i);
+      Owner *owner;
+
+      /* Without a name, the number may be another namespace's. */
+      if (!gpu_record_has (process->record, ROW (NAME)))
+        continue;
+
+      owner = take_owner (self, process, reading->started);
+      for (guint j = 0; j < G_N_ELEMENTS (rows); j++)
+        gpu_record_copy_cell (process->record, rows[j], owner->record, rows[j]);
+      g_hash_table_add (known, owner);
+    }
+
+  g_hash_table_unref (self->known);
+  self->known = known;
+}
