@@ -143,7 +143,11 @@ nvmlDeviceGetFanSpeed (gpointer device, guint *percent)
 FAKE_EXPORT int
 nvmlDeviceGetClockInfo (gpointer device, int clock, guint *megahertz)
 {
-  return read_number (device, G_STRFUNC, clock == 0 ? "clock" : "memory-clock", megahertz);
+  return read_number (device, G_STRFUNC,
+                      clock == 0   ? "clock"
+                      : clock == 2 ? "memory-clock"
+                                   : "video-clock",
+                      megahertz);
 }
 
 static int
@@ -271,8 +275,9 @@ nvmlDeviceGetFieldValues (gpointer device, int count, GpuNvmlFieldValue *values)
     {
       g_autofree char *key = g_strdup_printf ("field-%u", values[i].field);
 
-      values[i].type = 1;
+      values[i].type = 3;
       values[i].code = read_number (device, G_STRFUNC, key, &values[i].value.ui);
+      values[i].value.ull = fake_get_int (device, key, 0);
     }
   return 0;
 }

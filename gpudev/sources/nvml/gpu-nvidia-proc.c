@@ -4,6 +4,7 @@
 
 #include <string.h>
 #include <sys/sysmacros.h>
+#include <unistd.h>
 
 #include "util/gpu-proc-private.h"
 #include "util/gpu-sysfs-private.h"
@@ -66,4 +67,13 @@ gpu_nvidia_find_node (const GpuFoundCard *card)
       || !g_ascii_string_to_unsigned (text, 10, 0, GPU_NVIDIA_CONTROL_MINOR, &minor, NULL))
     minor = GPU_NVIDIA_CONTROL_MINOR;
   return makedev (GPU_MAJOR_NVIDIA, minor);
+}
+
+gboolean
+gpu_nvidia_is_given (const GpuFoundCard *card)
+{
+  guint number = minor (gpu_nvidia_find_node (card));
+  g_autofree char *node = g_strdup_printf ("/dev/nvidia%u", number);
+
+  return number != GPU_NVIDIA_CONTROL_MINOR && access (node, R_OK | W_OK) == 0;
 }

@@ -17,6 +17,7 @@ enum
   GPU_NVML_NOT_FOUND = 6,
   GPU_NVML_INSUFFICIENT_SIZE = 7,
   GPU_NVML_DRIVER_NOT_LOADED = 9,
+  GPU_NVML_TIMEOUT = 10,
   GPU_NVML_FUNCTION_NOT_FOUND = 13,
   GPU_NVML_GPU_IS_LOST = 15,
   GPU_NVML_RESET_REQUIRED = 16,
@@ -26,10 +27,49 @@ enum
 
   GPU_NVML_CLOCK_GRAPHICS = 0,
   GPU_NVML_CLOCK_MEM = 2,
+  GPU_NVML_CLOCK_VIDEO = 3,
+  GPU_NVML_TEMPERATURE_THRESHOLD_SHUTDOWN = 0,
+  GPU_NVML_TEMPERATURE_THRESHOLD_SLOWDOWN = 1,
+  GPU_NVML_PCIE_UTIL_TX_BYTES = 0,
+  GPU_NVML_PCIE_UTIL_RX_BYTES = 1,
+  GPU_NVML_NVLINK_DEVICE_TYPE_GPU = 0,
+  GPU_NVML_NVLINK_DEVICE_TYPE_SWITCH = 2,
+  GPU_NVML_NVLINK_MAX_LINKS = 18,
+  GPU_NVML_DEVICE_ARCH_KEPLER = 2,
+  GPU_NVML_DEVICE_ARCH_BLACKWELL = 10,
+
   GPU_NVML_FI_DEV_ECC_SBE_VOL_TOTAL = 3,
   GPU_NVML_FI_DEV_ECC_DBE_VOL_TOTAL = 4,
+  GPU_NVML_FI_DEV_ECC_SBE_AGG_TOTAL = 5,
+  GPU_NVML_FI_DEV_ECC_DBE_AGG_TOTAL = 6,
+  GPU_NVML_FI_DEV_PERF_POLICY_POWER = 74,
+  GPU_NVML_FI_DEV_PERF_POLICY_THERMAL = 75,
   GPU_NVML_FI_DEV_MEMORY_TEMP = 82,
+  GPU_NVML_FI_DEV_PCIE_REPLAY_COUNTER = 94,
+  GPU_NVML_FI_DEV_NVLINK_THROUGHPUT_DATA_TX = 138,
+  GPU_NVML_FI_DEV_NVLINK_THROUGHPUT_DATA_RX = 139,
+  GPU_NVML_FI_DEV_GET_GPU_RECOVERY_ACTION = 230,
+
+  GPU_NVML_GPM_METRIC_SM_UTIL = 2,
+  GPU_NVML_GPM_METRIC_SM_OCCUPANCY = 3,
+  GPU_NVML_GPM_METRIC_ANY_TENSOR_UTIL = 5,
+  GPU_NVML_GPM_METRIC_DRAM_BW_UTIL = 10,
+  GPU_NVML_GPM_METRIC_FP64_UTIL = 11,
+  GPU_NVML_GPM_METRIC_FP32_UTIL = 12,
+  GPU_NVML_GPM_METRIC_FP16_UTIL = 13,
+  GPU_NVML_GPM_METRIC_PCIE_TX_PER_SEC = 20,
+  GPU_NVML_GPM_METRIC_PCIE_RX_PER_SEC = 21,
+  GPU_NVML_GPM_METRIC_NVLINK_TOTAL_RX_PER_SEC = 60,
+  GPU_NVML_GPM_METRIC_NVLINK_TOTAL_TX_PER_SEC = 61,
+  GPU_NVML_GPM_METRICS_GET_VERSION = 1,
+  GPU_NVML_GPM_SUPPORT_VERSION = 1,
 };
+
+/* The bits of nvmlEventType. */
+#define GPU_NVML_EVENT_DoubleBitEccError 0x2
+#define GPU_NVML_EVENT_XidCriticalError 0x8
+#define GPU_NVML_EVENT_Clock 0x10
+#define GPU_NVML_EVENT_GpuRecoveryAction 0x8000
 
 #define GPU_NVML_VERSION(type, version) ((guint) sizeof (type) | (version) << 24)
 
@@ -95,6 +135,41 @@ typedef struct
   guint sm, memory, encoder, decoder;
 } GpuNvmlProcessSample;
 
+typedef struct
+{
+  char legacy_address[16];
+  guint domain, bus, device, ids, subsystem_ids;
+  char address[32];
+} GpuNvmlPciInfo;
+
+typedef struct
+{
+  gpointer device;
+  unsigned long long type, data;
+  guint gpu_instance, compute_instance;
+} GpuNvmlEvent;
+
+typedef struct
+{
+  guint version, supported;
+} GpuNvmlGpmSupport;
+
+typedef struct
+{
+  guint id;
+  int code;
+  double value;
+  char *names[3];
+} GpuNvmlGpmMetric;
+
+/* NVML's array grows from one version to the next, while the version in it stays 1. */
+typedef struct
+{
+  guint version, count;
+  gpointer earlier, later;
+  GpuNvmlGpmMetric metrics[1024];
+} GpuNvmlGpmQuery;
+
 typedef enum
 {
   GPU_NVML_LIST_COMPUTE,
@@ -130,10 +205,46 @@ typedef struct
   int (*GetFieldValues) (gpointer device, int count, GpuNvmlFieldValue *values);
   int (*GetProcessUtilization) (gpointer device, GpuNvmlProcessSample *samples, guint *count,
                                 unsigned long long since);
+  int (*GetPerformanceState) (gpointer device, guint *state);
+  int (*GetTotalEnergyConsumption) (gpointer device, unsigned long long *millijoules);
+  int (*GetCurrPcieLinkGeneration) (gpointer device, guint *generation);
+  int (*GetCurrPcieLinkWidth) (gpointer device, guint *lanes);
+  int (*GetPcieThroughput) (gpointer device, int counter, guint *kibibytes);
+  int (*GetRemappedRows) (gpointer device, guint *corrected, guint *uncorrected, guint *pending,
+                          guint *failed);
+  int (*SystemGetDriverVersion) (char *version, guint length);
+  int (*GetSerial) (gpointer device, char *serial, guint length);
+  int (*GetVbiosVersion) (gpointer device, char *version, guint length);
+  int (*GetIndex) (gpointer device, guint *index);
+  int (*GetArchitecture) (gpointer device, guint *architecture);
+  int (*GetMaxClockInfo) (gpointer device, int clock, guint *megahertz);
+  int (*GetPowerManagementLimitConstraints) (gpointer device, guint *lowest, guint *highest);
+  int (*GetPowerManagementDefaultLimit) (gpointer device, guint *milliwatts);
+  int (*GetTemperatureThreshold) (gpointer device, int threshold, guint *temperature);
+  int (*GetEccMode) (gpointer device, guint *current, guint *pending);
+  int (*GetMigMode) (gpointer device, guint *current, guint *pending);
+  int (*GetPersistenceMode) (gpointer device, guint *enabled);
+  int (*GetNvLinkState) (gpointer device, guint link, guint *active);
+  int (*GetNvLinkRemoteDeviceType) (gpointer device, guint link, guint *type);
+  int (*GetNvLinkRemotePciInfo) (gpointer device, guint link, GpuNvmlPciInfo *info);
+  int (*GetSupportedEventTypes) (gpointer device, unsigned long long *types);
+  int (*RegisterEvents) (gpointer device, unsigned long long types, gpointer set);
+  int (*EventSetCreate) (gpointer *set);
+  int (*EventSetWait) (gpointer set, GpuNvmlEvent *event, guint milliseconds);
+  int (*EventSetFree) (gpointer set);
+  int (*GpmQueryDeviceSupport) (gpointer device, GpuNvmlGpmSupport *support);
+  int (*GpmSampleAlloc) (gpointer *sample);
+  int (*GpmSampleFree) (gpointer sample);
+  int (*GpmSampleGet) (gpointer device, gpointer sample);
+  int (*GpmMetricsGet) (GpuNvmlGpmQuery *query);
   /* For each GpuNvmlList: of GpuNvmlProcess2, and of GpuNvmlProcess1. */
   GpuNvmlListProcesses GetProcesses2[GPU_NVML_N_LISTS];
   GpuNvmlListProcesses GetProcesses1[GPU_NVML_N_LISTS];
 } GpuNvml;
+
+/* Calls a function that may be NULL. */
+#define GPU_NVML_CALL(nvml, function, ...) \
+  ((nvml)->function != NULL ? (nvml)->function (__VA_ARGS__) : GPU_NVML_FUNCTION_NOT_FOUND)
 
 /* Loads and initialises NVML, which counts its users: each success needs one Shutdown(). Where
  * that fails, so does the reading. */
@@ -144,6 +255,15 @@ void gpu_nvml_fail (const GpuNvml *nvml, const char *subject, int code, GpuReadi
 
 /* Whether the code says that the card is lost, and not just that one call failed. */
 gboolean gpu_nvml_is_fatal (int code);
+
+/* Sets the row, whatever sort of number it holds, if the code is a success. Returns the code. */
+int gpu_nvml_set_number (GpuRecord *record, guint row, int code, double value);
+
+/* NaN where the field has no value. */
+double gpu_nvml_get_field (const GpuNvmlFieldValue *field);
+
+/* Fills the driver's rows of a card's record. */
+void gpu_nvml_read_facts (const GpuNvml *nvml, gpointer device, GpuRecord *record);
 
 /* Fills the memory rows of a monitor's record. */
 int gpu_nvml_read_memory (const GpuNvml *nvml, gpointer device, GpuRecord *record);
@@ -158,7 +278,22 @@ void gpu_nvml_processes_forget_refusal (GpuNvmlProcesses *self);
 int gpu_nvml_processes_read (GpuNvmlProcesses *self, const GpuNvml *nvml, gpointer device,
                              GpuReading *reading);
 
+/* The readings that are rates between two ticks: the profile and the traffic. */
+typedef struct _GpuNvmlRates GpuNvmlRates;
+
+GpuNvmlRates *gpu_nvml_rates_new (const GpuNvml *nvml, gpointer device);
+void gpu_nvml_rates_free (GpuNvmlRates *self);
+void gpu_nvml_rates_read (GpuNvmlRates *self, GpuReading *reading);
+
+/* Returns a set that collects the events that are wanted, or NULL if the card has none of them. */
+gpointer gpu_nvml_events_open (const GpuNvml *nvml, gpointer device, GpuReadings wanted);
+void gpu_nvml_events_read (const GpuNvml *nvml, gpointer set, GpuReading *reading);
+
 /* The source's functions that need no NVML. */
 void gpu_nvidia_read_facts (GpuFoundCard *card);
 gboolean gpu_nvidia_forbids_sleep (const GpuFoundCard *card);
 dev_t gpu_nvidia_find_node (const GpuFoundCard *card);
+
+/* Whether this process may open the card's own node, as it may not in a container or a batch job
+ * that was not given the card. */
+gboolean gpu_nvidia_is_given (const GpuFoundCard *card);

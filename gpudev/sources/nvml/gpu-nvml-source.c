@@ -10,10 +10,7 @@
  * is switched off. */
 #define REFUSAL_LIFETIME (5 * G_TIME_SPAN_SECOND)
 
-/* Calls an optional function of NVML. */
-#define CALL(function, ...)                                                        \
-  (self->nvml->function != NULL ? self->nvml->function (self->device, __VA_ARGS__) \
-                                : GPU_NVML_FUNCTION_NOT_FOUND)
+#define CALL(function, ...) GPU_NVML_CALL (self->nvml, function, self->device, __VA_ARGS__)
 
 typedef struct _NvmlSource NvmlSource;
 
@@ -21,6 +18,7 @@ typedef struct
 {
   int (*read) (NvmlSource *self, GpuRecord *record, guint row);
   guint row;
+  GpuReadings flag;
 } Query;
 
 struct _NvmlSource
@@ -29,25 +27,17 @@ struct _NvmlSource
   const GpuNvml *nvml;
   gpointer device;
   GpuNvmlProcesses *processes;
+  GpuNvmlRates *rates; /* NULL until they are wanted */
+  gpointer events;     /* NVML's set, or NULL */
   GpuRecord *refusals; /* the rows that this card does not answer, with its reasons */
   gint64 refusals_time;
   int fatal_code; /* with which a call of this tick said that the card is lost, or 0 */
 };
 
 static int
-set_number (GpuRecord *record, guint row, int code, double value)
-{
-  if (code == GPU_NVML_SUCCESS && record->table->rows[row].kind == GPU_KIND_DOUBLE)
-    gpu_record_set_double (record, row, value);
-  else if (code == GPU_NVML_SUCCESS)
-    gpu_record_set_uint (record, row, (guint64) value);
-  return code;
-}
-
-static int
 set_percent (GpuRecord *record, guint row, int code, guint percent)
 {
-  return set_number (record, row, code, percent <= 100 ? percent : NAN);
+  return gpu_nvml_set_number (record, row, code, percent <= 100 ? percent : NAN);
 }
 
 static int
@@ -84,8 +74,9 @@ read_temperature (NvmlSource *self, GpuRecord *record, guint row)
 
   if (code == GPU_NVML_FUNCTION_NOT_FOUND)
     code = CALL (GetTemperature, 0, (guint *) &answer.temperature);
-  return set_number (record, row, code,
-                     answer.temperature > 0 && answer.temperature < 200 ? answer.temperature : NAN);
+  return gpu_nvml_set_number (
+      record, row, code,
+      answer.temperature > 0 && answer.temperature < 200 ? answer.temperature : NAN);
 }
 
 static int
@@ -95,7 +86,7 @@ read_power (NvmlSource *self, GpuRecord *record, guint row)
   int code = row == ROW (POWER) ? CALL (GetPowerUsage, &milliwatts)
                                 : CALL (GetEnforcedPowerLimit, &milliwatts);
 
-  return set_number (record, row, code, milliwatts / 1e3);
+  return gpu_nvml_set_number (record, row, code, milliwatts / 1e3);
 }
 
 static int
@@ -104,18 +95,19 @@ read_fan (NvmlSource *self, GpuRecord *record, guint row)
   GpuNvmlFanSpeed answer = { .version = GPU_NVML_VERSION (GpuNvmlFanSpeed, 1) };
   int code = row == ROW (FAN) ? CALL (GetFanSpeed, &answer.speed) : CALL (GetFanSpeedRPM, &answer);
 
-  return set_number (record, row, code, answer.speed);
+  return gpu_nvml_set_number (record, row, code, answer.speed);
 }
 
 static int
 read_clock (NvmlSource *self, GpuRecord *record, guint row)
 {
   guint megahertz = 0;
-  int code =
-      CALL (GetClockInfo, row == ROW (CLOCK_HZ) ? GPU_NVML_CLOCK_GRAPHICS : GPU_NVML_CLOCK_MEM,
-            &megahertz);
+  int clock = row == ROW (CLOCK_HZ)          ? GPU_NVML_CLOCK_GRAPHICS
+              : row == ROW (MEMORY_CLOCK_HZ) ? GPU_NVML_CLOCK_MEM
+                                             : GPU_NVML_CLOCK_VIDEO;
+  int code = CALL (GetClockInfo, clock, &megahertz);
 
-  return set_number (record, row, code, megahertz * 1e6);
+  return gpu_nvml_set_number (record, row, code, megahertz * 1e6);
 }
 
 static int
@@ -127,6 +119,55 @@ read_throttling (NvmlSource *self, GpuRecord *record, guint row)
   if (code == GPU_NVML_SUCCESS)
     gpu_record_set_uint (record, row, reasons);
   return code;
+}
+
+static int
+read_performance_state (NvmlSource *self, GpuRecord *record, guint row)
+{
+  guint state = 0;
+  int code = CALL (GetPerformanceState, &state);
+
+  return gpu_nvml_set_number (record, row, code, state <= 15 ? state : NAN);
+}
+
+static int
+read_energy (NvmlSource *self, GpuRecord *record, guint row)
+{
+  unsigned long long millijoules = 0;
+  int code = CALL (GetTotalEnergyConsumption, &millijoules);
+
+  return gpu_nvml_set_number (record, row, code, (double) millijoules / 1e3);
+}
+
+static int
+read_link_speed (NvmlSource *self, GpuRecord *record, guint row)
+{
+  static const double speeds[] = { NAN, 2.5, 5, 8, 16, 32, 64, 128 };
+  guint generation = 0;
+  int code = CALL (GetCurrPcieLinkGeneration, &generation);
+
+  return gpu_nvml_set_number (record, row, code,
+                              generation < G_N_ELEMENTS (speeds) ? speeds[generation] : NAN);
+}
+
+static int
+read_link_width (NvmlSource *self, GpuRecord *record, guint row)
+{
+  guint lanes = 0;
+  int code = CALL (GetCurrPcieLinkWidth, &lanes);
+
+  return gpu_nvml_set_number (record, row, code, lanes >= 1 && lanes <= 32 ? lanes : NAN);
+}
+
+static int
+read_remapping (NvmlSource *self, GpuRecord *record, guint row)
+{
+  guint corrected = 0, uncorrected = 0, pending = 0, failed = 0;
+  int code = CALL (GetRemappedRows, &corrected, &uncorrected, &pending, &failed);
+
+  gpu_nvml_set_number (record, ROW (REMAP_PENDING), code, pending != 0);
+  gpu_nvml_set_number (record, ROW (REMAP_FAILED), code, failed != 0);
+  return gpu_nvml_set_number (record, row, code, (double) corrected + uncorrected);
 }
 
 static gboolean
@@ -151,65 +192,89 @@ note_result (NvmlSource *self, GpuRecord *record, guint row, int code)
     gpu_record_set_missing (self->refusals, row, GPU_CELL_REFUSED, code);
 }
 
-static int
-set_field (GpuRecord *record, guint row, const GpuNvmlFieldValue *field)
+typedef struct
 {
-  /* By nvmlValueType_t. */
-  const double values[] = { field->value.d,
-                            field->value.ui,
-                            (double) field->value.ul,
-                            (double) field->value.ull,
-                            (double) field->value.ull,
-                            field->value.si };
-  double value = (guint) field->type < G_N_ELEMENTS (values) ? values[field->type] : NAN;
+  guint row, field;
+  GpuReadings flag;
+  double unit;
+} Field;
+
+static const Field fields[] = {
+  { ROW (MEMORY_TEMPERATURE), GPU_NVML_FI_DEV_MEMORY_TEMP, GPU_READINGS_BASIC, 1 },
+  { ROW (ECC_CORRECTED_ERRORS), GPU_NVML_FI_DEV_ECC_SBE_VOL_TOTAL, GPU_READINGS_BASIC, 1 },
+  { ROW (ECC_UNCORRECTED_ERRORS), GPU_NVML_FI_DEV_ECC_DBE_VOL_TOTAL, GPU_READINGS_BASIC, 1 },
+  { ROW (LIFETIME_ECC_CORRECTED_ERRORS), GPU_NVML_FI_DEV_ECC_SBE_AGG_TOTAL, GPU_READINGS_HEALTH,
+    1 },
+  { ROW (LIFETIME_ECC_UNCORRECTED_ERRORS), GPU_NVML_FI_DEV_ECC_DBE_AGG_TOTAL, GPU_READINGS_HEALTH,
+    1 },
+  { ROW (LINK_REPLAYS), GPU_NVML_FI_DEV_PCIE_REPLAY_COUNTER, GPU_READINGS_HEALTH, 1 },
+  { ROW (RECOVERY_ACTION), GPU_NVML_FI_DEV_GET_GPU_RECOVERY_ACTION, GPU_READINGS_HEALTH, 1 },
+  { ROW (POWER_THROTTLE_TIME), GPU_NVML_FI_DEV_PERF_POLICY_POWER, GPU_READINGS_HEALTH, 1e9 },
+  { ROW (THERMAL_THROTTLE_TIME), GPU_NVML_FI_DEV_PERF_POLICY_THERMAL, GPU_READINGS_HEALTH, 1e9 },
+};
+
+static int
+set_field (GpuRecord *record, const Field *field, const GpuNvmlFieldValue *answer)
+{
+  double value = gpu_nvml_get_field (answer);
 
   /* Cards with no sensor in their memory answer 0. */
-  if (field->code == GPU_NVML_SUCCESS
-      && (!(value >= 0 && value < 0x1p63) || (row == ROW (MEMORY_TEMPERATURE) && value == 0)))
+  if (answer->code == GPU_NVML_SUCCESS
+      && (isnan (value) || (field->row == ROW (MEMORY_TEMPERATURE) && value == 0)
+          || (field->row == ROW (RECOVERY_ACTION) && value > GPU_RECOVERY_ACTION_DRAIN_AND_RESET)))
     return GPU_NVML_NOT_SUPPORTED;
-  return set_number (record, row, field->code, value);
+  return gpu_nvml_set_number (record, field->row, answer->code, value / field->unit);
+}
+
+/* Returns FALSE for a row that is not wanted, or whose refusal is remembered. */
+static gboolean
+should_ask (const NvmlSource *self, GpuReading *reading, guint row, GpuReadings flag)
+{
+  if ((reading->wanted & flag) != 0 && was_refused (self, row))
+    gpu_record_copy_cell (reading->record, row, self->refusals, row);
+  return (reading->wanted & flag) != 0 && !was_refused (self, row);
 }
 
 /* The readings that are fields come in one call, each with a code of its own. */
 static void
-read_fields (NvmlSource *self, GpuRecord *record)
+read_fields (NvmlSource *self, GpuReading *reading)
 {
-  static const guint all[][2] = {
-    { ROW (MEMORY_TEMPERATURE), GPU_NVML_FI_DEV_MEMORY_TEMP },
-    { ROW (ECC_CORRECTED_ERRORS), GPU_NVML_FI_DEV_ECC_SBE_VOL_TOTAL },
-    { ROW (ECC_UNCORRECTED_ERRORS), GPU_NVML_FI_DEV_ECC_DBE_VOL_TOTAL },
-  };
-  GpuNvmlFieldValue fields[G_N_ELEMENTS (all)] = { 0 };
-  guint rows[G_N_ELEMENTS (all)];
+  GpuNvmlFieldValue answers[G_N_ELEMENTS (fields)] = { 0 };
+  const Field *asked[G_N_ELEMENTS (fields)];
   int count = 0, call_code;
 
-  for (guint i = 0; i < G_N_ELEMENTS (all); i++)
-    if (was_refused (self, all[i][0]))
-      gpu_record_copy_cell (record, all[i][0], self->refusals, all[i][0]);
-    else
+  for (guint i = 0; i < G_N_ELEMENTS (fields); i++)
+    if (should_ask (self, reading, fields[i].row, fields[i].flag))
       {
-        rows[count] = all[i][0];
-        fields[count++].field = all[i][1];
+        asked[count] = &fields[i];
+        answers[count++].field = fields[i].field;
       }
 
-  call_code = count > 0 ? CALL (GetFieldValues, count, fields) : GPU_NVML_SUCCESS;
+  call_code = count > 0 ? CALL (GetFieldValues, count, answers) : GPU_NVML_SUCCESS;
   for (int i = 0; i < count; i++)
-    note_result (self, record, rows[i], call_code ?: set_field (record, rows[i], &fields[i]));
+    note_result (self, reading->record, asked[i]->row,
+                 call_code ?: set_field (reading->record, asked[i], &answers[i]));
 }
 
 static const Query queries[] = {
-  { read_memory, ROW (MEMORY_USED) },
-  { read_utilization, ROW (UTILIZATION) },
-  { read_video, ROW (ENCODER_UTILIZATION) },
-  { read_video, ROW (DECODER_UTILIZATION) },
-  { read_temperature, ROW (TEMPERATURE) },
-  { read_power, ROW (POWER) },
-  { read_power, ROW (POWER_LIMIT) },
-  { read_fan, ROW (FAN) },
-  { read_fan, ROW (FAN_RPM) },
-  { read_clock, ROW (CLOCK_HZ) },
-  { read_clock, ROW (MEMORY_CLOCK_HZ) },
-  { read_throttling, ROW (THROTTLE_REASONS) },
+  { read_memory, ROW (MEMORY_USED), GPU_READINGS_BASIC },
+  { read_utilization, ROW (UTILIZATION), GPU_READINGS_BASIC },
+  { read_video, ROW (ENCODER_UTILIZATION), GPU_READINGS_BASIC },
+  { read_video, ROW (DECODER_UTILIZATION), GPU_READINGS_BASIC },
+  { read_temperature, ROW (TEMPERATURE), GPU_READINGS_BASIC },
+  { read_power, ROW (POWER), GPU_READINGS_BASIC },
+  { read_power, ROW (POWER_LIMIT), GPU_READINGS_BASIC },
+  { read_fan, ROW (FAN), GPU_READINGS_BASIC },
+  { read_fan, ROW (FAN_RPM), GPU_READINGS_BASIC },
+  { read_clock, ROW (CLOCK_HZ), GPU_READINGS_BASIC },
+  { read_clock, ROW (MEMORY_CLOCK_HZ), GPU_READINGS_BASIC },
+  { read_clock, ROW (VIDEO_CLOCK_HZ), GPU_READINGS_BASIC },
+  { read_throttling, ROW (THROTTLE_REASONS), GPU_READINGS_BASIC },
+  { read_performance_state, ROW (PERFORMANCE_STATE), GPU_READINGS_BASIC },
+  { read_energy, ROW (ENERGY), GPU_READINGS_ENERGY },
+  { read_link_speed, ROW (LINK_SPEED), GPU_READINGS_TRAFFIC },
+  { read_link_width, ROW (LINK_WIDTH), GPU_READINGS_TRAFFIC },
+  { read_remapping, ROW (REMAPPED_ROWS), GPU_READINGS_HEALTH },
 };
 
 static gboolean
@@ -237,6 +302,9 @@ nvml_close (gpointer state)
 {
   NvmlSource *self = state;
 
+  g_clear_pointer (&self->rates, gpu_nvml_rates_free);
+  if (self->events != NULL)
+    self->nvml->EventSetFree (self->events);
   self->nvml->Shutdown ();
   gpu_nvml_processes_free (self->processes);
   gpu_record_free (self->refusals);
@@ -261,9 +329,20 @@ nvml_open (const GpuFoundCard *card, GpuReading *reading)
 
   code = address != NULL ? nvml->GetHandleByPciBusId (address, &self->device) : GPU_NVML_NOT_FOUND;
   if (code == GPU_NVML_SUCCESS)
-    return self;
+    {
+      self->events = gpu_nvml_events_open (nvml, self->device, reading->wanted);
+      return self;
+    }
 
-  gpu_nvml_fail (self->nvml, self->address, code, reading);
+  if (code == GPU_NVML_NOT_FOUND && card->folder != NULL && gpu_nvidia_is_given (card))
+    gpu_reading_fail (
+        reading, GPU_MONITOR_STATE_UNSUPPORTED,
+        gpu_problem_record_new (
+            0, GPU_NVML_LIBRARY, GPU_PROBLEM_CODE_FAILED,
+            "NVIDIA's driver has %s, and could not start it. Look for NVRM lines in the kernel's log.",
+            address));
+  else
+    gpu_nvml_fail (self->nvml, self->address, code, reading);
   nvml_close (self);
   return NULL;
 }
@@ -282,11 +361,13 @@ nvml_read (gpointer state, GpuReading *reading)
       gpu_nvml_processes_forget_refusal (self->processes);
     }
 
+  /* These come first, since they tell why a card is lost. */
+  if (self->events != NULL)
+    gpu_nvml_events_read (self->nvml, self->events, reading);
+
   self->fatal_code = 0;
   for (guint i = 0; self->fatal_code == 0 && i < G_N_ELEMENTS (queries); i++)
-    if (was_refused (self, queries[i].row))
-      gpu_record_copy_cell (record, queries[i].row, self->refusals, queries[i].row);
-    else
+    if (should_ask (self, reading, queries[i].row, queries[i].flag))
       note_result (self, record, queries[i].row, queries[i].read (self, record, queries[i].row));
 
   gpu_record_set_double (record, ROW (VIDEO_UTILIZATION),
@@ -296,8 +377,14 @@ nvml_read (gpointer state, GpuReading *reading)
   if (self->fatal_code == 0 && fails_throughout (record))
     self->fatal_code = GPU_NVML_UNKNOWN;
   if (self->fatal_code == 0)
-    read_fields (self, record);
-  if (self->fatal_code == 0)
+    read_fields (self, reading);
+  if (self->fatal_code == 0 && (reading->wanted & (GPU_READINGS_PROFILE | GPU_READINGS_TRAFFIC)))
+    {
+      if (self->rates == NULL)
+        self->rates = gpu_nvml_rates_new (self->nvml, self->device);
+      gpu_nvml_rates_read (self->rates, reading);
+    }
+  if (self->fatal_code == 0 && (reading->wanted & GPU_READINGS_PROCESSES))
     self->fatal_code = gpu_nvml_processes_read (self->processes, self->nvml, self->device, reading);
 
   if (self->fatal_code == 0)
@@ -344,6 +431,18 @@ nvml_read_memory (const GpuFoundCard *card, const char *uuid, GpuReading *readin
   nvml_close (self);
 }
 
+static void
+nvml_read_driver_facts (const GpuFoundCard *card, GpuReading *reading)
+{
+  NvmlSource *self = nvml_open (card, reading);
+
+  if (self == NULL)
+    return;
+
+  gpu_nvml_read_facts (self->nvml, self->device, reading->facts);
+  nvml_close (self);
+}
+
 const GpuSource gpu_nvml_source = {
   .library = GPU_NVML_LIBRARY,
   .serves = serves,
@@ -353,5 +452,6 @@ const GpuSource gpu_nvml_source = {
   .open = nvml_open,
   .read = nvml_read,
   .close = nvml_close,
+  .read_driver_facts = nvml_read_driver_facts,
   .read_memory = nvml_read_memory,
 };

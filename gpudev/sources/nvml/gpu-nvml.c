@@ -29,6 +29,37 @@ static const GpuSymbol symbols[] = {
   SYMBOL ("nvmlDeviceGetCurrentClocksEventReasons", GetClocksReasons),
   SYMBOL ("nvmlDeviceGetCurrentClocksThrottleReasons", GetClocksReasons),
   SYMBOL ("nvmlDeviceGetFieldValues", GetFieldValues),
+  SYMBOL ("nvmlDeviceGetPerformanceState", GetPerformanceState),
+  SYMBOL ("nvmlDeviceGetTotalEnergyConsumption", GetTotalEnergyConsumption),
+  SYMBOL ("nvmlDeviceGetCurrPcieLinkGeneration", GetCurrPcieLinkGeneration),
+  SYMBOL ("nvmlDeviceGetCurrPcieLinkWidth", GetCurrPcieLinkWidth),
+  SYMBOL ("nvmlDeviceGetPcieThroughput", GetPcieThroughput),
+  SYMBOL ("nvmlDeviceGetRemappedRows", GetRemappedRows),
+  SYMBOL ("nvmlSystemGetDriverVersion", SystemGetDriverVersion),
+  SYMBOL ("nvmlDeviceGetSerial", GetSerial),
+  SYMBOL ("nvmlDeviceGetVbiosVersion", GetVbiosVersion),
+  SYMBOL ("nvmlDeviceGetIndex", GetIndex),
+  SYMBOL ("nvmlDeviceGetArchitecture", GetArchitecture),
+  SYMBOL ("nvmlDeviceGetMaxClockInfo", GetMaxClockInfo),
+  SYMBOL ("nvmlDeviceGetPowerManagementLimitConstraints", GetPowerManagementLimitConstraints),
+  SYMBOL ("nvmlDeviceGetPowerManagementDefaultLimit", GetPowerManagementDefaultLimit),
+  SYMBOL ("nvmlDeviceGetTemperatureThreshold", GetTemperatureThreshold),
+  SYMBOL ("nvmlDeviceGetEccMode", GetEccMode),
+  SYMBOL ("nvmlDeviceGetMigMode", GetMigMode),
+  SYMBOL ("nvmlDeviceGetPersistenceMode", GetPersistenceMode),
+  SYMBOL ("nvmlDeviceGetNvLinkState", GetNvLinkState),
+  SYMBOL ("nvmlDeviceGetNvLinkRemoteDeviceType", GetNvLinkRemoteDeviceType),
+  SYMBOL ("nvmlDeviceGetNvLinkRemotePciInfo_v2", GetNvLinkRemotePciInfo),
+  SYMBOL ("nvmlDeviceGetSupportedEventTypes", GetSupportedEventTypes),
+  SYMBOL ("nvmlDeviceRegisterEvents", RegisterEvents),
+  SYMBOL ("nvmlEventSetCreate", EventSetCreate),
+  SYMBOL ("nvmlEventSetWait_v2", EventSetWait),
+  SYMBOL ("nvmlEventSetFree", EventSetFree),
+  SYMBOL ("nvmlGpmQueryDeviceSupport", GpmQueryDeviceSupport),
+  SYMBOL ("nvmlGpmSampleAlloc", GpmSampleAlloc),
+  SYMBOL ("nvmlGpmSampleFree", GpmSampleFree),
+  SYMBOL ("nvmlGpmSampleGet", GpmSampleGet),
+  SYMBOL ("nvmlGpmMetricsGet", GpmMetricsGet),
   SYMBOL ("nvmlDeviceGetProcessUtilization", GetProcessUtilization),
   SYMBOL ("nvmlDeviceGetComputeRunningProcesses_v3", GetProcesses2[GPU_NVML_LIST_COMPUTE]),
   SYMBOL ("nvmlDeviceGetGraphicsRunningProcesses_v3", GetProcesses2[GPU_NVML_LIST_GRAPHICS]),
@@ -49,7 +80,7 @@ static const struct
 } known_failures[] = {
   { GPU_NVML_NOT_SUPPORTED, GPU_PROBLEM_CODE_FAILED,
     "NVML does not report that for this GPU. One that shares the host's memory has none of its own; see /proc/meminfo." },
-  { GPU_NVML_NO_PERMISSION, GPU_PROBLEM_CODE_FAILED, "Check that you may open /dev/nvidia*." },
+  { GPU_NVML_NO_PERMISSION, GPU_PROBLEM_CODE_NO_DEVICE, "Check that you may open /dev/nvidia*." },
   { GPU_NVML_NOT_FOUND, GPU_PROBLEM_CODE_NO_DEVICE, "In a container, pass this GPU in." },
   { GPU_NVML_DRIVER_NOT_LOADED, GPU_PROBLEM_CODE_FAILED,
     "Load the nvidia kernel module; in a container, pass the GPU in." },
@@ -57,7 +88,7 @@ static const struct
     "Look for NVRM lines in the kernel's log; a reboot may bring the GPU back." },
   { GPU_NVML_RESET_REQUIRED, GPU_PROBLEM_CODE_FAILED,
     "The GPU needs a reset. End its processes, and run nvidia-smi --gpu-reset." },
-  { GPU_NVML_OPERATING_SYSTEM, GPU_PROBLEM_CODE_FAILED,
+  { GPU_NVML_OPERATING_SYSTEM, GPU_PROBLEM_CODE_NO_DEVICE,
     "A cgroup keeps this process from the GPU. In a container or a batch job, ask for the GPU." },
   { GPU_NVML_LIB_RM_VERSION_MISMATCH, GPU_PROBLEM_CODE_VERSION_MISMATCH,
     "The library and the nvidia kernel module have different versions. Reboot after a driver update." },
@@ -147,6 +178,34 @@ gpu_nvml_init (GpuReading *reading)
 
   gpu_nvml_fail (nvml, "nvmlInit", code, reading);
   return NULL;
+}
+
+int
+gpu_nvml_set_number (GpuRecord *record, guint row, int code, double value)
+{
+  if (code != GPU_NVML_SUCCESS || isnan (value))
+    return code;
+
+  if (record->table->rows[row].kind == GPU_KIND_DOUBLE)
+    gpu_record_set_double (record, row, value);
+  else
+    gpu_record_set_uint (record, row, (guint64) value);
+  return code;
+}
+
+double
+gpu_nvml_get_field (const GpuNvmlFieldValue *field)
+{
+  /* By nvmlValueType_t. */
+  const double values[] = { field->value.d,
+                            field->value.ui,
+                            (double) field->value.ul,
+                            (double) field->value.ull,
+                            (double) field->value.ull,
+                            field->value.si };
+  double value = (guint) field->type < G_N_ELEMENTS (values) ? values[field->type] : NAN;
+
+  return field->code == GPU_NVML_SUCCESS && value >= 0 && value < 0x1p63 ? value : NAN;
 }
 
 int
