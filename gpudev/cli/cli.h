@@ -13,8 +13,14 @@ typedef struct
 {
   gboolean json;
   gboolean once;
+  gboolean csv;
+  gboolean identify;
+  gboolean exit_code;
   char *from;
   char *output;
+  char *fields;
+  GStrv ignore; /* NULL if not given */
+  guint count;  /* 0 if not given */
   double interval;
 } CliOptions;
 
@@ -27,12 +33,19 @@ int cli_diff (const CliOptions *options, char **words);
 int cli_cards (const CliOptions *options, char **words);
 int cli_monitor (const CliOptions *options, char **words);
 int cli_metrics (const CliOptions *options, char **words);
+int cli_check (const CliOptions *options, char **words);
+int cli_pick (const CliOptions *options, char **words);
+int cli_topology (const CliOptions *options, char **words);
 
 /* Those that may hide hardware, or all. */
 void cli_print_problems (GpuRegistry *registry, gboolean all);
 
+/* The snapshot's cards or this machine's, unscanned, with a reference. NULL after an error, which
+ * has been printed. */
+GpuCardList *cli_open_cards (const CliOptions *options);
+
 /* Takes one reading of each card, side by side. Returns the monitors. */
-GPtrArray *cli_sample_cards (void);
+GPtrArray *cli_sample_cards (const GPtrArray *cards, GpuReadings readings);
 
 /* Output. All text is UTF-8, whatever the locale. */
 

@@ -11,9 +11,13 @@ enum
   ONCE = 1 << 2,
   INTERVAL = 1 << 3,
   OUTPUT = 1 << 4,
+  COUNT = 1 << 5,
+  IGNORE = 1 << 6,
+  EXIT_CODE = 1 << 7,
 };
 
-static const char *const option_names[] = { "json", "from", "once", "interval", "output" };
+static const char *const option_names[] = { "json",   "from",  "once",   "interval",
+                                            "output", "count", "ignore", "exit-code" };
 
 typedef struct
 {
@@ -29,7 +33,8 @@ static const Command commands[] = {
   { "cards", "", "List the physical GPUs, loading no driver", cli_cards, 0, 0, JSON },
   { "monitor", "", "Show live readings and processes", cli_monitor, 0, 0, JSON | ONCE | INTERVAL },
   { "metrics", "", "Print one reading for Prometheus", cli_metrics, 0, 0, OUTPUT },
-  { "diff", "A B", "Show what differs between two snapshots", cli_diff, 2, 2, JSON },
+  { "diff", "A B", "Show what differs between two snapshots", cli_diff, 2, 2,
+    JSON | IGNORE | EXIT_CODE },
 };
 
 static const Command no_command = { "gpudev", "", NULL, cli_overview, 0, 0, JSON | FROM };
@@ -84,6 +89,8 @@ run (int argc, char **argv)
   g_autofree char *from = NULL;
   g_autofree char *output = NULL;
   g_autofree char *interval = NULL;
+  g_autofree char *count = NULL;
+  g_auto (GStrv) ignore = NULL;
   g_auto (GStrv) words = NULL;
   CliOptions options = { .interval = 1 };
   gboolean version = FALSE;
@@ -96,6 +103,12 @@ run (int argc, char **argv)
       "monitor: the seconds between readings (1)", "S" },
     { "output", 0, 0, G_OPTION_ARG_FILENAME, &output, "metrics: replace this file, atomically",
       "FILE" },
+    { "count", 'n', 0, G_OPTION_ARG_FILENAME, &count,
+      "pick: this many devices (1); monitor: this many readings", "N" },
+    { "ignore", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &ignore,
+      "diff: leave out this attribute; may be repeated", "NAME" },
+    { "exit-code", 0, 0, G_OPTION_ARG_NONE, &options.exit_code,
+      "diff: exit with 1 if the snapshots differ", NULL },
     { "version", 0, 0, G_OPTION_ARG_NONE, &version, "Print the version", NULL },
     { G_OPTION_REMAINING, 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &words, NULL, "[COMMAND]" },
     G_OPTION_ENTRY_NULL,
@@ -104,6 +117,7 @@ run (int argc, char **argv)
   g_autofree char *summary = describe_commands ();
   g_autoptr (GError) error = NULL;
   char *end = "";
+  guint64 number = 0;
 
   g_option_context_set_summary (context, summary);
   g_option_context_set_description (
@@ -125,11 +139,17 @@ run (int argc, char **argv)
   if (*end != '\0' || !(options.interval >= 0.001 && options.interval <= 86400))
     return cli_fail (CLI_USAGE, "--interval takes seconds from 0.001 to 86400, not “%s”", interval);
 
+  if (count != NULL && !g_ascii_string_to_unsigned (count, 10, 1, G_MAXINT, &number, NULL))
+    return cli_fail (CLI_USAGE, "--count takes a whole number from 1, not “%s”", count);
+
+  options.count = (guint) number;
+  options.ignore = ignore;
   options.from = from;
   options.output = output;
   return run_command (&options,
                       (options.json ? JSON : 0) | (from ? FROM : 0) | (options.once ? ONCE : 0)
-                          | (interval ? INTERVAL : 0) | (output ? OUTPUT : 0),
+                          | (interval ? INTERVAL : 0) | (output ? OUTPUT : 0) | (count ? COUNT : 0)
+                          | (ignore ? IGNORE : 0) | (options.exit_code ? EXIT_CODE : 0),
                       words ?: (char *[]){ NULL });
 }
 

@@ -206,7 +206,9 @@ int
 cli_metrics (const CliOptions *options, char **words)
 {
   const char *output = options->output;
-  g_autoptr (GPtrArray) monitors = cli_sample_cards ();
+  g_autoptr (GPtrArray) cards = gpu_card_list_list_cards (gpu_card_list_get_default ());
+  g_autoptr (GPtrArray) monitors =
+      cli_sample_cards (cards, GPU_READINGS_BASIC | GPU_READINGS_PROCESSES);
   g_autoptr (GString) text = make_text (monitors);
   g_autoptr (GError) error = NULL;
 

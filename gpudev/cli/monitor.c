@@ -8,9 +8,6 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
-/* The time between the two readings that a rate needs, where only one result is wanted. */
-#define RATE_INTERVAL 0.2
-
 /* How long a tick's output waits for a slow card. */
 #define STRAGGLER_MS 500
 
@@ -58,49 +55,6 @@ cli_cards (const CliOptions *options, char **words)
     }
   cli_table_print (table, "");
   return CLI_OK;
-}
-
-static void
-finish_when_whole (GpuMonitor *monitor, GHashTable *samples)
-{
-  gboolean first = g_hash_table_lookup (samples, monitor) == NULL;
-
-  /* NVML gives rates ready made. For the other drivers, they take a second reading. */
-  if (first && gpu_monitor_get_state (monitor) == GPU_MONITOR_STATE_ACTIVE
-      && g_strcmp0 (gpu_card_get_kernel_driver (gpu_monitor_get_card (monitor)), "nvidia") != 0)
-    g_hash_table_insert (samples, monitor, monitor);
-  else
-    {
-      g_hash_table_remove (samples, monitor);
-      gpu_monitor_stop (monitor);
-    }
-}
-
-GPtrArray *
-cli_sample_cards (void)
-{
-  g_autoptr (GPtrArray) cards = gpu_card_list_list_cards (gpu_card_list_get_default ());
-  g_autoptr (GHashTable) samples = g_hash_table_new (NULL, NULL);
-  g_autoptr (GMainContext) context = g_main_context_new ();
-  GPtrArray *monitors = g_ptr_array_new_with_free_func (g_object_unref);
-
-  /* A context of their own, in which the card list does not start to follow hotplug. */
-  g_main_context_push_thread_default (context);
-  for (guint i = 0; i < cards->len; i++)
-    {
-      GpuMonitor *monitor = gpu_monitor_new (cards->pdata[i]);
-
-      g_ptr_array_add (monitors, monitor);
-      g_hash_table_insert (samples, monitor, NULL);
-      g_signal_connect (monitor, "sampled", G_CALLBACK (finish_when_whole), samples);
-      gpu_monitor_set_interval (monitor, RATE_INTERVAL);
-      gpu_monitor_start (monitor);
-    }
-
-  while (g_hash_table_size (samples) > 0)
-    g_main_context_iteration (context, TRUE);
-  g_main_context_pop_thread_default (context);
-  return monitors;
 }
 
 static void
@@ -303,7 +257,9 @@ watch_cards (const CliOptions *options)
 int
 cli_monitor (const CliOptions *options, char **words)
 {
-  g_autoptr (GPtrArray) monitors = options->once ? cli_sample_cards () : NULL;
+  g_autoptr (GPtrArray) cards = gpu_card_list_list_cards (gpu_card_list_get_default ());
+  g_autoptr (GPtrArray) monitors =
+      options->once ? cli_sample_cards (cards, GPU_READINGS_BASIC | GPU_READINGS_PROCESSES) : NULL;
 
   if (monitors == NULL)
     watch_cards (options);
