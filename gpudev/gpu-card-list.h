@@ -16,6 +16,7 @@ G_DECLARE_FINAL_TYPE (GpuCardList, gpu_card_list, GPU, CARD_LIST, GObject)
 GPU_PUBLIC GpuCardList *gpu_card_list_get_default (void);
 GPU_PUBLIC void gpu_card_list_refresh (GpuCardList *self);
 GPU_PUBLIC GPtrArray *gpu_card_list_list_cards (GpuCardList *self);
+GPU_PUBLIC GpuCard *gpu_card_list_find (GpuCardList *self, const char *key, GError **error);
 
 GPU_PUBLIC void gpu_card_list_scan (GpuCardList *self);
 GPU_PUBLIC void gpu_card_list_scan_async (GpuCardList *self, GCancellable *cancellable,

@@ -1,4 +1,4 @@
-/* The names by which people pick a device. */
+/* The names by which people pick a device or a card. */
 
 #include "gpu-registry-private.h"
 
@@ -208,4 +208,80 @@ gpu_registry_dup_key (GpuRegistry *self, GpuDevice *device)
   contents = gpu_registry_ref_contents (self);
   return g_ptr_array_find (contents->devices, device, &position) ? make_key (contents, position)
                                                                  : NULL;
+}
+
+static gboolean
+card_matches (GpuCard *card, const char *key)
+{
+  g_auto (GpuHeldCell) uuid = gpu_record_hold (gpu_record_of (card), GPU_CARD_ROW_UUID);
+  g_autofree char *address = NULL;
+
+  if (g_strcmp0 (gpu_card_get_id (card), key) == 0)
+    return TRUE;
+  if (skip_prefix (&key, "pci:") || !skip_prefix (&key, "GPU-"))
+    address = gpu_text_normalize_pci_address (key);
+
+  if (address != NULL)
+    return g_strcmp0 (gpu_card_get_pci_address (card), address) == 0;
+  return uuid.cell.value.p != NULL && g_ascii_strcasecmp (uuid.cell.value.p, key) == 0;
+}
+
+static void
+explain_no_card (const GPtrArray *cards, const char *key, GError **error)
+{
+  GpuNearest nearest = GPU_NEAREST_INIT (key);
+  GpuCard *best = NULL;
+
+  for (guint i = 0; i < cards->len; i++)
+    {
+      GpuCard *card = cards->pdata[i];
+      g_auto (GpuHeldCell) uuid = gpu_record_hold (gpu_record_of (card), GPU_CARD_ROW_UUID);
+      guint before = nearest.distance;
+
+      gpu_nearest_offer (&nearest, gpu_card_get_id (card));
+      gpu_nearest_offer (&nearest, gpu_card_get_name (card));
+      gpu_nearest_offer (&nearest, gpu_card_get_pci_address (card));
+      gpu_nearest_offer (&nearest, uuid.cell.value.p);
+      if (nearest.distance < before)
+        best = card;
+    }
+
+  if (best != NULL)
+    gpu_set_error (error, GPU_ERROR_NOT_FOUND, "There is no card “%s”; the nearest is “%s” (%s)",
+                   key, gpu_card_get_id (best), gpu_card_get_name (best) ?: "unnamed");
+  else
+    gpu_set_error (error, GPU_ERROR_NOT_FOUND, "There is no card “%s”, nor any other", key);
+}
+
+/**
+ * gpu_card_list_find:
+ * @self: a card list
+ * @key: what names the card
+ * @error: return location for an error
+ *
+ * Finds a card by its id, PCI address or UUID.
+ *
+ * An address may have a domain of any width, or none for domain 0. A UUID may start with `GPU-`,
+ * and is known only after [method@Gpu.CardList.scan], which this does not start. Either may be in
+ * any letter case.
+ *
+ * Returns: (transfer full): the card
+ *
+ * Since: 0.2
+ */
+GpuCard *
+gpu_card_list_find (GpuCardList *self, const char *key, GError **error)
+{
+  g_autoptr (GPtrArray) cards = NULL;
+
+  g_return_val_if_fail (GPU_IS_CARD_LIST (self) && key != NULL, NULL);
+
+  cards = gpu_card_list_list_cards (self);
+  for (guint i = 0; i < cards->len; i++)
+    if (card_matches (cards->pdata[i], key))
+      return g_object_ref (cards->pdata[i]);
+
+  if (error != NULL)
+    explain_no_card (cards, key, error);
+  return NULL;
 }
