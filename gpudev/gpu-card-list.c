@@ -19,14 +19,15 @@
  * virtual ones and display-only ones; within a kind they are in the order of their addresses.
  *
  * While a main loop runs it follows hotplug: at once through udev, and else within two seconds. A
- * card that comes back is the same object.
+ * card that comes back is the same object. The list of a snapshot never changes.
  */
 struct _GpuCardList
 {
   GObject parent_instance;
   GPtrArray *cards; /* under the lock; it is never changed, only swapped */
   gboolean filled;  /* whether sysfs has been read */
-  pid_t watcher;    /* the process that follows hotplug */
+  gboolean replayed;
+  pid_t watcher; /* the process that follows hotplug */
 };
 
 static void gpu_card_list_list_model_init (GListModelInterface *iface);
@@ -165,6 +166,9 @@ gpu_card_list_refresh (GpuCardList *self)
 
   g_return_if_fail (GPU_IS_CARD_LIST (self));
 
+  if (self->replayed)
+    return;
+
   found = gpu_found_card_list_all ();
   for (guint i = 0; i < found->len; i++)
     gpu_card_read_facts (found->pdata[i]);
@@ -224,6 +228,28 @@ refresh_if_changed (gpointer data)
     gpu_card_list_refresh (data);
 }
 
+GpuCardList *
+gpu_card_list_new_replayed (const GPtrArray *cards)
+{
+  GpuCardList *self = g_object_new (GPU_TYPE_CARD_LIST, NULL);
+
+  g_ptr_array_unref (self->cards);
+  self->cards = gpu_listing_copy_objects (cards);
+  self->replayed = TRUE;
+  return self;
+}
+
+GpuCardList *
+gpu_card_list_get_unwatched (void)
+{
+  static gpointer list;
+  GpuCardList *self = gpu_lock_ensure_object (&list, GPU_TYPE_CARD_LIST);
+
+  if (!g_atomic_int_get (&self->filled))
+    gpu_card_list_refresh (self);
+  return self;
+}
+
 /**
  * gpu_card_list_get_default:
  *
@@ -236,12 +262,8 @@ refresh_if_changed (gpointer data)
 GpuCardList *
 gpu_card_list_get_default (void)
 {
-  static gpointer list;
-  GpuCardList *self = gpu_lock_ensure_object (&list, GPU_TYPE_CARD_LIST);
+  GpuCardList *self = gpu_card_list_get_unwatched ();
   pid_t watcher;
-
-  if (!g_atomic_int_get (&self->filled))
-    gpu_card_list_refresh (self);
 
   /* GLib aborts if it has to make the default main context with no descriptor to spare. */
   watcher = g_atomic_int_get (&self->watcher);

@@ -11,6 +11,7 @@ gpu_contents_new (void)
   self->numbers = g_array_new (FALSE, FALSE, sizeof (guint));
   self->platforms = g_ptr_array_new_with_free_func (g_object_unref);
   self->problems = g_ptr_array_new_with_free_func (g_object_unref);
+  self->cards = g_ptr_array_new_with_free_func (g_object_unref);
   return self;
 }
 
@@ -23,6 +24,9 @@ clear_contents (gpointer data)
   g_array_unref (self->numbers);
   g_ptr_array_unref (self->platforms);
   g_ptr_array_unref (self->problems);
+  g_ptr_array_unref (self->cards);
+  g_free (self->time);
+  g_free (self->host_name);
 }
 
 void

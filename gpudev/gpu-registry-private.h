@@ -13,6 +13,11 @@ typedef struct
   GPtrArray *platforms;
   GPtrArray *problems;
   guint scans[GPU_MAX_BACKENDS]; /* for each back end, the serial of its last whole scan, or 0 */
+
+  /* Only a snapshot has these. */
+  GPtrArray *cards;
+  char *time;
+  char *host_name;
 } GpuContents;
 
 GpuContents *gpu_contents_new (void);
@@ -28,6 +33,8 @@ gpointer gpu_contents_get_platform (GpuDevice *device);
 
 /* Takes the contents. */
 GpuRegistry *gpu_registry_new_fixed (GpuContents *contents);
+
+gboolean gpu_registry_get_identify (GpuRegistry *self);
 
 GpuContents *gpu_registry_ref_contents (GpuRegistry *self);
 

@@ -1,5 +1,6 @@
 #include "gpu-registry-private.h"
 
+#include "gpu-card-private.h"
 #include "util/gpu-listing-private.h"
 #include "util/gpu-lock-private.h"
 
@@ -16,6 +17,8 @@ struct _GpuRegistry
 {
   GObject parent_instance;
   GpuContents *contents; /* under the lock */
+  GpuCardList *cards;    /* a snapshot's; the default registry has no use for it */
+  gboolean identify;
 };
 
 static void gpu_registry_list_model_init (GListModelInterface *iface);
@@ -100,6 +103,7 @@ gpu_registry_finalize (GObject *object)
   GpuRegistry *self = GPU_REGISTRY (object);
 
   gpu_contents_unref (self->contents);
+  g_object_unref (self->cards);
   G_OBJECT_CLASS (gpu_registry_parent_class)->finalize (object);
 }
 
@@ -121,6 +125,7 @@ static void
 gpu_registry_init (GpuRegistry *self)
 {
   self->contents = gpu_contents_new ();
+  self->cards = gpu_card_list_new_replayed (self->contents->cards);
 }
 
 GpuRegistry *
@@ -130,6 +135,9 @@ gpu_registry_new_fixed (GpuContents *contents)
 
   gpu_contents_unref (self->contents);
   self->contents = contents;
+  g_object_unref (self->cards);
+  self->cards = gpu_card_list_new_replayed (contents->cards);
+  self->identify = TRUE;
   return self;
 }
 
@@ -238,4 +246,49 @@ gpu_registry_list_problems (GpuRegistry *self)
 
   contents = gpu_registry_ref_contents (self);
   return gpu_listing_copy_objects (contents->problems);
+}
+
+/**
+ * gpu_registry_get_cards:
+ * @self: a registry
+ *
+ * Gets the cards that the registry's devices lead to: a snapshot's own, or for this machine
+ * [func@Gpu.CardList.get_default].
+ *
+ * Returns: (transfer none): the cards
+ *
+ * Since: 0.2
+ */
+GpuCardList *
+gpu_registry_get_cards (GpuRegistry *self)
+{
+  g_return_val_if_fail (GPU_IS_REGISTRY (self), NULL);
+
+  return self == gpu_registry_peek_default () ? gpu_card_list_get_default () : self->cards;
+}
+
+/**
+ * gpu_registry_set_identify:
+ * @self: a registry
+ * @identify: whether to tell which machine this is
+ *
+ * Sets whether the registry's snapshots hold the host's name and the cards' serial numbers.
+ *
+ * It starts off for this machine, since snapshots get pasted into bug reports. It starts on for a
+ * snapshot that was opened, which so keeps what its file had.
+ *
+ * Since: 0.2
+ */
+void
+gpu_registry_set_identify (GpuRegistry *self, gboolean identify)
+{
+  g_return_if_fail (GPU_IS_REGISTRY (self));
+
+  g_atomic_int_set (&self->identify, identify);
+}
+
+gboolean
+gpu_registry_get_identify (GpuRegistry *self)
+{
+  return g_atomic_int_get (&self->identify);
 }

@@ -4,6 +4,7 @@
 #error "Only <gpudev/gpudev.h> can be included directly."
 #endif
 
+#include <gpudev/gpu-card-list.h>
 #include <gpudev/gpu-device.h>
 #include <gpudev/gpu-problem.h>
 
@@ -28,6 +29,7 @@ GPU_PUBLIC GPtrArray *gpu_registry_list_devices (GpuRegistry *self, GpuApi apis,
 GPU_PUBLIC GPtrArray *gpu_registry_list_devices_for_card (GpuRegistry *self, GpuCard *card);
 GPU_PUBLIC GPtrArray *gpu_registry_list_platforms (GpuRegistry *self);
 GPU_PUBLIC GPtrArray *gpu_registry_list_problems (GpuRegistry *self);
+GPU_PUBLIC GpuCardList *gpu_registry_get_cards (GpuRegistry *self);
 
 GPU_PUBLIC GpuDevice *gpu_registry_find (GpuRegistry *self, const char *key, GError **error);
 GPU_PUBLIC GpuApi gpu_api_from_key (const char *key);
@@ -38,5 +40,6 @@ GPU_PUBLIC GpuRegistry *gpu_registry_new_from_snapshot (const char *filename, GE
 GPU_PUBLIC gboolean gpu_registry_save_snapshot (GpuRegistry *self, const char *filename,
                                                 GError **error);
 GPU_PUBLIC char *gpu_registry_to_json (GpuRegistry *self);
+GPU_PUBLIC void gpu_registry_set_identify (GpuRegistry *self, gboolean identify);
 
 G_END_DECLS
