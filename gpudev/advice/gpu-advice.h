@@ -4,10 +4,16 @@
 #error "Only <gpudev/gpudev.h> can be included directly."
 #endif
 
-#include <gpudev/gpu-card.h>
+#include <gpudev/gpu-monitor.h>
+#include <gpudev/gpu-registry.h>
 
 G_BEGIN_DECLS
 
 /* What follows from the facts and readings. */
+
+GPU_PUBLIC GPtrArray *gpu_monitor_list_findings (GpuMonitor *self);
+
+GPU_PUBLIC GpuDistance gpu_card_get_distance (GpuCard *self, GpuCard *other);
+GPU_PUBLIC guint gpu_card_count_direct_links (GpuCard *self, GpuCard *other);
 
 G_END_DECLS
