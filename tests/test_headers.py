@@ -16,6 +16,7 @@ MEMBERS = {member.constant: member.value for enum in ENUMS.values() for member i
 
 def find(header):
     folders = [*os.environ.get("CPATH", "").split(":"), "/usr/local/cuda/include", "/usr/include"]
+    folders += map(str, ROOT.glob("_build-tools/nvml/targets/*/include"))
     for path in (Path(folder, header) for folder in folders if folder):
         if path.exists():
             return path
@@ -43,7 +44,7 @@ def constants_of(header, prefix):
 
 def shape(parameters):
     """Each parameter as the ABI has it: a pointer, a 64-bit integer or an int."""
-    return ["*" if re.search(r"\*|gpointer|nvmlDevice_t", p) else "8" if "long long" in p else "4"
+    return ["*" if re.search(r"\*|gpointer|nvml(Device|EventSet|GpmSample)_t", p) else "8" if "long long" in p else "4"
             for p in parameters.split(",") if p.strip() != "void"]
 
 
@@ -105,10 +106,13 @@ def test_opencl_headers():
 
 def test_nvml_h():
     header, private = find("nvml.h"), "sources/nvml/gpu-nvml-private.h"
-    checks = constants_of(header, "nvml")
+    checks = constants_of(header, "nvml") + constants_of(header, "NVML_")
     for name in re.findall(r"GPU_NVML_(\w+) = ", (ROOT / "gpudev" / private).read_text()):
-        theirs = name if re.match("SUCCESS|CLOCK|FI_", name) else f"ERROR_{name}"
-        checks.append(f"(int) GPU_NVML_{name} == NVML_{theirs}")
+        error = f"NVML_ERROR_{name}"
+        theirs = error if re.search(rf"\b{error}\b", header.read_text()) else f"NVML_{name}"
+        checks.append(f"(int) GPU_NVML_{name} == {theirs}")
+    for name in re.findall(r"GPU_NVML_EVENT_(\w+)", (ROOT / "gpudev" / private).read_text()):
+        checks.append(f"GPU_NVML_EVENT_{name} == nvmlEventType{name}")
     for ours, theirs, fields in [
             ("Memory1", "Memory", "total free used"),
             ("Memory2", "Memory_v2", "version total reserved free used"),
@@ -116,6 +120,10 @@ def test_nvml_h():
             ("Temperature", "Temperature", "sensor:sensorType temperature"),
             ("FanSpeed", "FanSpeedInfo", "fan speed"),
             ("FieldValue", "FieldValue", "field:fieldId type:valueType code:nvmlReturn value"),
+            ("PciInfo", "PciInfo", "domain bus device"),
+            ("Event", "EventData", "type:eventType data:eventData"),
+            ("GpmSupport", "GpmSupport", "supported:isSupportedDevice"),
+            ("GpmMetric", "GpmMetric", "id:metricId code:nvmlReturn value"),
             ("Process1", "ProcessInfo_v1", "pid memory:usedGpuMemory"),
             ("Process2", "ProcessInfo", "base.memory:usedGpuMemory"),
             ("ProcessSample", "ProcessUtilizationSample", "pid timestamp:timeStamp sm:smUtil")]:
@@ -123,6 +131,10 @@ def test_nvml_h():
         checks += [f"offsetof (GpuNvml{ours}, {field.split(':')[0]}) == "
                    f"offsetof (nvml{theirs}_t, {field.split(':')[-1]})" for field in fields.split()]
     compile_checks(header, private, checks + [
+        "sizeof (GpuNvmlGpmQuery) >= sizeof (nvmlGpmMetricsGet_t)",
+        *(f"offsetof (GpuNvmlGpmQuery, {ours}) == offsetof (nvmlGpmMetricsGet_t, {theirs})"
+          for ours, theirs in [("count", "numMetrics"), ("earlier", "sample1"),
+                               ("later", "sample2"), ("metrics", "metrics")]),
         "GPU_NVML_VERSION (GpuNvmlMemory2, 2) == nvmlMemory_v2",
         "GPU_NVML_VERSION (GpuNvmlTemperature, 1) == nvmlTemperature_v1",
         "GPU_NVML_VERSION (GpuNvmlFanSpeed, 1) == nvmlFanSpeedInfo_v1"])
