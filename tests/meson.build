@@ -19,7 +19,7 @@ subdir('c')
 suites = {'library': ['c']}
 if sanitizer != 'thread'
   suites = {'library': ['c', 'loading', 'readings', 'metrics', 'answers', 'identity', 'cli',
-                        'snapshots', 'saving', 'vulkan', 'sleep', 'drivers', 'clients',
+                        'snapshots', 'saving', 'vulkan', 'sleep', 'node_readings', 'drivers', 'clients',
                         'random_trees', 'cards']}
 endif
 if sanitizer == 'none'
