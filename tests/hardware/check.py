@@ -1,14 +1,16 @@
 """Holds gpudev against NVIDIA's own tools, on a machine with an NVIDIA GPU. It only reads.
 
-Run it with a Python that has cuda.bindings and PyTorch, with gpudev, clinfo, vulkaninfo and
+Run it with a Python that has cuda.bindings, pynvml and PyTorch, with gpudev, clinfo, vulkaninfo and
 nvidia-smi on PATH. GI_PYTHON names a Python that has PyGObject.
 """
 
 import json
 import os
+import re
 import subprocess
 import sys
 import time
+from fnmatch import fnmatchcase
 from pathlib import Path
 
 from cuda.bindings import driver
@@ -193,6 +195,13 @@ def check_monitor_follows_a_load(device):
         monitor.terminate()
 
 
+def check_the_manual_names_each_field():
+    named = re.findall(r"`([\w.]+\*?)`", (HERE.parents[1] / "docs/from-nvidia.md").read_text())
+    fields = re.findall(r'^"([a-z][\w.]+)"', run("nvidia-smi", "--help-query-gpu"), re.M)
+    lacking = [field for field in fields if not any(fnmatchcase(field, name) for name in named)]
+    check(f"the manual has each of {len(fields)} fields", len(fields) > 100 and not lacking, lacking)
+
+
 def main():
     text = run("gpudev", "--json")
     snapshot = json.loads(text)
@@ -203,11 +212,15 @@ def main():
     count, wrong = clinfo.compare(run("clinfo", "--raw"), snapshot)
     check(f"{count} values equal clinfo's", not wrong, wrong)
     check_vulkan(snapshot, device)
+    check_the_manual_names_each_field()
 
     time.sleep(2)
     check_readings("idle", device)
     check("handles, cards and fork", subprocess.run(
         [os.environ.get("GI_PYTHON", "/usr/bin/python3"), HERE / "in_process.py"]).returncode == 0)
+    check("facts, the profile, traffic, energy, health and events", subprocess.run(
+        [os.environ.get("GI_PYTHON", "/usr/bin/python3"), HERE / "node.py", sys.executable,
+         device["pci-address"]]).returncode == 0)
     check_monitor_follows_a_load(device)
     check_under_load(device)
     check_cuda(device)
