@@ -11,7 +11,7 @@ import sys
 import pytest
 
 from machine import BUILD, INTEL, ROOT, Card, lacks_vala, write
-from tables import ENUMS
+from tables import ENUMS, TABLES
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 OTHER = "ffeeddcc-bbaa-9988-7766-554433221100"
@@ -55,6 +55,13 @@ def test_links_lead_somewhere():
     for page in PAGES:
         for target in re.findall(r"\]\((?!https:)([^)#]+)", page.read_text()):
             assert (page.parent / target).exists(), (page, target)
+
+
+def test_the_names_that_stand_for_nvidias_are_ours():
+    ours = {row.name for table in TABLES.values() for row in table.rows}
+    text = (ROOT / "docs/from-nvidia.md").read_text().split("## Facts")[1]
+    named = re.findall(r"`(.+?)`", "".join(re.findall(r"^\|(.*?)\|", text, re.M)))
+    assert len(named) > 60 and set(named) <= ours
 
 
 def test_each_problem_code_has_its_section():
