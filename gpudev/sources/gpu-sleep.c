@@ -1,7 +1,5 @@
 #include "gpu-sleep-private.h"
 
-#include <string.h>
-
 #include "gpu-holders-private.h"
 #include "gpu-rates-private.h"
 #include "gpu-source-private.h"
@@ -65,25 +63,9 @@ gpu_sleep_policy_reset (GpuSleepPolicy *self)
 static gboolean
 drives_display (const GpuFoundCard *card)
 {
-  const char *primary = gpu_record_get_pointer (card->record, GPU_CARD_ROW_PRIMARY_NODE);
-  g_autofree char *prefix = NULL;
-  g_autoptr (GPtrArray) connectors = NULL;
+  gboolean in_use;
 
-  if (primary == NULL)
-    return FALSE;
-
-  /* Not "status", which probes the connector. */
-  prefix = g_strconcat (strrchr (primary, '/') + 1, "-", NULL);
-  connectors = gpu_sysfs_list ("/sys/class/drm", prefix);
-  for (guint i = 0; i < connectors->len; i++)
-    {
-      g_autofree char *file = g_strconcat (connectors->pdata[i], "/enabled", NULL);
-      char buffer[GPU_SYSFS_MAX];
-
-      if (g_strcmp0 (gpu_sysfs_read ("/sys/class/drm", file, buffer), "enabled") == 0)
-        return TRUE;
-    }
-  return FALSE;
+  return gpu_found_card_read_display (card, &in_use) && in_use;
 }
 
 /* How long the card needs to fall asleep; 0 if it is not going to. */

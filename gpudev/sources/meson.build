@@ -4,8 +4,8 @@ reader_sources += files(
   'drm/gpu-drm-amd.c', 'drm/gpu-drm-clients.c', 'drm/gpu-drm-intel.c', 'drm/gpu-drm-nouveau.c',
   'drm/gpu-drm-owner.c', 'drm/gpu-drm-soc.c', 'drm/gpu-drm-source.c', 'drm/gpu-fdinfo.c',
   'hwmon/gpu-hwmon.c',
-  'pci/gpu-card-kind.c', 'pci/gpu-card-link.c', 'pci/gpu-card-names.c', 'pci/gpu-card-nodes.c',
-  'pci/gpu-card-sysfs.c', 'pci/gpu-pci-source.c',
+  'pci/gpu-card-display.c', 'pci/gpu-card-kind.c', 'pci/gpu-card-link.c', 'pci/gpu-card-names.c',
+  'pci/gpu-card-nodes.c', 'pci/gpu-card-place.c', 'pci/gpu-card-sysfs.c', 'pci/gpu-pci-source.c',
 )
 subdir('nvml')
 

@@ -135,6 +135,18 @@ read_amds_level (GpuFoundCard *card)
     }
 }
 
+/* A card on the root bus has a host bridge above it, which has no such file. */
+static void
+read_slot (GpuRecord *record, const char *folder)
+{
+  g_autofree char *real = realpath (folder, NULL);
+  g_autofree char *port = real != NULL ? g_path_get_dirname (real) : NULL;
+  gint64 width;
+
+  if (gpu_sysfs_read_bounded (port, "max_link_width", 1, MAX_WIDTH, &width))
+    gpu_record_set_uint (record, ROW (SLOT_LINK_WIDTH), width);
+}
+
 void
 gpu_card_read_link (GpuFoundCard *card)
 {
@@ -154,4 +166,6 @@ gpu_card_read_link (GpuFoundCard *card)
              ROW (LINK_WIDTH));
   read_link (card->record, folder, "max_link_speed", ROW (MAX_LINK_SPEED), "max_link_width",
              ROW (MAX_LINK_WIDTH));
+  if (gpu_record_has (card->record, ROW (MAX_LINK_WIDTH)))
+    read_slot (card->record, folder);
 }

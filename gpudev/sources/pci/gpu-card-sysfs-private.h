@@ -28,5 +28,6 @@ gboolean gpu_found_card_is_suspended (const GpuFoundCard *self);
 /* GPU_CARD_KIND_UNKNOWN where it can't be told. */
 GpuCardKind gpu_found_card_find_kind (const GpuFoundCard *self);
 
-/* Returns FALSE where sysfs does not say. */
+/* These return FALSE where sysfs does not say. */
+gboolean gpu_found_card_read_display (const GpuFoundCard *self, gboolean *in_use);
 gboolean gpu_card_read_power_state (const char *folder, GpuPowerState *state);

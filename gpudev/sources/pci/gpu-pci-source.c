@@ -7,22 +7,39 @@
 
 #define ROW(name) GPU_CARD_ROW_##name
 
+/* A board that names no maker has 0 for both. */
+static void
+read_subsystem (GpuFoundCard *card)
+{
+  gint64 number;
+
+  if (!gpu_sysfs_read_bounded (card->folder, "subsystem_vendor", 1, 0xfffe, &number))
+    return;
+
+  gpu_record_set_uint (card->record, ROW (SUBSYSTEM_VENDOR_ID), number);
+  if (gpu_sysfs_read_bounded (card->folder, "subsystem_device", 0, 0xffff, &number))
+    gpu_record_set_uint (card->record, ROW (SUBSYSTEM_DEVICE_ID), number);
+}
+
 static void
 read_facts (GpuFoundCard *card)
 {
   GpuCardKind kind = gpu_found_card_find_kind (card);
+  gboolean in_use;
   gint64 number;
 
   if (kind != GPU_CARD_KIND_UNKNOWN)
     gpu_record_set_uint (card->record, ROW (KIND), kind);
   gpu_card_read_names (card);
+  if (gpu_found_card_read_display (card, &in_use))
+    gpu_record_set_uint (card->record, ROW (DRIVES_DISPLAY), in_use);
   if (!gpu_record_has (card->record, ROW (PCI_ADDRESS)))
     return;
 
   if (gpu_sysfs_read_bounded (card->folder, "boot_vga", 0, 1, &number))
     gpu_record_set_uint (card->record, ROW (BOOT_VGA), number);
-  if (gpu_sysfs_read_bounded (card->folder, "numa_node", 0, G_MAXINT, &number))
-    gpu_record_set_int (card->record, ROW (NUMA_NODE), number);
+  read_subsystem (card);
+  gpu_card_read_place (card);
   if (!gpu_found_card_is_suspended (card))
     gpu_card_read_link (card);
 }
