@@ -16,4 +16,7 @@ GPU_PUBLIC GPtrArray *gpu_monitor_list_findings (GpuMonitor *self);
 GPU_PUBLIC GpuDistance gpu_card_get_distance (GpuCard *self, GpuCard *other);
 GPU_PUBLIC guint gpu_card_count_direct_links (GpuCard *self, GpuCard *other);
 
+GPU_PUBLIC GPtrArray *gpu_registry_pick (GpuRegistry *self, guint n,
+                                         const char *const *requirements, GError **error);
+
 G_END_DECLS

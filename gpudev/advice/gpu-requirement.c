@@ -1,0 +1,263 @@
+#include "gpu-requirement-private.h"
+
+#include <gio/gio.h>
+#include <string.h>
+
+#include "gpu-units-private.h"
+#include "record/gpu-format-private.h"
+#include "util/gpu-text-private.h"
+
+#define OPERATOR_CHARACTERS "<>=!"
+
+/* How a value stands to the one that is asked for. */
+typedef enum
+{
+  LESS = 1 << 0,
+  EQUAL = 1 << 1,
+  GREATER = 1 << 2,
+  DIFFERENT = 1 << 3, /* and neither less nor greater */
+} Order;
+
+static const struct
+{
+  const char *text;
+  guint accepts;
+} operators[] = {
+  { "=", EQUAL },
+  { "==", EQUAL },
+  { "!=", LESS | GREATER | DIFFERENT },
+  { "<", LESS },
+  { "<=", LESS | EQUAL },
+  { ">", GREATER },
+  { ">=", GREATER | EQUAL },
+};
+
+struct _GpuRequirement
+{
+  char *text; /* as it was given, made safe to print */
+  const GpuTable *table;
+  guint row;
+  guint accepts; /* a set of Order */
+  char *value;
+  double number; /* the value of a number, a boolean, or a member of an enumeration or of flags */
+};
+
+/* Versions */
+
+static gboolean
+is_version (const char *text)
+{
+  return g_regex_match_simple ("^[0-9]+(\\.[0-9]+)*$", text, G_REGEX_DOLLAR_ENDONLY, 0);
+}
+
+/* Past its end, a version goes on with zeros. */
+static guint64
+take_part (const char **version)
+{
+  char *end;
+  guint64 part = g_ascii_strtoull (*version, &end, 10);
+
+  *version = *end == '.' ? end + 1 : end;
+  return part;
+}
+
+static Order
+compare_texts (const char *has, const char *wanted)
+{
+  if (!is_version (has) || !is_version (wanted))
+    return g_str_equal (has, wanted) ? EQUAL : DIFFERENT;
+
+  while (*has != '\0' || *wanted != '\0')
+    {
+      guint64 a = take_part (&has), b = take_part (&wanted);
+
+      if (a != b)
+        return a < b ? LESS : GREATER;
+    }
+  return EQUAL;
+}
+
+/* Parsing. Each step returns NULL, or else what is wrong. */
+
+/* The groups that need a flag other than basic and health. */
+static gboolean
+is_sampled (const GpuRow *row)
+{
+  static const char *const others[] = { "Energy", "Traffic", "Profile", "Processes", NULL };
+
+  return !g_strv_contains (others, row->group);
+}
+
+static char *
+parse_name (GpuRequirement *self, const char *name, const GpuTable *device_table)
+{
+  GpuNearest nearest = GPU_NEAREST_INIT (name);
+  int row;
+
+  self->table = gpu_table_lookup (device_table, name) >= 0 ? device_table : &gpu_monitor_table;
+  row = gpu_table_lookup (self->table, name);
+  if (row >= 0)
+    {
+      self->row = row;
+      return self->table == device_table || is_sampled (&self->table->rows[row])
+                 ? NULL
+                 : g_strdup_printf ("“%s” is not a basic reading", name);
+    }
+
+  for (guint i = 0; i < gpu_monitor_table.n_rows; i++)
+    if (is_sampled (&gpu_monitor_table.rows[i]))
+      gpu_nearest_offer (&nearest, gpu_monitor_table.rows[i].name);
+  gpu_nearest_offer (&nearest, gpu_table_suggest (device_table, name));
+  return g_strdup_printf ("there is no attribute or reading “%s”; the nearest is “%s”", name,
+                          nearest.best);
+}
+
+static char *
+parse_operator (GpuRequirement *self, const char *text)
+{
+  for (guint i = 0; i < G_N_ELEMENTS (operators); i++)
+    if (g_str_equal (operators[i].text, text))
+      {
+        self->accepts = operators[i].accepts;
+        return NULL;
+      }
+  return g_strdup_printf ("“%s” is not one of =, !=, <, <=, > and >=", text);
+}
+
+static char *
+parse_member (GpuRequirement *self, const GFlagsValue *members)
+{
+  GpuNearest nearest = GPU_NEAREST_INIT (self->value);
+
+  for (; members->value_nick != NULL; members++)
+    {
+      self->number = members->value;
+      if (g_str_equal (members->value_nick, self->value))
+        return NULL;
+      gpu_nearest_offer (&nearest, members->value_nick);
+    }
+  return g_strdup_printf ("there is no value “%s”; the nearest is “%s”", self->value, nearest.best);
+}
+
+static char *
+parse_value (GpuRequirement *self)
+{
+  static const GFlagsValue booleans[] = { { TRUE, NULL, "true" }, { FALSE, NULL, "false" }, { 0 } };
+  const GpuRow *row = &self->table->rows[self->row];
+  gboolean orders = self->accepts != EQUAL && (self->accepts & DIFFERENT) == 0;
+
+  if (row->kind == GPU_KIND_STRING || row->type == GPU_VALUE_VERSION)
+    return orders && !is_version (self->value)
+               ? g_strdup_printf ("“%s” is not a version, so only = and != apply", self->value)
+               : NULL;
+
+  switch (row->kind)
+    {
+    case GPU_KIND_INT:
+    case GPU_KIND_UINT:
+    case GPU_KIND_UINT64:
+    case GPU_KIND_DOUBLE:
+      return gpu_units_parse (self->value, row->unit, &self->number);
+    case GPU_KIND_VARIANT:
+    case GPU_KIND_OBJECT:
+      return g_strdup_printf ("“%s” can't be compared", row->name);
+    default:
+      if (orders)
+        return g_strdup_printf ("“%s” has no order, so only = and != apply", row->name);
+      if (row->kind == GPU_KIND_STRV)
+        return NULL;
+      return parse_member (self, row->kind == GPU_KIND_BOOLEAN ? booleans : row->values);
+    }
+}
+
+static char *
+parse (GpuRequirement *self, const char *text, const GpuTable *device_table)
+{
+  gsize name_length = strcspn (text, OPERATOR_CHARACTERS);
+  gsize sign_length = strspn (text + name_length, OPERATOR_CHARACTERS);
+  g_autofree char *name = g_strstrip (g_strndup (text, name_length));
+  g_autofree char *sign = g_strndup (text + name_length, sign_length);
+
+  self->value = g_strstrip (g_strdup (text + name_length + sign_length));
+  if (*name == '\0' || *self->value == '\0')
+    return g_strdup ("write NAME OP VALUE, such as 'memory-free>=40GiB', with quotes in a shell");
+  return parse_name (self, name, device_table) ?: parse_operator (self, sign) ?: parse_value (self);
+}
+
+GpuRequirement *
+gpu_requirement_parse (const char *text, const GpuTable *device_table, GError **error)
+{
+  g_autoptr (GpuRequirement) self = g_new0 (GpuRequirement, 1);
+  g_autofree char *valid = g_utf8_make_valid (text, -1);
+  g_autofree char *mistake = parse (self, valid, device_table);
+  g_autofree char *escaped = NULL;
+
+  self->text = gpu_text_escape (valid);
+  if (mistake == NULL)
+    return g_steal_pointer (&self);
+
+  escaped = gpu_text_escape (mistake);
+  g_set_error (error, G_IO_ERROR, G_IO_ERROR_INVALID_ARGUMENT, "In the requirement “%s”, %s",
+               self->text, escaped);
+  return NULL;
+}
+
+void
+gpu_requirement_free (GpuRequirement *self)
+{
+  g_free (self->text);
+  g_free (self->value);
+  g_free (self);
+}
+
+/* Checking */
+
+static Order
+compare_numbers (double has, double wanted)
+{
+  return has < wanted ? LESS : has > wanted ? GREATER : EQUAL;
+}
+
+static Order
+compare (const GpuRequirement *self, const GpuRow *row, GpuValue value)
+{
+  if (row->type == GPU_VALUE_VERSION)
+    {
+      g_autofree char *version = gpu_format_value (row, value, GPU_STYLE_BARE);
+
+      return compare_texts (version, self->value);
+    }
+
+  switch (row->kind)
+    {
+    case GPU_KIND_STRING:
+      return compare_texts (value.p, self->value);
+    case GPU_KIND_STRV:
+      return g_strv_contains (value.p, self->value) ? EQUAL : DIFFERENT;
+    case GPU_KIND_FLAGS:
+      return (value.u & (guint64) self->number) != 0 ? EQUAL : DIFFERENT;
+    case GPU_KIND_DOUBLE:
+      return compare_numbers (value.d, self->number);
+    case GPU_KIND_INT:
+      return compare_numbers ((double) value.i, self->number);
+    default:
+      return compare_numbers ((double) value.u, self->number);
+    }
+}
+
+char *
+gpu_requirement_check (const GpuRequirement *self, const GpuRecord *device,
+                       const GpuRecord *reading)
+{
+  g_auto (GpuHeldCell) held =
+      gpu_record_hold (self->table == &gpu_monitor_table ? reading : device, self->row);
+  gboolean present = held.cell.state == GPU_CELL_PRESENT;
+  g_autofree char *value = NULL;
+
+  if (present && (compare (self, held.row, held.cell.value) & self->accepts) != 0)
+    return NULL;
+
+  value = present ? gpu_format_value (held.row, held.cell.value, GPU_STYLE_READABLE) : NULL;
+  return g_strdup_printf ("%s is %s, which does not meet “%s”", held.row->name, value ?: "missing",
+                          self->text);
+}

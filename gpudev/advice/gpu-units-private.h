@@ -1,0 +1,7 @@
+#pragma once
+
+#include <glib.h>
+
+/* Reads a number with an optional unit, such as "40GiB", as a number of @unit, which is a row's and
+ * may be NULL. Returns NULL, or else what is wrong with the text. */
+char *gpu_units_parse (const char *text, const char *unit, double *number);

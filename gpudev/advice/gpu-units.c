@@ -1,0 +1,91 @@
+#include "gpu-units-private.h"
+
+#include <math.h>
+
+#include "util/gpu-text-private.h"
+
+typedef struct
+{
+  const char *name;
+  const char *quantity; /* units of one quantity convert into each other */
+  double size;
+} Unit;
+
+static const Unit units[] = {
+  { "bytes", "B", 1 },
+  { "B", "B", 1 },
+  { "KiB", "B", 0x1p10 },
+  { "MiB", "B", 0x1p20 },
+  { "GiB", "B", 0x1p30 },
+  { "TiB", "B", 0x1p40 },
+  { "kB", "B", 1e3 },
+  { "MB", "B", 1e6 },
+  { "GB", "B", 1e9 },
+  { "TB", "B", 1e12 },
+  { "bytes/s", "B/s", 1 },
+  { "GiB/s", "B/s", 0x1p30 },
+  { "TiB/s", "B/s", 0x1p40 },
+  { "MB/s", "B/s", 1e6 },
+  { "GB/s", "B/s", 1e9 },
+  { "TB/s", "B/s", 1e12 },
+  { "Hz", "Hz", 1 },
+  { "kHz", "Hz", 1e3 },
+  { "MHz", "Hz", 1e6 },
+  { "GHz", "Hz", 1e9 },
+  { "FLOP/s", "FLOP/s", 1 },
+  { "GFLOP/s", "FLOP/s", 1e9 },
+  { "TFLOP/s", "FLOP/s", 1e12 },
+  { "W", "W", 1 },
+  { "kW", "W", 1e3 },
+  { "°C", "°C", 1 },
+  { "C", "°C", 1 },
+};
+
+/* One that is not listed converts into no other. */
+static Unit
+find_unit (const char *name)
+{
+  for (guint i = 0; i < G_N_ELEMENTS (units); i++)
+    if (g_str_equal (units[i].name, name))
+      return units[i];
+  return (Unit){ name, name, 1 };
+}
+
+static const char *
+suggest_unit (const char *name, Unit own)
+{
+  GpuNearest nearest = GPU_NEAREST_INIT (name);
+
+  gpu_nearest_offer (&nearest, own.name);
+  for (guint i = 0; i < G_N_ELEMENTS (units); i++)
+    if (g_str_equal (units[i].quantity, own.quantity))
+      gpu_nearest_offer (&nearest, units[i].name);
+  return nearest.best;
+}
+
+char *
+gpu_units_parse (const char *text, const char *unit, double *number)
+{
+  Unit given, own;
+  char *suffix;
+
+  *number = g_ascii_strtod (text, &suffix);
+  if (suffix == text || !isfinite (*number))
+    return g_strdup_printf ("“%s” is not a number", text);
+
+  while (*suffix == ' ')
+    suffix++;
+  if (*suffix == '\0')
+    return NULL;
+  if (unit == NULL)
+    return g_strdup_printf ("the attribute has no unit, so leave out “%s”", suffix);
+
+  given = find_unit (suffix);
+  own = find_unit (unit);
+  if (!g_str_equal (given.quantity, own.quantity))
+    return g_strdup_printf ("“%s” is not a unit of the attribute; the nearest is “%s”", suffix,
+                            suggest_unit (suffix, own));
+
+  *number = *number * given.size / own.size;
+  return NULL;
+}
