@@ -1,0 +1,255 @@
+/* The commands that give answers: check, pick and topology. */
+
+#include "cli.h"
+
+#define CLI_FAULT 3
+
+static void
+print_finding (gpointer finding)
+{
+  g_autofree char *card = cli_format (finding, "card");
+  g_autofree char *severity = gpu_attributes_query_text (finding, "severity", NULL);
+  g_autofree char *code = gpu_attributes_query_text (finding, "code", NULL);
+  g_autofree char *message = cli_format (finding, "message");
+
+  cli_print ("%s: ", card);
+  cli_print_styled (gpu_finding_get_severity (finding) == GPU_SEVERITY_FAULT ? CLI_RED : CLI_YELLOW,
+                    "%s: %s", severity, code);
+  cli_print ("\n  %s\n", message);
+}
+
+/* A card that could not be read has no finding, and that is no proof of its health. */
+static void
+print_unread (const GPtrArray *monitors)
+{
+  for (guint i = 0; i < monitors->len; i++)
+    {
+      GpuMonitor *monitor = monitors->pdata[i];
+      GpuMonitorState state = gpu_monitor_get_state (monitor);
+      GpuProblem *problem = gpu_monitor_get_problem (monitor);
+      GpuCard *card = gpu_monitor_get_card (monitor);
+      g_autoptr (GPtrArray) findings = gpu_monitor_list_findings (monitor);
+      g_autofree char *id = cli_format (card, "id");
+      g_autofree char *why = problem != NULL ? cli_format (problem, "message") : NULL;
+
+      if (state != GPU_MONITOR_STATE_ACTIVE && findings->len == 0
+          && gpu_card_get_kind (card) != GPU_CARD_KIND_DISPLAY_ONLY)
+        cli_print_styled (CLI_DIM, "%s was not checked: %s\n", id,
+                          why
+                              ?: (state == GPU_MONITOR_STATE_SUSPENDED ? "it is asleep."
+                                                                       : "it has no readings."));
+    }
+}
+
+int
+cli_check (const CliOptions *options, char **words)
+{
+  g_autoptr (GpuCardList) list = cli_open_cards (options);
+  g_autoptr (GPtrArray) findings = g_ptr_array_new_with_free_func (g_object_unref);
+  g_autoptr (GPtrArray) cards = NULL;
+  g_autoptr (GPtrArray) monitors = NULL;
+  guint active = 0;
+  int status = CLI_OK;
+
+  if (list == NULL)
+    return CLI_FAILED;
+
+  cards = gpu_card_list_list_cards (list);
+  monitors = cli_sample_cards (cards, GPU_READINGS_BASIC | GPU_READINGS_HEALTH);
+  for (guint i = 0; i < monitors->len; i++)
+    {
+      g_ptr_array_extend_and_steal (findings, gpu_monitor_list_findings (monitors->pdata[i]));
+      active += gpu_monitor_get_state (monitors->pdata[i]) == GPU_MONITOR_STATE_ACTIVE;
+    }
+
+  for (guint i = 0; i < findings->len; i++)
+    if (gpu_finding_get_severity (findings->pdata[i]) == GPU_SEVERITY_FAULT)
+      status = CLI_FAULT;
+
+  if (options->json)
+    {
+      cli_print_json_list ("", "findings", findings);
+      return status;
+    }
+
+  for (guint i = 0; i < findings->len; i++)
+    print_finding (findings->pdata[i]);
+  if (findings->len == 0 && active == 0)
+    cli_print ("There is no card that can be checked.\n");
+  else if (findings->len == 0)
+    cli_print ("Nothing was found wrong with %u card%s.\n", active, active == 1 ? "" : "s");
+  print_unread (monitors);
+  return status;
+}
+
+static GpuRegistry *
+open_registry (const CliOptions *options, GError **error)
+{
+  if (options->from != NULL)
+    return gpu_registry_new_from_snapshot (
+        g_str_equal (options->from, "-") ? "/dev/stdin" : options->from, error);
+
+  gpu_registry_scan (gpu_registry_peek_default (), GPU_API_CUDA);
+  return g_object_ref (gpu_registry_peek_default ());
+}
+
+/* Standard output stays empty, since a script takes that for the devices. */
+static int
+explain_too_few (GpuRegistry *registry, const GError *error)
+{
+  g_auto (GStrv) lines = g_strsplit (error->message, "\n", -1);
+  g_autoptr (GPtrArray) problems = gpu_registry_list_problems (registry);
+
+  for (GStrv line = lines; *line != NULL; line++)
+    cli_fail (CLI_FAILED, "%s", *line);
+  for (guint i = 0; i < problems->len; i++)
+    if (gpu_problem_get_api (problems->pdata[i]) == GPU_API_CUDA)
+      cli_fail (CLI_FAILED, "%s", gpu_problem_get_message (problems->pdata[i]));
+  return CLI_FAILED;
+}
+
+int
+cli_pick (const CliOptions *options, char **words)
+{
+  g_autoptr (GError) error = NULL;
+  g_autoptr (GpuRegistry) registry = open_registry (options, &error);
+  g_autoptr (GPtrArray) devices = NULL;
+
+  if (registry == NULL)
+    return cli_fail (CLI_FAILED, "%s", error->message);
+
+  devices = gpu_registry_pick (registry, options->count ?: 1, (const char *const *) words, &error);
+  if (g_error_matches (error, G_IO_ERROR, G_IO_ERROR_INVALID_ARGUMENT))
+    return cli_fail (CLI_USAGE, "%s", error->message);
+  if (devices == NULL)
+    return explain_too_few (registry, error);
+
+  if (options->json)
+    cli_print_json_list ("", "devices", devices);
+  else
+    for (guint i = 0; i < devices->len; i++)
+      {
+        g_autofree char *id = gpu_attributes_query_text (devices->pdata[i], "visible-id", NULL);
+
+        cli_print ("%s%c", id, i + 1 < devices->len ? ',' : '\n');
+      }
+  return CLI_OK;
+}
+
+static const struct
+{
+  const char *sign, *meaning;
+} distances[] = {
+  [GPU_DISTANCE_SAME_CARD] = { "X", "the card itself" },
+  [GPU_DISTANCE_SAME_SWITCH] = { "PIX", "through at most one PCI Express switch" },
+  [GPU_DISTANCE_SWITCHES] = { "PXB", "through several switches, and no host bridge" },
+  [GPU_DISTANCE_HOST_BRIDGE] = { "PHB", "through a host bridge" },
+  [GPU_DISTANCE_NUMA_NODE] = { "NODE", "between the host bridges of one NUMA node" },
+  [GPU_DISTANCE_SYSTEM] = { "SYS", "between NUMA nodes" },
+  [GPU_DISTANCE_UNKNOWN] = { "?", "not known" },
+};
+
+static const char *
+get_link_sign (GpuCard *card)
+{
+  return gpu_card_get_vendor_id (card) == 0x1002 ? "XG" : "NV";
+}
+
+static void
+print_legend (guint distances_shown, const char *link_sign)
+{
+  CliTable *table = cli_table_new (NULL, 2);
+
+  if (link_sign != NULL)
+    {
+      cli_table_take (table, g_strconcat (link_sign, "#", NULL));
+      cli_table_take (table, g_strdup ("over # direct links, NVLink or XGMI"));
+    }
+  for (guint i = 0; i < G_N_ELEMENTS (distances); i++)
+    if (distances_shown & (1U << i))
+      {
+        cli_table_take (table, g_strdup (distances[i].sign));
+        cli_table_take (table, g_strdup (distances[i].meaning));
+      }
+  cli_print ("\n");
+  cli_table_print (table, "");
+}
+
+static void
+print_matrix (const GPtrArray *cards)
+{
+  g_autoptr (GString) headings = g_string_new ("#\tCARD");
+  const char *link_sign = NULL;
+  guint distances_shown = 0;
+  CliTable *table;
+
+  for (guint i = 0; i < cards->len; i++)
+    g_string_append_printf (headings, "\t%u", i);
+  table = cli_table_new (g_string_append (headings, "\tNUMA\tCPUS")->str, 0);
+
+  for (guint a = 0; a < cards->len; a++)
+    {
+      cli_table_take (table, g_strdup_printf ("%u", a));
+      cli_table_add_attributes (table, cards->pdata[a], "id");
+      for (guint b = 0; b < cards->len; b++)
+        {
+          guint links = gpu_card_count_direct_links (cards->pdata[a], cards->pdata[b]);
+          GpuDistance distance = gpu_card_get_distance (cards->pdata[a], cards->pdata[b]);
+
+          if (links > 0)
+            link_sign = get_link_sign (cards->pdata[a]);
+          else
+            distances_shown |= 1U << distance;
+          cli_table_take (table, links > 0 ? g_strdup_printf ("%s%u", link_sign, links)
+                                           : g_strdup (distances[distance].sign));
+        }
+      cli_table_add_attributes (table, cards->pdata[a], "numa-node local-cpus");
+    }
+  cli_table_print (table, "");
+  print_legend (distances_shown, link_sign);
+}
+
+static void
+print_pairs (const GPtrArray *cards)
+{
+  g_autoptr (GEnumClass) nicks = g_type_class_ref (GPU_TYPE_DISTANCE);
+
+  cli_print ("{\"pairs\":[");
+  for (guint a = 0; a < cards->len; a++)
+    for (guint b = a + 1; b < cards->len; b++)
+      {
+        g_autofree char *first = gpu_attributes_query_json (cards->pdata[a], "id", NULL);
+        g_autofree char *second = gpu_attributes_query_json (cards->pdata[b], "id", NULL);
+        GpuDistance distance = gpu_card_get_distance (cards->pdata[a], cards->pdata[b]);
+
+        cli_print ("%s{\"a\":%s,\"b\":%s,\"distance\":\"%s\",\"direct-links\":%u}",
+                   b > 1 ? "," : "", first, second,
+                   g_enum_get_value (nicks, (int) distance)->value_nick,
+                   gpu_card_count_direct_links (cards->pdata[a], cards->pdata[b]));
+      }
+  cli_print ("]}\n");
+}
+
+int
+cli_topology (const CliOptions *options, char **words)
+{
+  g_autoptr (GpuCardList) list = cli_open_cards (options);
+  g_autoptr (GPtrArray) cards = NULL;
+
+  if (list == NULL)
+    return CLI_FAILED;
+
+  gpu_card_list_scan (list);
+  cards = gpu_card_list_list_cards (list);
+  for (guint i = cards->len; i-- > 0;)
+    if (gpu_card_get_kind (cards->pdata[i]) == GPU_CARD_KIND_DISPLAY_ONLY)
+      g_ptr_array_remove_index (cards, i);
+
+  if (options->json)
+    print_pairs (cards);
+  else if (cards->len == 0)
+    cli_print ("There are no cards.\n");
+  else
+    print_matrix (cards);
+  return CLI_OK;
+}
