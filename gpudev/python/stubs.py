@@ -40,6 +40,8 @@ OVERRIDES = {
     "Monitor": {"card": "@property\n    def card(self) -> Card: ...",
                 "interval": "interval: float", "readings": "readings: Readings"},
     "Registry": {"scan": "def scan(self, apis: Api = ...) -> None: ...",
+                 "pick": "def pick(self, n: int = ..., requirements: Optional[Sequence[str]] = ...)"
+                         " -> builtins.list[CudaDevice]: ...",
                  "list_devices": "def list_devices(self, apis: Api = ..., types: DeviceType = ...)"
                                  " -> builtins.list[Device]: ..."},
 }

@@ -2,7 +2,7 @@
 
 import functools
 import weakref
-from typing import Any, Callable, Iterator, Optional
+from typing import Any, Callable, Iterable, Iterator, Optional
 
 import gi
 from gi.module import get_introspection_module
@@ -239,6 +239,7 @@ for _class in _classes:
         _class.from_handle = staticmethod(_interruptible(_class.from_handle))
 
 _scan = _interruptible(Gpu.Registry.scan)
+_pick = _interruptible(Gpu.Registry.pick)
 _list_devices = Gpu.Registry.list_devices
 
 
@@ -252,5 +253,13 @@ def _list_all(self: Any, apis: Any = Gpu.Api.ALL, types: Any = Gpu.DeviceType.AL
     return _list_devices(self, apis, types)
 
 
+def _pick_some(self: Any, n: int = 1, requirements: Optional[Iterable[str]] = None) -> Any:
+    """Picks CUDA devices that meet the requirements, such as ["memory-free>=40GiB"]."""
+    if isinstance(requirements, str):
+        requirements = [requirements]
+    return _pick(self, n, list(requirements or ()))
+
+
+Gpu.Registry.pick = _pick_some
 Gpu.Registry.scan = _scan_all
 Gpu.Registry.list_devices = _list_all
