@@ -42,5 +42,7 @@ GpuContents *gpu_registry_ref_contents (GpuRegistry *self);
 gboolean gpu_registry_swap_contents (GpuRegistry *self, GpuContents *expected,
                                      GpuContents *contents);
 
+#define GPU_SNAPSHOT_FORMAT 1
+
 /* A snapshot's bytes; @name is for the error. */
 GpuContents *gpu_snapshot_parse (const char *text, gsize length, const char *name, GError **error);

@@ -34,7 +34,7 @@ public_sources = files(
   'gpu-card-list.c', 'gpu-card-list-scan.c', 'gpu-device.c', 'gpu-event.c', 'gpu-finding.c',
   'gpu-device-memory.c', 'gpu-device-refresh.c', 'gpu-monitor.c', 'gpu-monitor-sample.c',
   'gpu-problem.c', 'gpu-process.c', 'gpu-registry.c', 'gpu-registry-find.c', 'gpu-registry-scan.c',
-  'snapshot/gpu-snapshot.c',
+  'snapshot/gpu-snapshot-read.c', 'snapshot/gpu-snapshot-write.c',
   'util/gpu-error.c', 'util/gpu-file.c', 'util/gpu-interrupt.c',
 )
 
