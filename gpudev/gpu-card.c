@@ -188,7 +188,7 @@ gpu_card_set_power_state (GpuCard *self, GpuPowerState state)
 {
   g_autoptr (GpuRecord) fresh = NULL;
 
-  if (!gpu_record_has (gpu_record_of (self), GPU_CARD_ROW_POWER_STATE)
+  if (self->folder == NULL || !gpu_record_has (gpu_record_of (self), GPU_CARD_ROW_POWER_STATE)
       || gpu_card_get_power_state (self) == state)
     return;
 

@@ -40,5 +40,8 @@ void gpu_device_update (GpuDevice *self, const GpuRecord *fresh, guint serial);
 /* Takes the N of the device's key from a record of it. */
 void gpu_device_set_listed_number (GpuDevice *self, const GpuRecord *record);
 
+/* For a device of a snapshot, which keeps its card alive. */
+void gpu_device_set_replayed_card (GpuDevice *self, GpuCard *card);
+
 /* Has each device look for its card again, after cards have come or gone. */
 void gpu_device_follow_cards (void);

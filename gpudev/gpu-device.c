@@ -183,11 +183,19 @@ gpu_device_set_listed_number (GpuDevice *self, const GpuRecord *record)
     g_atomic_int_set (&self->listed_number, (int) gpu_record_get_int (record, row));
 }
 
+void
+gpu_device_set_replayed_card (GpuDevice *self, GpuCard *card)
+{
+  self->card = card;
+  g_object_set_data_full (G_OBJECT (self), "gpu-replayed-card", g_object_ref (card),
+                          g_object_unref);
+}
+
 /**
  * gpu_device_get_card: (get-property card)
  * @self: a device
  *
- * Gets the physical GPU that the device is on. A device from a snapshot has none.
+ * Gets the physical GPU that the device is on. A snapshot's device has one of the snapshot's.
  *
  * Returns: (transfer none) (nullable): the card, or `NULL` where that is not certain
  */

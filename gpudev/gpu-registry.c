@@ -268,6 +268,28 @@ gpu_registry_get_cards (GpuRegistry *self)
 }
 
 /**
+ * gpu_registry_dup_time:
+ * @self: a registry
+ *
+ * Gets the time at which a snapshot was made.
+ *
+ * Returns: (transfer full) (nullable): the time; `NULL` for this machine's registry, and for a
+ *   snapshot from gpudev 0.1, which says nothing of cards either
+ *
+ * Since: 0.2
+ */
+GDateTime *
+gpu_registry_dup_time (GpuRegistry *self)
+{
+  g_autoptr (GpuContents) contents = NULL;
+
+  g_return_val_if_fail (GPU_IS_REGISTRY (self), NULL);
+
+  contents = gpu_registry_ref_contents (self);
+  return contents->time != NULL ? g_date_time_new_from_iso8601 (contents->time, NULL) : NULL;
+}
+
+/**
  * gpu_registry_set_identify:
  * @self: a registry
  * @identify: whether to tell which machine this is

@@ -40,6 +40,7 @@ GPU_PUBLIC GpuRegistry *gpu_registry_new_from_snapshot (const char *filename, GE
 GPU_PUBLIC gboolean gpu_registry_save_snapshot (GpuRegistry *self, const char *filename,
                                                 GError **error);
 GPU_PUBLIC char *gpu_registry_to_json (GpuRegistry *self);
+GPU_PUBLIC GDateTime *gpu_registry_dup_time (GpuRegistry *self);
 GPU_PUBLIC void gpu_registry_set_identify (GpuRegistry *self, gboolean identify);
 
 G_END_DECLS

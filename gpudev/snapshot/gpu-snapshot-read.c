@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "backends/gpu-backend-private.h"
+#include "gpu-card-private.h"
 #include "util/gpu-error-private.h"
 #include "record/gpu-json-private.h"
 #include "util/gpu-text-private.h"
@@ -18,6 +19,7 @@ typedef struct
   GpuContents *contents;
   GHashTable *platforms; /* by their keys, which are all of their values as text */
   GHashTable *device_ids;
+  GHashTable *cards; /* by their ids */
 } Loader;
 
 typedef gboolean (*ItemFunc) (Loader *loader, json_object *json, const char *place, GError **error);
@@ -107,6 +109,25 @@ load_own_platform (Loader *loader, const GpuBackend *backend, json_object *devic
 }
 
 static gboolean
+load_own_card (Loader *loader, json_object *json, GpuDevice *device, const char *place,
+               GError **error)
+{
+  json_object *id = json_object_object_get (json, "card");
+  GpuCard *card = NULL;
+
+  if (id == NULL)
+    return TRUE;
+
+  if (json_object_is_type (id, json_type_string))
+    card = g_hash_table_lookup (loader->cards, json_object_get_string (id));
+  if (card == NULL)
+    return gpu_json_fail (id, place, "card", "the id of one of the snapshot's cards", error);
+
+  gpu_device_set_replayed_card (device, card);
+  return TRUE;
+}
+
+static gboolean
 load_device (Loader *loader, json_object *json, const char *place, GError **error)
 {
   g_autoptr (GpuRecord) record = NULL;
@@ -143,24 +164,116 @@ load_device (Loader *loader, json_object *json, const char *place, GError **erro
   device = gpu_record_object_new (g_steal_pointer (&record));
   gpu_device_set_listed_number (device, gpu_record_of (device));
   g_ptr_array_add (loader->contents->devices, device);
-  return TRUE;
+  return load_own_card (loader, json, device, place, error);
 }
 
-static gboolean
-load_problem (Loader *loader, json_object *json, const char *place, GError **error)
+static GpuRecord *
+read_problem (json_object *json, const char *place, GError **error)
 {
   const char *all = gpu_row_get_nick (&gpu_problem_table.rows[GPU_PROBLEM_ROW_API], GPU_API_ALL);
   const char *nick = get_api_nick (json);
-  GpuRecord *record;
 
   /* The message of a later API's problem is still worth reading. */
   if (nick != NULL && !g_str_equal (nick, all) && find_backend (nick) == NULL)
     json_object_object_del (json, "api");
 
-  record = gpu_json_to_record (json, &gpu_problem_table, place, error);
+  return gpu_json_to_record (json, &gpu_problem_table, place, error);
+}
+
+static gboolean
+load_problem (Loader *loader, json_object *json, const char *place, GError **error)
+{
+  GpuRecord *record = read_problem (json, place, error);
+
   if (record != NULL)
     g_ptr_array_add (loader->contents->problems, gpu_record_object_new (record));
   return record != NULL;
+}
+
+/* A card that was not read gets a reading with nothing in it, so that its monitors still tick. */
+static GpuReading *
+read_reading (json_object *card, const char *card_place, GError **error)
+{
+  g_autoptr (GpuReading) reading = gpu_reading_new (GPU_MONITOR_STATE_UNKNOWN);
+  g_autofree char *place = g_strconcat (card_place, ".reading", NULL);
+  g_autofree char *problem_place = g_strconcat (place, ".problem", NULL);
+  json_object *json = json_object_object_get (card, "reading");
+  json_object *problem = json_object_object_get (json, "problem");
+
+  gpu_record_free (reading->record);
+  reading->record = json != NULL ? gpu_json_to_record (json, &gpu_monitor_table, place, error)
+                                 : gpu_record_new (&gpu_monitor_table);
+  if (reading->record == NULL)
+    return NULL;
+
+  if (json != NULL && !gpu_record_has (reading->record, GPU_MONITOR_ROW_STATE))
+    {
+      gpu_json_fail (NULL, place, "state", "a name", error);
+      return NULL;
+    }
+
+  /* A snapshot lists no process, whatever it claims. */
+  gpu_record_set_missing (reading->record, GPU_MONITOR_ROW_PROCESSES_COMPLETE, GPU_CELL_MISSING, 0);
+  if (problem != NULL && (reading->problem = read_problem (problem, problem_place, error)) == NULL)
+    return NULL;
+  return g_steal_pointer (&reading);
+}
+
+static gboolean
+load_card (Loader *loader, json_object *json, const char *place, GError **error)
+{
+  g_autoptr (GpuRecord) record = gpu_json_to_record (json, &gpu_card_table, place, error);
+  GpuReading *reading;
+  GpuCard *card;
+  char *id;
+
+  if (record == NULL)
+    return FALSE;
+
+  id = gpu_record_get_pointer (record, GPU_CARD_ROW_ID);
+  if (id == NULL || g_hash_table_contains (loader->cards, id))
+    return gpu_json_fail (json_object_object_get (json, "id"), place, "id",
+                          "an id that no other card has", error);
+
+  reading = read_reading (json, place, error);
+  if (reading == NULL)
+    return FALSE;
+
+  card = gpu_card_new_replayed (g_steal_pointer (&record), reading);
+  g_hash_table_insert (loader->cards, id, card);
+  g_ptr_array_add (loader->contents->cards, card);
+  return TRUE;
+}
+
+static gboolean
+load_text (json_object *root, const char *key, char **text, GError **error)
+{
+  json_object *json = json_object_object_get (root, key);
+
+  if (json == NULL)
+    return TRUE;
+  if (!json_object_is_type (json, json_type_string)
+      || !g_utf8_validate (json_object_get_string (json), json_object_get_string_len (json), NULL))
+    return gpu_json_fail (json, "", key, "a string of Unicode characters other than NUL", error);
+
+  *text = g_strdup (json_object_get_string (json));
+  return TRUE;
+}
+
+static gboolean
+load_time (json_object *root, char **text, GError **error)
+{
+  g_autoptr (GDateTime) time = NULL;
+
+  if (!load_text (root, "time", text, error))
+    return FALSE;
+  if (*text == NULL)
+    return TRUE;
+
+  time = g_date_time_new_from_iso8601 (*text, NULL);
+  return time != NULL
+         || gpu_json_fail (json_object_object_get (root, "time"), "", "time",
+                           "a time such as 2027-01-02T18:30:00Z", error);
 }
 
 static gboolean
@@ -218,9 +331,12 @@ gpu_snapshot_parse (const char *text, gsize length, const char *name, GError **e
   g_autoptr (GHashTable) platforms = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
   g_autoptr (GHashTable) ids = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
   g_autoptr (GpuContents) contents = gpu_contents_new ();
-  Loader loader = { contents, platforms, ids };
+  g_autoptr (GHashTable) cards = g_hash_table_new (g_str_hash, g_str_equal);
+  Loader loader = { contents, platforms, ids, cards };
 
-  if (root != NULL && check_format (root, error)
+  if (root != NULL && check_format (root, error) && load_time (root, &contents->time, error)
+      && load_text (root, "host-name", &contents->host_name, error)
+      && load_list (&loader, root, "cards", load_card, error)
       && load_list (&loader, root, "devices", load_device, error)
       && load_list (&loader, root, "empty-platforms", load_empty_platform, error)
       && load_list (&loader, root, "problems", load_problem, error))
@@ -273,8 +389,9 @@ read_file (const char *filename, GByteArray *bytes, GError **error)
  *
  * Opens a snapshot, with the classes and values that its machine had.
  *
- * Its devices have no handles and no cards. Keys from a later gpudev are ignored, and a device
- * of an API that this gpudev does not know is left out, with a problem.
+ * Its devices have no handles. They lead to the cards of [method@Gpu.Registry.get_cards], whose
+ * monitors show the saved reading. Keys from a later gpudev are ignored, and a device of an API
+ * that this gpudev does not know is left out, with a problem.
  *
  * Returns: (transfer full): a new registry
  */

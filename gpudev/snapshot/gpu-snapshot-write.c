@@ -2,6 +2,7 @@
 
 #include "gpu-registry-private.h"
 
+#include "gpu-card-private.h"
 #include "record/gpu-json-private.h"
 
 static json_object *
@@ -15,11 +16,99 @@ list_to_json (const GPtrArray *objects, GHashTable *left_out)
   return list;
 }
 
+/* NULL for a card that has not been read. */
+static json_object *
+reading_to_json (GpuCard *card)
+{
+  g_autoptr (GpuReading) reading = gpu_card_dup_reading (card);
+  json_object *json;
+
+  if (reading == NULL || !gpu_record_has (reading->record, GPU_MONITOR_ROW_STATE))
+    return NULL;
+
+  json = gpu_json_from_record (reading->record);
+  if (reading->problem != NULL)
+    json_object_object_add (json, "problem", gpu_json_from_record (reading->problem));
+  return json;
+}
+
+static json_object *
+cards_to_json (const GPtrArray *cards, gboolean identify)
+{
+  json_object *list = json_object_new_array ();
+
+  for (guint i = 0; i < cards->len; i++)
+    {
+      json_object *json = gpu_json_from_record (gpu_record_of (cards->pdata[i]));
+      json_object *reading = reading_to_json (cards->pdata[i]);
+
+      if (!identify)
+        json_object_object_del (json, gpu_card_table.rows[GPU_CARD_ROW_SERIAL].name);
+      if (reading != NULL)
+        json_object_object_add (json, "reading", reading);
+      json_object_array_add (list, json);
+    }
+  return list;
+}
+
+static json_object *
+devices_to_json (const GPtrArray *devices, GPtrArray *cards)
+{
+  json_object *list = json_object_new_array ();
+
+  for (guint i = 0; i < devices->len; i++)
+    {
+      json_object *json = gpu_json_from_record (gpu_record_of (devices->pdata[i]));
+      GpuCard *card = gpu_device_get_card (devices->pdata[i]);
+
+      /* A device may know of a card that was plugged in since the list's last refresh. */
+      if (g_ptr_array_find (cards, card, NULL))
+        json_object_object_add (json, "card", json_object_new_string (gpu_card_get_id (card)));
+      json_object_array_add (list, json);
+    }
+  return list;
+}
+
+static char *
+format_now (void)
+{
+  g_autoptr (GDateTime) now = g_date_time_new_from_unix_utc (g_get_real_time () / G_USEC_PER_SEC);
+
+  return g_date_time_format_iso8601 (now);
+}
+
+/* Adds the time, the host and the cards. Returns the cards. */
+static GPtrArray *
+add_machine (json_object *root, GpuRegistry *self, const GpuContents *contents)
+{
+  gboolean live = self == gpu_registry_peek_default ();
+  gboolean identify = gpu_registry_get_identify (self);
+  g_autofree char *time = live ? format_now () : g_strdup (contents->time);
+  g_autofree char *host_name =
+      live ? g_utf8_make_valid (g_get_host_name (), -1) : g_strdup (contents->host_name);
+  GPtrArray *cards = live ? gpu_card_list_list_cards (gpu_card_list_get_unwatched ())
+                          : g_ptr_array_ref (contents->cards);
+
+  if (time != NULL)
+    json_object_object_add (root, "time", json_object_new_string (time));
+  if (identify && host_name != NULL)
+    json_object_object_add (root, "host-name", json_object_new_string (host_name));
+
+  /* A snapshot from gpudev 0.1 has no time, and does not say that there are no cards. */
+  if (time != NULL || cards->len > 0)
+    json_object_object_add (root, "cards", cards_to_json (cards, identify));
+  return cards;
+}
+
 /**
  * gpu_registry_to_json:
  * @self: a registry
  *
  * Gets the registry's snapshot as text, the same in any locale.
+ *
+ * This writes what has been read, and never waits for a driver. A card has its driver's facts after
+ * [method@Gpu.CardList.scan], and a reading once a monitor has read it with `GPU_READINGS_BASIC`
+ * and `GPU_READINGS_HEALTH`.
  *
  * Returns: (transfer full): the JSON, with a newline at its end
  */
@@ -29,6 +118,7 @@ gpu_registry_to_json (GpuRegistry *self)
   g_autoptr (GHashTable) nested = g_hash_table_new (NULL, NULL);
   g_autoptr (json_object) root = json_object_new_object ();
   g_autoptr (GpuContents) contents = NULL;
+  g_autoptr (GPtrArray) cards = NULL;
   g_autofree char *text = NULL;
 
   g_return_val_if_fail (GPU_IS_REGISTRY (self), NULL);
@@ -38,7 +128,8 @@ gpu_registry_to_json (GpuRegistry *self)
     g_hash_table_add (nested, gpu_contents_get_platform (contents->devices->pdata[i]));
 
   json_object_object_add (root, "format", json_object_new_int (GPU_SNAPSHOT_FORMAT));
-  json_object_object_add (root, "devices", list_to_json (contents->devices, nested));
+  cards = add_machine (root, self, contents);
+  json_object_object_add (root, "devices", devices_to_json (contents->devices, cards));
   json_object_object_add (root, "empty-platforms", list_to_json (contents->platforms, nested));
   json_object_object_add (root, "problems", list_to_json (contents->problems, nested));
 
