@@ -102,8 +102,8 @@ has_intels_inner_link (const GpuFoundCard *card)
 static gboolean
 has_amds_inner_link (const GpuFoundCard *card)
 {
-  return gpu_record_get_uint (card->record, ROW (KIND)) == GPU_CARD_KIND_DISCRETE
-         && gpu_sysfs_exists (card->folder, "pp_dpm_socclk");
+  return gpu_sysfs_exists (card->folder, "pp_dpm_socclk")
+         && gpu_found_card_find_kind (card) == GPU_CARD_KIND_DISCRETE;
 }
 
 /* The firmware knows the outer link, and marks it among its levels: "1: 16.0GT/s, x16 1143Mhz *".
@@ -147,25 +147,47 @@ read_slot (GpuRecord *record, const char *folder)
     gpu_record_set_uint (record, ROW (SLOT_LINK_WIDTH), width);
 }
 
+/* Returns the folder that tells of the link, or NULL where none does. */
+static char *
+read_present_link (GpuFoundCard *card)
+{
+  char *folder = gpu_card_find_own_switch (card);
+
+  /* A virtual machine is given the GPU without its switch. */
+  if (folder == NULL && has_intels_inner_link (card))
+    return NULL;
+  if (folder == NULL && has_amds_inner_link (card))
+    {
+      read_amds_level (card);
+      return NULL;
+    }
+
+  folder = folder ?: g_strdup (card->folder);
+  read_link (card->record, folder, "current_link_speed", ROW (LINK_SPEED), "current_link_width",
+             ROW (LINK_WIDTH));
+  return folder;
+}
+
 void
 gpu_card_read_link (GpuFoundCard *card)
 {
-  g_autofree char *own_switch = gpu_card_find_own_switch (card);
-  const char *folder = own_switch ?: card->folder;
+  g_autofree char *folder = read_present_link (card);
 
-  /* A virtual machine is given the GPU without its switch. */
-  if (own_switch == NULL && has_intels_inner_link (card))
+  if (folder == NULL)
     return;
-  if (own_switch == NULL && has_amds_inner_link (card))
-    {
-      read_amds_level (card);
-      return;
-    }
 
-  read_link (card->record, folder, "current_link_speed", ROW (LINK_SPEED), "current_link_width",
-             ROW (LINK_WIDTH));
   read_link (card->record, folder, "max_link_speed", ROW (MAX_LINK_SPEED), "max_link_width",
              ROW (MAX_LINK_WIDTH));
   if (gpu_record_has (card->record, ROW (MAX_LINK_WIDTH)))
     read_slot (card->record, folder);
+}
+
+void
+gpu_card_sample_link (const GpuFoundCard *card, GpuRecord *reading)
+{
+  g_autoptr (GpuRecord) facts = gpu_record_copy (card->record);
+
+  g_free (read_present_link (&(GpuFoundCard){ facts, card->folder }));
+  gpu_record_copy_cell (reading, GPU_MONITOR_ROW_LINK_SPEED, facts, ROW (LINK_SPEED));
+  gpu_record_copy_cell (reading, GPU_MONITOR_ROW_LINK_WIDTH, facts, ROW (LINK_WIDTH));
 }

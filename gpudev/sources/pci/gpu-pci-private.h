@@ -14,6 +14,8 @@ char *gpu_card_find_own_switch (const GpuFoundCard *card);
 
 /* Sets the rows of the link to the slot. This wakes a card that is suspended. */
 void gpu_card_read_link (GpuFoundCard *card);
+/* The same for the present speed and width in a monitor's record. */
+void gpu_card_sample_link (const GpuFoundCard *card, GpuRecord *reading);
 
 /* Sets the rows that say what the card is near to, and what it is a part of. */
 void gpu_card_read_place (GpuFoundCard *card);

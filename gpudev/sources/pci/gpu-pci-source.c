@@ -50,7 +50,33 @@ serves (const GpuFoundCard *card)
   return card->folder != NULL;
 }
 
+static gpointer
+pci_open (const GpuFoundCard *card, GpuReading *reading)
+{
+  return (gpointer) card;
+}
+
+/* A link alone does not make a card one that can be read. */
+static void
+pci_read (gpointer state, GpuReading *reading)
+{
+  const GpuFoundCard *card = state;
+
+  if ((reading->wanted & GPU_READINGS_TRAFFIC) && gpu_record_has (card->record, ROW (PCI_ADDRESS))
+      && gpu_reading_get_state (reading) == GPU_MONITOR_STATE_ACTIVE)
+    gpu_card_sample_link (card, reading->record);
+}
+
+/* The state is the card, which is the caller's. */
+static void
+pci_close (gpointer state)
+{
+}
+
 const GpuSource gpu_pci_source = {
   .serves = serves,
   .read_facts = read_facts,
+  .open = pci_open,
+  .read = pci_read,
+  .close = pci_close,
 };
