@@ -1,6 +1,6 @@
 /* amdgpu, and radeon for the cards before it. */
 
-#include "gpu-drm-private.h"
+#include "gpu-drm-amd-private.h"
 
 #include <radeon_drm.h>
 #include <string.h>
@@ -40,6 +40,21 @@ static const struct
   { 2, 1, 1, 108, 4, &apu_bits },
   { 2, 2, 4, 120, 8, &common_bits },
 };
+
+/* The versions that count energy in 64 bits, and the models for which they do. The others' counts
+ * wrap within minutes. */
+static const struct
+{
+  guint8 revision;
+  gsize offset;
+  guint16 first_model, last_model;
+} energy_fields[] = {
+  { 3, 24, 0x7408, 0x7410 }, /* MI200 */
+  { 4, 24, 0, 0xffff },
+  { 5, 88, 0, 0xffff },
+};
+
+#define ENERGY_STEPS_IN_A_JOULE 65536
 
 static guint64
 get_little_endian (const guint8 *bytes, gsize size)
@@ -89,20 +104,45 @@ read_throttling (const GpuDrm *drm, GpuRecord *record)
     }
 }
 
-/* An APU has no sensor for this. The file has a line for each level, such as "1: 800Mhz *". */
 static void
-read_memory_clock (const GpuDrm *drm, GpuRecord *record)
+read_energy (const GpuDrm *drm, GpuRecord *record)
+{
+  guint8 table[GPU_SYSFS_MAX];
+  gssize length = gpu_sysfs_read_bytes (drm->card->folder, "gpu_metrics", table, sizeof table);
+  guint64 model = gpu_record_get_uint (drm->card->record, GPU_CARD_ROW_DEVICE_ID);
+
+  for (guint i = 0; i < G_N_ELEMENTS (energy_fields); i++)
+    {
+      guint64 steps;
+
+      if (length < (gssize) (energy_fields[i].offset + sizeof steps) || table[2] != 1
+          || table[3] != energy_fields[i].revision || model < energy_fields[i].first_model
+          || model > energy_fields[i].last_model)
+        continue;
+
+      /* The second die of an MI250 gives 0, since the first counts for both. */
+      steps = get_little_endian (table + energy_fields[i].offset, sizeof steps);
+      if (steps != 0 && steps != G_MAXUINT64)
+        gpu_record_set_double (record, ROW (ENERGY), (double) steps / ENERGY_STEPS_IN_A_JOULE);
+    }
+}
+
+/* The file has a line for each level of a clock, such as "1: 800Mhz *" for the present one. This
+ * gives the highest of the lines that have the mark, which may be empty. */
+static void
+read_level (const GpuDrm *drm, const char *file, const char *mark, GpuRecord *record, guint row)
 {
   char buffer[GPU_SYSFS_MAX];
   g_auto (GStrv) lines =
-      g_strsplit (gpu_sysfs_read (drm->card->folder, "pp_dpm_mclk", buffer) ?: "", "\n", -1);
+      g_strsplit (gpu_sysfs_read (drm->card->folder, file, buffer) ?: "", "\n", -1);
 
   for (GStrv line = lines; *line != NULL; line++)
     {
       guint64 megahertz = g_ascii_strtoull ((strchr (*line, ':') ?: ":") + 1, NULL, 10);
 
-      if (strchr (*line, '*') != NULL && megahertz > 0 && megahertz < 30000)
-        gpu_record_set_uint (record, ROW (MEMORY_CLOCK_HZ), megahertz * 1000000);
+      if (strstr (*line, mark) != NULL && megahertz > 0 && megahertz < 30000)
+        gpu_record_set_uint (record, row,
+                             MAX (gpu_record_get_uint (record, row), megahertz * 1000000));
     }
 }
 
@@ -131,8 +171,32 @@ amdgpu_read (GpuDrm *drm, GpuReading *reading)
   gpu_drm_read_percent (drm, "mem_busy_percent", reading->record, ROW (MEMORY_UTILIZATION));
   gpu_drm_read_percent (drm, "vcn_busy_percent", reading->record, ROW (VIDEO_UTILIZATION));
   read_throttling (drm, reading->record);
+  read_level (drm, "pp_dpm_vclk", "*", reading->record, ROW (VIDEO_CLOCK_HZ));
+
+  /* An APU has no sensor for this. */
   if (!gpu_record_has (reading->record, ROW (MEMORY_CLOCK_HZ)))
-    read_memory_clock (drm, reading->record);
+    read_level (drm, "pp_dpm_mclk", "*", reading->record, ROW (MEMORY_CLOCK_HZ));
+}
+
+static void
+amdgpu_read_wanted (GpuDrm *drm, GpuReading *reading)
+{
+  if ((reading->wanted & GPU_READINGS_ENERGY) && !gpu_record_has (reading->record, ROW (ENERGY)))
+    read_energy (drm, reading->record);
+  gpu_amd_read_errors (drm, reading);
+}
+
+static void
+amdgpu_read_facts (const GpuDrm *drm, GpuRecord *facts)
+{
+  /* ROCm's UUID is "GPU-" and these 16 digits. */
+  gpu_drm_read_text (drm, "unique_id", facts, GPU_CARD_ROW_UUID);
+  gpu_drm_read_text (drm, "serial_number", facts, GPU_CARD_ROW_SERIAL);
+  gpu_drm_read_text (drm, "vbios_version", facts, GPU_CARD_ROW_VBIOS_VERSION);
+  read_level (drm, "pp_dpm_sclk", "", facts, GPU_CARD_ROW_MAX_CLOCK_HZ);
+  read_level (drm, "pp_dpm_mclk", "", facts, GPU_CARD_ROW_MAX_MEMORY_CLOCK_HZ);
+  gpu_amd_read_ecc_mode (drm->card, facts);
+  gpu_amd_read_topology (drm->card, facts);
 }
 
 static void
@@ -144,8 +208,15 @@ amdgpu_read_memory (GpuDrm *drm, GpuRecord *record)
   gpu_drm_read_bytes (drm, "mem_info_gtt_total", record, ROW (SYSTEM_MEMORY_TOTAL));
 }
 
-const GpuDrmDriver gpu_drm_amdgpu = { "amdgpu", GPU_WORK_BIT (VIDEO), amdgpu_open, amdgpu_read,
-                                      amdgpu_read_memory };
+const GpuDrmDriver gpu_drm_amdgpu = {
+  .name = "amdgpu",
+  .counted = GPU_WORK_BIT (VIDEO),
+  .open = amdgpu_open,
+  .read = amdgpu_read,
+  .read_memory = amdgpu_read_memory,
+  .read_wanted = amdgpu_read_wanted,
+  .read_facts = amdgpu_read_facts,
+};
 
 /* The request says how wide the answer is. */
 static gboolean

@@ -53,13 +53,6 @@ read_intel_throttling (const char *folder, const char *status, const char *prefi
     gpu_record_set_uint (record, ROW (THROTTLE_REASONS), reasons);
 }
 
-/* The time that the chip was off tells whether it works for processes that can't be seen. */
-static gboolean
-has_hidden_processes (const GpuReading *reading)
-{
-  return !gpu_record_get_uint (reading->record, ROW (PROCESSES_COMPLETE));
-}
-
 static void
 add_bytes (GpuRecord *record, guint row, guint64 bytes)
 {
@@ -78,24 +71,41 @@ read_rc6 (const GpuDrm *drm, const char *folder, GpuReading *reading)
     gpu_drm_read_counter (drm, counter_file, MILLISECOND_NS, GPU_COUNTER_POWERED_DOWN, reading);
 }
 
+/* i915's files are in the folder of its primary node. */
+static char *
+name_i915_file (const GpuDrm *drm, const char *name)
+{
+  const char *primary = gpu_record_get_pointer (drm->card->record, GPU_CARD_ROW_PRIMARY_NODE);
+
+  return g_build_filename ("drm", strrchr (primary ?: "/", '/'), name, NULL);
+}
+
 static void
 i915_read (GpuDrm *drm, GpuReading *reading)
 {
-  const char *primary = gpu_record_get_pointer (drm->card->record, GPU_CARD_ROW_PRIMARY_NODE);
-  g_autofree char *node = g_strconcat ("drm", strrchr (primary ?: "/", '/'), NULL);
-  g_autofree char *clock = g_build_filename (node, "gt_act_freq_mhz", NULL);
-  g_autofree char *first_gt = g_build_filename (drm->card->folder, node, "gt/gt0", NULL);
-  g_autofree char *before_gts = g_build_filename (node, "power", NULL);
-  guint n_counters = reading->counters->len;
+  g_autofree char *clock = name_i915_file (drm, "gt_act_freq_mhz");
+  g_autofree char *video_clock = name_i915_file (drm, "gt/gt1/rps_act_freq_mhz");
+  g_autofree char *first_gt = name_i915_file (drm, "gt/gt0");
+  g_autofree char *throttle = g_build_filename (drm->card->folder, first_gt, NULL);
 
   gpu_drm_read_megahertz (drm, clock, reading->record, ROW (CLOCK_HZ));
-  read_intel_throttling (first_gt, "throttle_reason_status", "throttle_reason_", reading->record);
-  if (!has_hidden_processes (reading))
-    return;
+  read_intel_throttling (throttle, "throttle_reason_status", "throttle_reason_", reading->record);
+
+  /* On a discrete card, a second GT is a second tile. */
+  if (drm->integrated)
+    gpu_drm_read_megahertz (drm, video_clock, reading->record, ROW (VIDEO_CLOCK_HZ));
+}
+
+static void
+i915_read_time_off (GpuDrm *drm, GpuReading *reading)
+{
+  g_autofree char *gts = name_i915_file (drm, "gt");
+  g_autofree char *before_gts = name_i915_file (drm, "power");
+  guint n_counters = reading->counters->len;
 
   for (guint gt = 0; gt < MAX_GTS; gt++)
     {
-      g_autofree char *folder = g_strdup_printf ("%s/gt/gt%u", node, gt);
+      g_autofree char *folder = g_strdup_printf ("%s/gt%u", gts, gt);
 
       read_rc6 (drm, folder, reading);
     }
@@ -135,8 +145,22 @@ i915_read_memory (GpuDrm *drm, GpuRecord *record)
     }
 }
 
-const GpuDrmDriver gpu_drm_i915 = { "i915", GPU_WORK_BIT (GPU) | GPU_WORK_BIT (VIDEO), NULL,
-                                    i915_read, i915_read_memory };
+static void
+i915_read_facts (const GpuDrm *drm, GpuRecord *facts)
+{
+  g_autofree char *file = name_i915_file (drm, "gt_RP0_freq_mhz");
+
+  gpu_drm_read_megahertz (drm, file, facts, GPU_CARD_ROW_MAX_CLOCK_HZ);
+}
+
+const GpuDrmDriver gpu_drm_i915 = {
+  .name = "i915",
+  .counted = GPU_WORK_BIT (GPU) | GPU_WORK_BIT (VIDEO),
+  .read = i915_read,
+  .read_memory = i915_read_memory,
+  .read_time_off = i915_read_time_off,
+  .read_facts = i915_read_facts,
+};
 
 static void
 xe_read (GpuDrm *drm, GpuReading *reading)
@@ -146,8 +170,13 @@ xe_read (GpuDrm *drm, GpuReading *reading)
 
   gpu_drm_read_megahertz (drm, "tile0/gt0/freq0/act_freq", reading->record, ROW (CLOCK_HZ));
   read_intel_throttling (throttle, "status", "reason_", reading->record);
+  gpu_drm_read_megahertz (drm, "tile0/gt1/freq0/act_freq", reading->record, ROW (VIDEO_CLOCK_HZ));
+}
 
-  for (guint gt = 0; has_hidden_processes (reading) && gt < MAX_GTS; gt++)
+static void
+xe_read_time_off (GpuDrm *drm, GpuReading *reading)
+{
+  for (guint gt = 0; gt < MAX_GTS; gt++)
     {
       g_autofree char *file = g_strdup_printf ("tile0/gt%u/gtidle/idle_residency_ms", gt);
 
@@ -185,8 +214,20 @@ xe_read_memory (GpuDrm *drm, GpuRecord *record)
     }
 }
 
-const GpuDrmDriver gpu_drm_xe = { "xe", GPU_WORK_BIT (GPU) | GPU_WORK_BIT (VIDEO), NULL, xe_read,
-                                  xe_read_memory };
+static void
+xe_read_facts (const GpuDrm *drm, GpuRecord *facts)
+{
+  gpu_drm_read_megahertz (drm, "tile0/gt0/freq0/rp0_freq", facts, GPU_CARD_ROW_MAX_CLOCK_HZ);
+}
+
+const GpuDrmDriver gpu_drm_xe = {
+  .name = "xe",
+  .counted = GPU_WORK_BIT (GPU) | GPU_WORK_BIT (VIDEO),
+  .read = xe_read,
+  .read_memory = xe_read_memory,
+  .read_time_off = xe_read_time_off,
+  .read_facts = xe_read_facts,
+};
 
 static void
 ivpu_read (GpuDrm *drm, GpuReading *reading)

@@ -21,6 +21,10 @@ typedef struct
   guint never_counted;          /* work that can pass them by */
   gboolean omits_idle_engines;  /* so that a client without counters has done nothing */
   gboolean has_one_video_queue; /* which is named for encoding, and decodes too */
+
+  /* The uncorrected memory errors at the last tick that could count them. */
+  gboolean knows_uncorrected;
+  guint64 uncorrected;
 } GpuDrm;
 
 /* What sets one driver apart. Each function is optional. */
@@ -29,8 +33,14 @@ typedef struct
   const char *name;
   guint counted;
   void (*open) (GpuDrm *drm);
-  void (*read) (GpuDrm *drm, GpuReading *reading);
+  void (*read) (GpuDrm *drm, GpuReading *reading);      /* the basic readings */
   void (*read_memory) (GpuDrm *drm, GpuRecord *record); /* used and total, of both sorts */
+
+  /* The time that the chip was off tells whether it works for processes that can't be seen. */
+  void (*read_time_off) (GpuDrm *drm, GpuReading *reading);
+  /* Runs at each tick, and looks for itself at what is wanted. */
+  void (*read_wanted) (GpuDrm *drm, GpuReading *reading);
+  void (*read_facts) (const GpuDrm *drm, GpuRecord *facts);
 } GpuDrmDriver;
 
 extern const GpuDrmDriver gpu_drm_amdgpu, gpu_drm_radeon, gpu_drm_nouveau;
@@ -43,6 +53,7 @@ extern const GpuDrmDriver gpu_drm_gk20a, gpu_drm_nvgpu, gpu_drm_mali;
 void gpu_drm_read_percent (const GpuDrm *self, const char *file, GpuRecord *record, guint row);
 void gpu_drm_read_megahertz (const GpuDrm *self, const char *file, GpuRecord *record, guint row);
 void gpu_drm_read_bytes (const GpuDrm *self, const char *file, GpuRecord *record, guint row);
+void gpu_drm_read_text (const GpuDrm *self, const char *file, GpuRecord *record, guint row);
 
 /* Adds a counter from a file whose unit is so many nanoseconds. */
 void gpu_drm_read_counter (const GpuDrm *self, const char *file, gint64 unit, GpuCounterKind kind,

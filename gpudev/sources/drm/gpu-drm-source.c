@@ -5,6 +5,7 @@
 #include <fcntl.h>
 #include <sys/ioctl.h>
 #include <sys/stat.h>
+#include <sys/utsname.h>
 #include <unistd.h>
 
 #include "sources/pci/gpu-card-nodes-private.h"
@@ -55,6 +56,15 @@ gpu_drm_read_bytes (const GpuDrm *self, const char *file, GpuRecord *record, gui
 
   if (gpu_sysfs_read_bounded (self->card->folder, file, 0, GPU_DRM_MAX_BYTES, &value))
     gpu_record_set_uint (record, row, value);
+}
+
+void
+gpu_drm_read_text (const GpuDrm *self, const char *file, GpuRecord *record, guint row)
+{
+  char buffer[GPU_SYSFS_MAX];
+
+  if (gpu_sysfs_read (self->card->folder, file, buffer) != NULL)
+    gpu_record_take (record, row, gpu_text_from_bytes (buffer, sizeof buffer));
 }
 
 void
@@ -190,22 +200,49 @@ drm_open (const GpuFoundCard *card, GpuReading *reading)
 }
 
 static void
-drm_read (gpointer state, GpuReading *reading)
+read_processes (Source *self, GpuReading *reading)
 {
-  Source *self = state;
-  const GpuFoundCard *card = self->drm.card;
-  gboolean has_node = gpu_card_has_any_node (card->record);
+  gpu_drm_read_clients (&self->drm, reading);
+  if (self->driver->read_time_off != NULL
+      && !gpu_record_get_uint (reading->record, ROW (PROCESSES_COMPLETE)))
+    self->driver->read_time_off (&self->drm, reading);
+}
 
-  if (has_node)
-    gpu_drm_read_clients (&self->drm, reading);
-  if (!gpu_record_has (card->record, GPU_CARD_ROW_PCI_ADDRESS))
-    read_devfreq (card, reading->record);
+static void
+read_basics (Source *self, GpuReading *reading)
+{
+  if (!gpu_record_has (self->drm.card->record, GPU_CARD_ROW_PCI_ADDRESS))
+    read_devfreq (self->drm.card, reading->record);
   if (self->driver->read != NULL)
     self->driver->read (&self->drm, reading);
   read_memory (self, reading->record);
+}
 
-  if (has_node || gpu_record_has (reading->record, ROW (UTILIZATION))
-      || gpu_record_has (reading->record, ROW (CLOCK_HZ)))
+/* A card without a node shows that it works by its basic readings, where those are wanted. */
+static gboolean
+is_active (const Source *self, const GpuReading *reading)
+{
+  if (gpu_card_has_any_node (self->drm.card->record))
+    return TRUE;
+  if (!(reading->wanted & GPU_READINGS_BASIC))
+    return self->driver != &other_driver;
+  return gpu_record_has (reading->record, ROW (UTILIZATION))
+         || gpu_record_has (reading->record, ROW (CLOCK_HZ));
+}
+
+static void
+drm_read (gpointer state, GpuReading *reading)
+{
+  Source *self = state;
+
+  if ((reading->wanted & GPU_READINGS_PROCESSES) && gpu_card_has_any_node (self->drm.card->record))
+    read_processes (self, reading);
+  if (reading->wanted & GPU_READINGS_BASIC)
+    read_basics (self, reading);
+  if (self->driver->read_wanted != NULL)
+    self->driver->read_wanted (&self->drm, reading);
+
+  if (is_active (self, reading))
     gpu_reading_set_state (reading, GPU_MONITOR_STATE_ACTIVE);
 }
 
@@ -228,11 +265,37 @@ drm_read_memory (const GpuFoundCard *card, const char *uuid, GpuReading *reading
   drm_close (self);
 }
 
+/* Only a module that was built apart from the kernel has a version of its own. */
+static void
+read_version (const GpuDrm *drm, GpuRecord *facts)
+{
+  struct utsname kernel;
+
+  gpu_drm_read_text (drm, "driver/module/version", facts, GPU_CARD_ROW_DRIVER_VERSION);
+  if (!gpu_record_has (facts, GPU_CARD_ROW_DRIVER_VERSION) && uname (&kernel) == 0)
+    gpu_record_take (facts, GPU_CARD_ROW_DRIVER_VERSION,
+                     gpu_text_from_bytes (kernel.release, sizeof kernel.release));
+}
+
+static void
+drm_read_driver_facts (const GpuFoundCard *card, GpuReading *reading)
+{
+  Source *self = drm_open (card, reading);
+
+  if (self->driver->read_facts != NULL)
+    {
+      read_version (&self->drm, reading->facts);
+      self->driver->read_facts (&self->drm, reading->facts);
+    }
+  drm_close (self);
+}
+
 const GpuSource gpu_drm_source = {
   .serves = serves,
   .read_facts = drm_read_facts,
   .open = drm_open,
   .read = drm_read,
   .close = drm_close,
+  .read_driver_facts = drm_read_driver_facts,
   .read_memory = drm_read_memory,
 };

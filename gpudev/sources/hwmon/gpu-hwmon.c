@@ -1,6 +1,6 @@
 /* Reads a card's sensors, as the kernel's hwmon/sysfs-interface.rst has them. */
 
-#include "sources/gpu-source-private.h"
+#include "gpu-hwmon-private.h"
 
 #include <string.h>
 
@@ -19,6 +19,7 @@ typedef enum
   HERTZ,
   RPM,
   PWM,
+  JOULES,
   ENERGY, /* a counter, whose rate is the reading */
 } Quantity;
 
@@ -36,11 +37,11 @@ static const struct
   [HERTZ] = { 0, (gint64) 30000 * MICRO, TRUE, 1 },
   [RPM] = { 0, 40000, TRUE, 1 },
   [PWM] = { 0, 255, TRUE, 2.55 },
+  [JOULES] = { 0, G_MAXINT64, FALSE, MICRO },
   [ENERGY] = { 0, G_MAXINT64, FALSE, 1 },
 };
 
-/* Channel numbers differ between drivers, so a sensor is found by its label. A label that is a
- * number stands for that channel, and NULL for a first channel that has none. For one row, the
+/* Channel numbers differ between drivers, so a sensor is found by its label. For one row, the
  * first line that has an answer other than 0 counts. */
 static const struct
 {
@@ -60,6 +61,9 @@ static const struct
   { ROW (POWER), ENERGY, "energy", "card", "input" },
   { ROW (POWER), ENERGY, "energy", "pkg", "input" },
   { ROW (POWER), ENERGY, "energy", NULL, "input" },
+  { ROW (ENERGY), JOULES, "energy", "card", "input" },
+  { ROW (ENERGY), JOULES, "energy", "pkg", "input" },
+  { ROW (ENERGY), JOULES, "energy", NULL, "input" },
   { ROW (POWER_LIMIT), WATTS, "power", "1", "max" },
   { ROW (POWER_LIMIT), WATTS, "power", "1", "cap" },
   { ROW (POWER_LIMIT), WATTS, "power", "pkg", "max" },
@@ -82,9 +86,8 @@ typedef struct
   char *files[G_N_ELEMENTS (sensors)];
 } Hwmon;
 
-/* Returns the channel's name, such as "temp2", or NULL. */
-static char *
-find_channel (const char *folder, GPtrArray *names, const char *type, const char *label)
+char *
+gpu_hwmon_find_channel (const char *folder, GPtrArray *names, const char *type, const char *label)
 {
   g_autofree char *first = g_strconcat (type, "1", NULL);
   char buffer[GPU_SYSFS_MAX];
@@ -107,22 +110,30 @@ find_channel (const char *folder, GPtrArray *names, const char *type, const char
   return label == NULL ? g_steal_pointer (&first) : NULL;
 }
 
-static void
-find_sensors (Hwmon *self)
+char *
+gpu_hwmon_find_folder (const GpuFoundCard *card)
 {
-  g_autofree char *parent = g_build_filename (self->card->folder, "hwmon", NULL);
+  g_autofree char *parent = g_build_filename (card->folder, "hwmon", NULL);
   g_autoptr (GPtrArray) children = gpu_sysfs_list (parent, "hwmon");
-  g_autoptr (GPtrArray) names = NULL;
 
   /* i915 adds one for each tile, named i915_gt0 and so on. */
-  for (guint i = 0; i < children->len && self->folder == NULL; i++)
+  for (guint i = 0; i < children->len; i++)
     {
       g_autofree char *folder = g_build_filename (parent, children->pdata[i], NULL);
       char buffer[GPU_SYSFS_MAX];
 
       if (strstr (gpu_sysfs_read (folder, "name", buffer) ?: "", "_gt") == NULL)
-        self->folder = g_steal_pointer (&folder);
+        return g_steal_pointer (&folder);
     }
+  return NULL;
+}
+
+static void
+find_sensors (Hwmon *self)
+{
+  g_autoptr (GPtrArray) names = NULL;
+
+  self->folder = gpu_hwmon_find_folder (self->card);
   if (self->folder == NULL)
     return;
 
@@ -130,7 +141,7 @@ find_sensors (Hwmon *self)
   for (guint i = 0; i < G_N_ELEMENTS (sensors); i++)
     {
       g_autofree char *channel =
-          find_channel (self->folder, names, sensors[i].type, sensors[i].label);
+          gpu_hwmon_find_channel (self->folder, names, sensors[i].type, sensors[i].label);
       g_autofree char *file = g_strjoin ("_", channel ?: "", sensors[i].item, NULL);
 
       if (g_ptr_array_find_with_equal_func (names, file, g_str_equal, NULL))
@@ -187,8 +198,9 @@ read_sensors (const Hwmon *self, GpuReading *reading)
   for (guint i = 0; i < G_N_ELEMENTS (sensors); i++)
     {
       gboolean settled = gpu_record_get_uint (record, sensors[i].row) != 0;
+      GpuReadings flag = sensors[i].quantity == JOULES ? GPU_READINGS_ENERGY : GPU_READINGS_BASIC;
 
-      if (self->files[i] != NULL && !settled)
+      if (self->files[i] != NULL && !settled && (reading->wanted & flag))
         answered |= read_sensor (self, i, reading);
     }
 
@@ -219,6 +231,9 @@ hwmon_read (gpointer state, GpuReading *reading)
 {
   Hwmon *self = state;
 
+  if (!(reading->wanted & (GPU_READINGS_BASIC | GPU_READINGS_ENERGY)))
+    return;
+
   /* hwmon comes after the card does, and gets a new number when the driver is bound again. */
   if (self->folder == NULL)
     find_sensors (self);
@@ -241,4 +256,5 @@ const GpuSource gpu_hwmon_source = {
   .open = hwmon_open,
   .read = hwmon_read,
   .close = hwmon_close,
+  .read_driver_facts = gpu_hwmon_read_limits,
 };

@@ -1,0 +1,114 @@
+/* amdgpu's account of errors, in the folder "ras" of a card that keeps one; see amdgpu_ras.c. */
+
+#include "gpu-drm-amd-private.h"
+
+#include <string.h>
+
+#include "util/gpu-sysfs-private.h"
+
+#define ROW(name) GPU_MONITOR_ROW_##name
+
+/* The memory controller's, in the mask of the blocks that are watched. */
+#define UMC_BIT 1
+
+static gboolean
+find_number (GStrv lines, const char *prefix, guint base, guint64 *number)
+{
+  for (GStrv line = lines; *line != NULL; line++)
+    if (g_str_has_prefix (*line, prefix))
+      return g_ascii_string_to_unsigned (*line + strlen (prefix), base, 0, G_MAXINT64, number,
+                                         NULL);
+  return FALSE;
+}
+
+static GStrv
+read_lines (const GpuFoundCard *card, const char *file)
+{
+  char buffer[GPU_SYSFS_MAX];
+
+  return g_strsplit (gpu_sysfs_read (card->folder, file, buffer) ?: "", "\n", -1);
+}
+
+void
+gpu_amd_read_ecc_mode (const GpuFoundCard *card, GpuRecord *facts)
+{
+  g_auto (GStrv) lines = read_lines (card, "ras/features");
+  guint64 mask;
+
+  if (find_number (lines, "feature mask: 0x", 16, &mask))
+    gpu_record_set_uint (facts, GPU_CARD_ROW_ECC_ENABLED, (mask & UMC_BIT) != 0);
+}
+
+static void
+read_counts (GpuDrm *drm, GpuReading *reading)
+{
+  g_auto (GStrv) lines = read_lines (drm->card, "ras/umc_err_count");
+  guint64 corrected, uncorrected, deferred;
+
+  /* During a reset the file holds a sentence. */
+  if (!find_number (lines, "ce: ", 10, &corrected)
+      || !find_number (lines, "ue: ", 10, &uncorrected))
+    return;
+
+  /* A deferred error was not corrected either: the data is marked as bad until it is used. */
+  if (find_number (lines, "de: ", 10, &deferred))
+    uncorrected += deferred;
+
+  if (reading->wanted & GPU_READINGS_BASIC)
+    {
+      gpu_record_set_uint (reading->record, ROW (ECC_CORRECTED_ERRORS), corrected);
+      gpu_record_set_uint (reading->record, ROW (ECC_UNCORRECTED_ERRORS), uncorrected);
+    }
+  if ((reading->wanted & GPU_READINGS_EVENTS) && drm->knows_uncorrected
+      && uncorrected > drm->uncorrected)
+    gpu_reading_add_event (reading, GPU_EVENT_KIND_ECC_ERROR,
+                           "A memory error could not be corrected.");
+
+  drm->uncorrected = uncorrected;
+  drm->knows_uncorrected = TRUE;
+}
+
+/* A line is "0x00000001 : 0x00001000 : R", for a page that is reserved, pending or failed. The
+ * file can be longer than other attributes, and is empty on a sound card. */
+static void
+read_bad_pages (const GpuFoundCard *card, GpuRecord *record)
+{
+  g_autofree char *path = g_build_filename (card->folder, "ras/gpu_vram_bad_pages", NULL);
+  g_autofree char *text = NULL;
+  g_auto (GStrv) lines = NULL;
+  gboolean pending = FALSE, failed = FALSE;
+  guint64 reserved = 0;
+
+  if (!g_file_get_contents (path, &text, NULL, NULL))
+    return;
+
+  lines = g_strsplit (g_strchomp (text), "\n", -1);
+  for (GStrv line = lines; *line != NULL; line++)
+    if (g_str_has_suffix (*line, " : R"))
+      reserved++;
+    else if (g_str_has_suffix (*line, " : P"))
+      pending = TRUE;
+    else if (g_str_has_suffix (*line, " : F"))
+      failed = TRUE;
+    else
+      return;
+
+  gpu_record_set_uint (record, ROW (REMAPPED_ROWS), reserved);
+  gpu_record_set_uint (record, ROW (REMAP_PENDING), pending);
+  gpu_record_set_uint (record, ROW (REMAP_FAILED), failed);
+}
+
+void
+gpu_amd_read_errors (GpuDrm *drm, GpuReading *reading)
+{
+  gint64 replays;
+
+  if (reading->wanted & (GPU_READINGS_BASIC | GPU_READINGS_EVENTS))
+    read_counts (drm, reading);
+  if (!(reading->wanted & GPU_READINGS_HEALTH))
+    return;
+
+  read_bad_pages (drm->card, reading->record);
+  if (gpu_sysfs_read_bounded (drm->card->folder, "pcie_replay_count", 0, G_MAXINT64, &replays))
+    gpu_record_set_uint (reading->record, ROW (LINK_REPLAYS), replays);
+}
