@@ -1,13 +1,53 @@
 """Saving, opening and comparing snapshots."""
 
+import datetime
 import json
+import socket
 
 import pytest
 
-from machine import DATA, ROOT
+from machine import ADDRESS, DATA, ROOT, UUID
+from programs import python
 
 FORMAT_1 = DATA / "format-1.json"
 SNAPSHOT = json.loads(FORMAT_1.read_text())
+NODE = DATA / "format-1-cards.json"
+CARD = f"pci:{ADDRESS}"
+
+TAKE = """
+    registry = Gpu.Registry.get_default()
+    registry.get_cards().scan()
+    for card in registry.get_cards():
+        Gpu.Monitor(card=card, readings=Gpu.Readings.BASIC | Gpu.Readings.HEALTH
+                    | Gpu.Readings.PROCESSES).sample()
+    registry.set_identify(len(sys.argv) > 1)
+    print(registry.to_json(), end="")
+"""
+
+
+def take(machine, identify=False):
+    return python(machine, TAKE, *["identify"] * identify).stdout
+
+
+def with_top(**values):
+    return json.dumps({"format": 1, "devices": [], **values})
+
+
+def with_reading(reading):
+    return with_top(cards=[{"id": "a", "reading": reading}])
+
+
+def changed_node(facts=None, reading=None):
+    """The fixture with other values for its first card. None is missing."""
+    snapshot = json.loads(NODE.read_text())
+    snapshot["cards"][0]["reading"].update(reading or {})
+    snapshot["cards"][0].update(facts or {})
+    return json.dumps({**snapshot, "time": "2030-01-01T00:00:00Z"})
+
+
+def differences(machine, text, *arguments):
+    found = machine.json("diff", NODE, "-", *arguments, input=text)["differences"]
+    return [difference.get("attribute") for difference in found]
 
 
 def with_device(**values):
@@ -21,7 +61,7 @@ def replay(machine, content, **keywords):
     return machine.gpudev("--json", "--from", path, **keywords)
 
 
-@pytest.mark.parametrize("path", [FORMAT_1, *sorted(ROOT.glob("data/snapshots/*.json"))],
+@pytest.mark.parametrize("path", [FORMAT_1, NODE, *sorted(ROOT.glob("data/snapshots/*.json"))],
                          ids=lambda path: path.name)
 def test_a_released_snapshot_opens_whole(machine, path):
     assert machine.json("--from", path) == json.loads(path.read_text())
@@ -85,6 +125,16 @@ def test_a_null_is_missing(machine):
     (with_device(max_work_item_sizes=[1, "2"]), "whole numbers"),
     (with_device(opencl_c_features=[["a"]]), "[name, version]"),
     (with_device(platform={"name": 1}), "devices[0].platform.name"),
+    (with_device(card="a"), "devices[0].card: expected the id of one of the snapshot's cards"),
+    (with_device(card={}), "devices[0].card"), (with_top(cards={}), "cards: expected a list"),
+    (with_top(time="noon"), "time: expected a time"), (with_top(time=1), "time: expected a string"),
+    (with_top(**{"host-name": "a\0"}), "host-name: expected a string"),
+    (with_top(cards=[None]), "cards[0]: expected an object"), (with_top(cards=[{}]), "cards[0].id"),
+    (with_top(cards=[{"id": "a"}] * 2), "cards[1].id: expected an id that no other card has"),
+    (with_reading([]), "cards[0].reading: expected an object"),
+    (with_reading({}), "cards[0].reading.state: expected a name"),
+    (with_reading({"state": "active", "power": "1"}), "cards[0].reading.power"),
+    (with_reading({"state": "lost", "problem": 1}), "cards[0].reading.problem: expected an object"),
 ], ids=lambda value: ascii(value[:24]))
 def test_a_bad_file_is_refused_with_the_place_and_cause(machine, content, cause):
     result = replay(machine, content, status=1)
@@ -112,7 +162,7 @@ def test_equal_platforms_are_one(machine):
     assert (replayed["devices"], replayed["empty-platforms"]) == (devices, [])
 
 
-def test_a_replayed_device_has_no_handle_and_no_card(machine, ask):
+def test_a_replayed_device_has_no_handle_and_no_card_of_this_machine(machine, ask):
     machine.h100()
     devices = ask("open", FORMAT_1)
     assert ask("scan") == devices and ask("refresh", "cuda:0") == devices[0]
@@ -129,7 +179,8 @@ def test_saving_replaces_the_file_at_once(machine, ask):
     link.symlink_to(path)
     with path.open() as old:
         assert ask("save", link) is True and old.read() == "old"
-    assert link.is_symlink() and json.loads(path.read_text()) == machine.json()
+    saved = json.loads(path.read_text())
+    assert link.is_symlink() and saved == {**machine.json(), "time": saved["time"]}
     assert "not a regular file" in ask("save", machine.folder)["error"]
     assert "No such file" in ask("save", machine.folder / "a/b")["error"]
 
@@ -167,3 +218,154 @@ def test_diff_pairs_devices_by_identity_not_by_order(machine):
     assert machine.json("diff", two, three) == {
         "differences": [{"device": "cuda:1", "before": None, "after": "b"}]}
     assert "/nowhere" in machine.gpudev("diff", two, "/nowhere", status=1).stderr
+
+
+def test_a_snapshot_is_an_inventory_that_replays_as_the_same_text(machine):
+    machine.h100()[2].device({"nvlinks": "switch switch", "remap-pending": 1})
+    text = take(machine)
+    snapshot = json.loads(text)
+    [card] = snapshot["cards"]
+    made = datetime.datetime.strptime(snapshot["time"], "%Y-%m-%dT%H:%M:%S%z")
+    assert abs(made.timestamp() - datetime.datetime.now().timestamp()) < 300
+    assert (card["uuid"], card["direct-links"]) == (UUID, ["switch", "switch"])
+    assert (card["reading"]["power"], card["reading"]["remap-pending"]) == (412.5, True)
+    assert [device["card"] for device in snapshot["devices"]] == [CARD, CARD]
+    assert replay(machine, text).stdout == text
+
+
+def test_only_identify_names_the_machine_and_nothing_names_a_process(machine):
+    machine.h100()[2].device({"serial": "S1650"})
+    plain, named = take(machine), take(machine, identify=True)
+    assert "S1650" not in plain and "host-name" not in plain
+    assert json.loads(named)["host-name"] == socket.gethostname()
+    assert json.loads(named)["cards"][0]["serial"] == "S1650" and '"processes' not in named
+
+
+def test_a_replay_keeps_its_identity_until_told_not_to(machine):
+    python(machine, """
+        registry = Gpu.Registry.new_from_snapshot(sys.argv[1])
+        assert registry.to_json() == open(sys.argv[1]).read() and "node-7" in registry.to_json()
+        assert registry.dup_time().get_year() == 2027
+        registry.set_identify(False)
+        assert "node-7" not in registry.to_json() and '"serial"' not in registry.to_json()
+    """, NODE)
+
+
+def test_saving_asks_no_driver(machine):
+    calls = machine.h100()[2].log()
+    text = python(machine, "print(Gpu.Registry.peek_default().to_json())").stdout
+    [card] = json.loads(text)["cards"]
+    assert card["id"] == CARD and not {"uuid", "reading"} & set(card) and calls() == []
+
+
+def test_a_lost_card_is_saved_with_its_problem(machine):
+    machine.h100()[2].fault("nvmlDeviceGetUtilizationRates", "segv", "device 0")
+    text = take(machine)
+    reading = json.loads(text)["cards"][0]["reading"]
+    assert (reading["state"], reading["problem"]["code"]) == ("lost", "crashed")
+    assert replay(machine, text).stdout == text
+
+
+def test_replayed_cards_are_the_snapshots_and_not_this_machines(machine):
+    machine.amd_card("0000:09:00.0")
+    python(machine, f"""
+        registry = Gpu.Registry.new_from_snapshot(sys.argv[1])
+        before, cards = registry.to_json(), registry.get_cards()
+        cards.refresh()
+        cards.scan()
+        first, lost, unread = cards
+        assert first.id == {CARD!r} and registry.find("cuda:0").card is first
+        assert list(registry.list_devices_for_card(first)) == [registry.find("cuda:0")]
+        assert list(registry.list_devices_for_card(lost)) == []
+
+        monitors, ticks = [Gpu.Monitor(card=card, interval=0.1) for card in cards], []
+        for monitor in monitors:
+            monitor.connect("sampled", ticks.append)
+            monitor.start()
+        run_until(lambda: all(ticks.count(monitor) >= 2 for monitor in monitors))
+        assert (monitors[0].power, monitors[0].utilization) == (412.5, 87)
+        assert monitors[1].state == LOST and "stopped" in monitors[1].problem.message
+        assert not monitors[2].has("state")
+        assert registry.to_json() == before and not find_probes()
+    """, NODE)
+
+
+def test_a_replayed_device_keeps_its_card_alive(machine):
+    python(machine, f"""
+        device = Gpu.Registry.new_from_snapshot(sys.argv[1]).find("cuda:0")
+        gc.collect()
+        assert device.card.id == {CARD!r}
+    """, NODE)
+
+
+def test_a_card_is_found_by_any_key(machine):
+    machine.h100()
+    machine.amd_card("0000:0a:00.0")
+    python(machine, f"""
+        def refusal(key):
+            try:
+                cards.find(key)
+            except GLib.Error as error:
+                return error.message
+
+        cards = Gpu.Registry.peek_default().get_cards()
+        assert cards is Gpu.CardList.get_default() and refusal({UUID!r})
+        cards.scan()
+        for key in {CARD!r}, "00:06.0", "00000000:00:06.0", {UUID!r}, "GPU-{UUID.upper()}":
+            assert cards.find(key).id == {CARD!r}
+        assert cards.find("pci:0A:00.0").id == "pci:0000:0a:00.0"
+        assert "“0000:0a:00.1”; the nearest is “pci:0000:0a:00.0”" in refusal("0000:0a:00.1")
+    """)
+
+
+def test_diff_tells_a_broken_node_from_a_good_one(machine):
+    card, nvml = machine.card("nvidia"), machine.nvml()
+    good = machine.folder / "good.json"
+    good.write_text(take(machine))
+    card.set({"current_link_width": 4})
+    nvml.device({"reasons": 0x48, "field-4": 3, "utilization": 1, "temperature": 95})
+    lines = machine.gpudev("diff", good, "-", input=take(machine)).stdout.splitlines()
+    assert lines[0].startswith(f"{CARD}  ") and lines[1:] == [
+        "- link-width: 16", "+ link-width: 4",
+        "- ecc-uncorrected-errors: 0", "+ ecc-uncorrected-errors: 3",
+        "- throttle-reasons: power-cap", "+ throttle-reasons: hardware-slowdown hardware-thermal"]
+
+
+@pytest.mark.parametrize("facts, reading, expected", [
+    ({"link-speed": 2.5, "serial": None},
+     {"utilization": 0, "power": 70, "memory-used": 1, "throttle-reasons": ["idle", "thermal"],
+      "power-throttle-time": 99}, []),
+    ({"power-state": "suspended", "link-width": None, "uuid": None,
+      "reading": {"state": "suspended"}}, {}, []),
+    ({"reading": None}, {}, []),
+    ({"vbios-version": "97", "direct-links": ["switch"]}, {}, ["vbios-version", "direct-links"]),
+    ({"serial": "2"}, {}, ["serial"]),
+    ({}, {"throttle-reasons": ["power-brake"]}, ["throttle-reasons"]),
+    ({}, {"remap-pending": True, "link-replays": 5}, ["remap-pending", "link-replays"]),
+    ({}, {"ecc-uncorrected-errors": None}, ["ecc-uncorrected-errors"]),
+    ({"reading": {"state": "lost", "problem": {"message": "m"}}}, {}, ["state", "problem"]),
+], ids=["load", "asleep", "unread", "facts", "serial", "brake", "health", "missing", "lost"])
+def test_diff_compares_facts_and_health_and_not_load(machine, facts, reading, expected):
+    assert differences(machine, changed_node(facts, reading)) == expected
+
+
+def test_diff_names_a_card_that_went_unless_the_snapshot_knows_no_cards(machine):
+    snapshot = json.loads(NODE.read_text())
+    gone = snapshot["cards"].pop()
+    assert machine.json("diff", NODE, "-", input=json.dumps(snapshot))["differences"] == [
+        {"card": gone["id"], "before": gone["name"], "after": None}]
+
+    del snapshot["devices"][0]["card"]
+    assert differences(machine, json.dumps({**snapshot, "cards": []})) == [None] * 3
+    assert differences(machine, with_top(devices=snapshot["devices"])) == []
+
+
+def test_diff_ignores_names_and_sets_its_exit_code(machine):
+    text = changed_node({"uuid": "other", "link-width": 4})
+    assert differences(machine, text, "--ignore", "uuid") == ["link-width"]
+    machine.gpudev("diff", NODE, "-", "--exit-code", input=text, status=1)
+    for names in (["--ignore=uuid", "--ignore=link_width"], ["--ignore=uuid,link-width"]):
+        assert machine.gpudev("diff", NODE, "-", "--exit-code", *names, input=text).stdout == ""
+    assert "/nowhere" in machine.gpudev("diff", NODE, "/nowhere", "--exit-code", status=2).stderr
+    assert "“link-widht” to ignore; the nearest is “link-width”" in machine.gpudev(
+        "diff", NODE, NODE, "--ignore", "link-widht", status=2).stderr

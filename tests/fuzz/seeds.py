@@ -54,6 +54,7 @@ def snapshots():
         for key, value in device.items():
             devices = [{"api": device["api"], key: value}]
             yield json.dumps({**snapshot, "devices": devices}).encode()
+    yield (ROOT / "tests/data/format-1-cards.json").read_bytes()
 
 
 SEEDS = {
