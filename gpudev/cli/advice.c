@@ -95,10 +95,13 @@ open_registry (const CliOptions *options, GError **error)
 
 /* Standard output stays empty, since a script takes that for the devices. */
 static int
-explain_too_few (GpuRegistry *registry, const GError *error)
+explain_failure (GpuRegistry *registry, const GError *error)
 {
   g_auto (GStrv) lines = g_strsplit (error->message, "\n", -1);
   g_autoptr (GPtrArray) problems = gpu_registry_list_problems (registry);
+
+  if (error->domain == G_IO_ERROR && error->code == G_IO_ERROR_INVALID_ARGUMENT)
+    return cli_fail (CLI_USAGE, "%s", error->message);
 
   for (GStrv line = lines; *line != NULL; line++)
     cli_fail (CLI_FAILED, "%s", *line);
@@ -119,10 +122,8 @@ cli_pick (const CliOptions *options, char **words)
     return cli_fail (CLI_FAILED, "%s", error->message);
 
   devices = gpu_registry_pick (registry, options->count ?: 1, (const char *const *) words, &error);
-  if (g_error_matches (error, G_IO_ERROR, G_IO_ERROR_INVALID_ARGUMENT))
-    return cli_fail (CLI_USAGE, "%s", error->message);
   if (devices == NULL)
-    return explain_too_few (registry, error);
+    return explain_failure (registry, error);
 
   if (options->json)
     cli_print_json_list ("", "devices", devices);
