@@ -16,8 +16,8 @@ __all__: list[str] = []
 
 # PyGObject makes a class when it is first used, and another thread can meet it half made.
 _everything = [getattr(Gpu, name) for name in dir(Gpu) if name[0].isupper()]
-_classes = [found for found in _everything if isinstance(found, type)
-            and issubclass(found, Gpu.Attributes) and found is not Gpu.Attributes]
+_classes: list[Any] = [found for found in _everything if isinstance(found, type)
+                       and issubclass(found, Gpu.Attributes) and found is not Gpu.Attributes]
 
 _get_property = GObject.Object.get_property
 _Variant = GLib.Variant
@@ -101,7 +101,8 @@ def _setattr(self: Any, name: str, value: Any) -> None:
 def _read_constants(obj: Any) -> tuple[dict[str, Any], list[tuple[str, str]]]:
     """Returns the values that never change, with places kept for those that can, and both
     spellings of the names of those."""
-    values, changing = {}, []
+    values: dict[str, Any] = {}
+    changing = []
     for name, changes in _layout(obj).items():
         dashed = name.replace("_", "-")
         if changes:
