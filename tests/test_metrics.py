@@ -3,6 +3,7 @@
 import contextlib
 import json
 import os
+import re
 import shutil
 import socket
 import subprocess
@@ -35,6 +36,45 @@ def test_base_units(machine):
             f"gpudev_ecc_corrected_errors_total{nvidia}}} 2",
             f'gpudev_throttle_reasons{nvidia},reason="power-cap"}} 1'} < set(lines)
     assert not any(line.startswith(f"gpudev_fan_ratio{nvidia}") for line in lines)
+
+
+def read_names():
+    return re.findall(r'{ "([\w-]+)", "(\w+)"', (ROOT / "gpudev/cli/metric-names.c").read_text())
+
+
+@pytest.mark.parametrize("table, others", [
+    ("monitor", {"id", "name", "problem", "processes"}),
+    ("process", {"pid", "name", "uid", "user", "command", "cgroup"})])
+def test_every_reading_has_a_metric(table, others):
+    rows = (ROOT / f"gpudev/record/tables/gpu-{table}.table").read_text()
+    assert set(re.findall(r"^([\w-]+) *\|", rows, re.M)) - others == {
+        reading for reading, metric in read_names()
+        if metric.startswith("gpudev_process_") == (table == "process")}
+
+
+def test_the_manual_has_every_metric():
+    text = (ROOT / "docs/metrics.md").read_text()
+    assert read_names() == [row[::-1] for row in re.findall(r"`(\w+)` \| `([\w-]+)`", text)]
+
+
+def test_released_names_stay():
+    released = """state resting utilization_ratio memory_utilization_ratio encoder_utilization_ratio
+        decoder_utilization_ratio memory_used_bytes memory_free_bytes memory_reserved_bytes
+        memory_size_bytes ecc_corrected_errors_total ecc_uncorrected_errors_total
+        temperature_celsius hotspot_temperature_celsius memory_temperature_celsius power_watts
+        power_limit_watts fan_ratio fan_revolutions_per_second clock_hertz memory_clock_hertz
+        throttle_reasons processes_complete process_memory_used_bytes process_utilization_ratio"""
+    assert {f"gpudev_{name}" for name in released.split()} < {name for _, name in read_names()}
+
+
+def test_findings_and_chosen_readings(machine):
+    assert "gpudev_finding" not in machine.gpudev("metrics").stdout
+    machine.nvml().device({"reasons": 0x48, "energy": 5000, "link-generation": 4, "link-width": 16})
+    card = '{card="pci:0000:00:06.0"'
+    assert {f'gpudev_finding{card},code="overheated",severity="fault"}} 1',
+            f"gpudev_energy_joules_total{card}}} 5",
+            f"gpudev_link_speed_transfers_per_second{card}}} 16000000000"} < set(
+                machine.gpudev("metrics").stdout.splitlines())
 
 
 def test_promtool_finds_nothing(machine):

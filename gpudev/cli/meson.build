@@ -1,4 +1,4 @@
-cli = executable('gpudev', 'devices.c', 'diff.c', 'main.c', 'metrics.c', 'monitor.c', 'output.c',
+cli = executable('gpudev', 'devices.c', 'diff.c', 'main.c', 'metric-names.c', 'metrics.c', 'monitor.c', 'output.c',
   'overview.c', 'open.c', 'sample.c',
   dependencies: gpudev_dep,
   install: true,

@@ -1,22 +1,6 @@
-/* gpudev metrics: Prometheus's text format, drawn from the attributes' own names and units. */
+/* gpudev metrics: Prometheus's text format. */
 
-#include "cli.h"
-
-#include <string.h>
-
-static const struct
-{
-  const char *unit, *suffix;
-  double divisor;
-} base_units[] = {
-  { "%", "_ratio", 100 },
-  { "bytes", "_bytes", 1 },
-  { "°C", "_celsius", 1 },
-  { "W", "_watts", 1 },
-  { "V", "_volts", 1 },
-  { "Hz", "_hertz", 1 },
-  { "rpm", "_revolutions_per_second", 60 },
-};
+#include "metrics.h"
 
 /* A monitor or a process, with its labels. */
 typedef struct
@@ -54,49 +38,41 @@ add_heading (GString *out, const char *metric, const char *help)
 
 /* A series for each member of an enumeration or of flags: 1 where it applies, else 0. */
 static void
-add_members (GString *out, const char *metric, const Subject *subject, const GValue *value)
+add_members (GString *out, const CliMetric *metric, const Subject *subject, const GValue *value)
 {
   g_autoptr (GTypeClass) class = g_type_class_ref (G_VALUE_TYPE (value));
   gboolean flags = G_VALUE_HOLDS_FLAGS (value);
   guint count = flags ? G_FLAGS_CLASS (class)->n_values : G_ENUM_CLASS (class)->n_values;
 
-  /* The state "unknown" is the default of one that is missing, which has no series. */
-  for (guint i = flags ? 0 : 1; i < count; i++)
-    g_string_append_printf (
-        out, "%s{%s,%s=\"%s\"} %d\n", metric, subject->labels, flags ? "reason" : "state",
-        flags ? G_FLAGS_CLASS (class)->values[i].value_nick
-              : G_ENUM_CLASS (class)->values[i].value_nick,
-        flags ? (g_value_get_flags (value) & G_FLAGS_CLASS (class)->values[i].value) != 0
-              : g_value_get_enum (value) == G_ENUM_CLASS (class)->values[i].value);
+  for (guint i = 0; i < count; i++)
+    {
+      const char *nick = flags ? G_FLAGS_CLASS (class)->values[i].value_nick
+                               : G_ENUM_CLASS (class)->values[i].value_nick;
+      gboolean applies =
+          flags ? (g_value_get_flags (value) & G_FLAGS_CLASS (class)->values[i].value) != 0
+                : g_value_get_enum (value) == G_ENUM_CLASS (class)->values[i].value;
+
+      /* That is the default of a value that is missing, which has no series. */
+      if (!g_str_equal (nick, "unknown"))
+        g_string_append_printf (out, "%s{%s,%s=\"%s\"} %d\n", metric->name, subject->labels,
+                                metric->label, nick, applies);
+    }
 }
 
-static char *
-name_metric (const char *prefix, const GpuAttributeInfo *info, double *divisor)
+static const char *
+describe (GpuAttributes *object, const char *name)
 {
-  GString *name = g_string_new (gpu_attribute_info_get_name (info));
+  g_autoptr (GPtrArray) infos = gpu_attributes_list (object);
 
-  /* The unit comes last and in full, and "total" is kept for counters. */
-  g_string_replace (name, "-hz", "", 1);
-  g_string_replace (name, "-rpm", "", 1);
-  g_string_replace (name, "-total", "-size", 1);
-  g_string_replace (name, "-errors", "-errors-total", 1);
-  g_string_replace (name, "-", "_", 0);
-
-  *divisor = 1;
-  for (guint i = 0; i < G_N_ELEMENTS (base_units); i++)
-    if (g_strcmp0 (base_units[i].unit, gpu_attribute_info_get_unit (info)) == 0)
-      {
-        g_string_append (name, base_units[i].suffix);
-        *divisor = base_units[i].divisor;
-      }
-  return g_string_free (g_string_prepend (name, prefix), FALSE);
+  for (guint i = 0; i < infos->len; i++)
+    if (g_str_equal (gpu_attribute_info_get_name (infos->pdata[i]), name))
+      return gpu_attribute_info_get_description (infos->pdata[i]);
+  g_return_val_if_reached ("");
 }
 
 static void
-add_metric (GString *out, const char *prefix, const GpuAttributeInfo *info, const GArray *subjects)
+add_metric (GString *out, const CliMetric *metric, const GArray *subjects)
 {
-  double divisor;
-  g_autofree char *metric = name_metric (prefix, info, &divisor);
   gboolean headed = FALSE;
 
   for (guint i = 0; i < subjects->len; i++)
@@ -106,15 +82,14 @@ add_metric (GString *out, const char *prefix, const GpuAttributeInfo *info, cons
       g_auto (GValue) number = G_VALUE_INIT;
       char text[G_ASCII_DTOSTR_BUF_SIZE];
 
-      if (!gpu_attributes_query (subject->object, gpu_attribute_info_get_name (info), &value, NULL)
-          || G_VALUE_HOLDS_STRING (&value) || G_VALUE_HOLDS_OBJECT (&value))
+      if (!gpu_attributes_query (subject->object, metric->attribute, &value, NULL))
         continue;
 
       if (!headed)
-        add_heading (out, metric, gpu_attribute_info_get_description (info));
+        add_heading (out, metric->name, describe (subject->object, metric->attribute));
       headed = TRUE;
 
-      if (G_VALUE_HOLDS_ENUM (&value) || G_VALUE_HOLDS_FLAGS (&value))
+      if (metric->label != NULL)
         {
           add_members (out, metric, subject, &value);
           continue;
@@ -125,24 +100,52 @@ add_metric (GString *out, const char *prefix, const GpuAttributeInfo *info, cons
         g_value_set_double (&number, g_value_get_boolean (&value));
       else
         g_value_transform (&value, &number);
-      g_string_append_printf (
-          out, "%s{%s} %s\n", metric, subject->labels,
-          g_ascii_formatd (text, sizeof text, "%.15g", g_value_get_double (&number) / divisor));
+      g_string_append_printf (out, "%s{%s} %s\n", metric->name, subject->labels,
+                              g_ascii_formatd (text, sizeof text, "%.15g",
+                                               g_value_get_double (&number) / metric->divisor));
     }
 }
 
 static void
-add_metrics (GString *out, const char *prefix, const GArray *subjects)
+add_findings (GString *out, const GArray *cards)
 {
-  g_autoptr (GPtrArray) infos = NULL;
+  gboolean headed = FALSE;
 
-  if (subjects->len == 0)
-    return;
+  for (guint i = 0; i < cards->len; i++)
+    {
+      const Subject *card = &g_array_index (cards, Subject, i);
+      g_autoptr (GPtrArray) findings = gpu_monitor_list_findings (GPU_MONITOR (card->object));
 
-  infos = gpu_attributes_list (g_array_index (subjects, Subject, 0).object);
-  for (guint i = 0; i < infos->len; i++)
-    if (gpu_attribute_info_get_changes (infos->pdata[i]))
-      add_metric (out, prefix, infos->pdata[i], subjects);
+      for (guint j = 0; j < findings->len; j++)
+        {
+          g_autoptr (GString) labels = g_string_new (card->labels);
+
+          if (!headed)
+            add_heading (out, "gpudev_finding", "What is wrong with the card, in its labels.");
+          headed = TRUE;
+          add_label (labels, "code", findings->pdata[j], "code");
+          add_label (labels, "severity", findings->pdata[j], "severity");
+          g_string_append_printf (out, "gpudev_finding{%s} 1\n", labels->str);
+        }
+    }
+}
+
+static void
+add_owners (GString *out, const GArray *processes)
+{
+  if (processes->len > 0)
+    add_heading (out, "gpudev_process_info", "Whose the process is, in its labels.");
+
+  for (guint i = 0; i < processes->len; i++)
+    {
+      const Subject *process = &g_array_index (processes, Subject, i);
+      g_autoptr (GString) labels = g_string_new (process->labels);
+
+      add_label (labels, "uid", process->object, "uid");
+      add_label (labels, "user", process->object, "user");
+      add_label (labels, "cgroup", process->object, "cgroup");
+      g_string_append_printf (out, "gpudev_process_info{%s} 1\n", labels->str);
+    }
 }
 
 static void
@@ -197,8 +200,12 @@ make_text (const GPtrArray *monitors)
         }
     }
 
-  add_metrics (out, "gpudev_", cards);
-  add_metrics (out, "gpudev_process_", processes);
+  for (const CliMetric *metric = cli_card_metrics; metric->name != NULL; metric++)
+    add_metric (out, metric, cards);
+  add_findings (out, cards);
+  add_owners (out, processes);
+  for (const CliMetric *metric = cli_process_metrics; metric->name != NULL; metric++)
+    add_metric (out, metric, processes);
   return out;
 }
 
@@ -207,8 +214,9 @@ cli_metrics (const CliOptions *options, char **words)
 {
   const char *output = options->output;
   g_autoptr (GPtrArray) cards = gpu_card_list_list_cards (gpu_card_list_get_default ());
-  g_autoptr (GPtrArray) monitors =
-      cli_sample_cards (cards, GPU_READINGS_BASIC | GPU_READINGS_PROCESSES);
+  g_autoptr (GPtrArray) monitors = cli_sample_cards (
+      cards, GPU_READINGS_BASIC | GPU_READINGS_PROCESSES | GPU_READINGS_ENERGY
+                 | GPU_READINGS_TRAFFIC | GPU_READINGS_PROFILE | GPU_READINGS_HEALTH);
   g_autoptr (GString) text = make_text (monitors);
   g_autoptr (GError) error = NULL;
 
