@@ -9,13 +9,13 @@ import subprocess
 
 import pytest
 
-from machine import GPUDEV, ROOT
+from machine import ADDRESS, GPUDEV, ROOT, UUID
 
 HOSTILE = 'a\033[2J"\\\n<b>\u009b\u202e&'
 ESCAPED = 'a\\u001b[2J"\\\\u000a<b>\\u009b\\u202e&'
 
 
-def on_terminal(machine, *arguments, until=None):
+def on_terminal(machine, *arguments):
     ours, theirs = pty.openpty()
     process = machine.start(GPUDEV, *arguments, stdout=theirs)
     os.close(theirs)
@@ -23,9 +23,6 @@ def on_terminal(machine, *arguments, until=None):
     try:
         while chunk := os.read(ours, 65536):
             text += chunk
-            if until and text.count(until) >= 2:
-                process.send_signal(signal.SIGINT)
-                until = None
     except OSError:
         os.close(ours)
     assert process.wait() == 0
@@ -71,7 +68,8 @@ def test_show(machine):
                 "Platform\n +id", "Card\n +id", r"OpenCL C 1\.0\.0, OpenCL C 1\.1\.0"):
         assert re.search(row, text)
     assert "half-fp-config" not in text
-    assert machine.json("show", "cuda:0") == machine.json("show")["devices"][0]
+    assert {**machine.json("show", "cuda:0"), "card": f"pci:{ADDRESS}"} == (
+        machine.json("show")["devices"][0])
 
 
 def test_get(machine):
@@ -96,14 +94,71 @@ def test_get_prints_all_or_nothing(machine, name, message):
     assert result.stdout == "" and message in result.stderr
 
 
+@pytest.mark.parametrize("key", ["cuda:0", "cl:0", f"pci:{ADDRESS}", ADDRESS, f"GPU-{UUID}"])
+def test_any_key_leads_to_all(machine, key):
+    machine.h100()
+    assert machine.json("get", key, "power", "kernel-driver", "compute-units") == {
+        "power": 412.5, "kernel-driver": "nvidia", "compute-units": 132}
+    assert re.search(r"cuda:0|cl:0", text := machine.gpudev("show", key).stdout)
+    assert re.search("kernel-driver +nvidia", text) and re.search("power +412.5 W", text)
+    assert machine.json("monitor", "--once", key)["cards"] == machine.readings()
+
+
+def test_the_object_named_answers_first(machine):
+    machine.h100()
+    assert machine.gpudev("get", f"pci:{ADDRESS}", "id").stdout == f"pci:{ADDRESS}\n"
+    assert machine.json("get", "cuda:0", "id")["id"] == machine.devices()[0]["id"]
+    card = machine.json("show", f"pci:{ADDRESS}")
+    assert card["devices"] == ["cuda:0", "cl:0"] and card["reading"]["power"] == 412.5
+
+
+@pytest.mark.parametrize("key", [f"pci:{ADDRESS}", ADDRESS, UUID])
+def test_a_reading_starts_no_compute_api(machine, key):
+    cuda, icd, nvml = (driver.log() for driver in machine.h100())
+    assert int(machine.gpudev("get", key, "memory-free").stdout) > 0
+    assert cuda() == icd() == [] and not any("Processes" in call for call in nvml())
+
+
+def test_a_device_s_own_attribute_reads_no_card(machine):
+    _, icd, nvml = (driver.log() for driver in machine.h100())
+    assert "H100" in machine.gpudev("get", "cuda:0", "name").stdout
+    assert icd() == [] and not any("Memory" in call or "Power" in call for call in nvml())
+
+
+@pytest.mark.parametrize("key, name, message", [
+    ("cuda:0", "memory-fre", "“memory-fre”; the nearest is “memory-free”"),
+    ("cuda:0", "banana", "“banana”"), ("banana", "name", "“banana”"),
+    ("pci:0000:00:07.0", "name", f"the nearest is “pci:{ADDRESS}”")])
+def test_only_what_is_near_is_suggested(machine, key, name, message):
+    machine.h100()
+    assert machine.gpudev("get", key, name, status=1).stderr.endswith(f"{message}\n")
+
+
+def test_a_snapshot_has_the_cards_and_names_the_machine_only_when_asked(machine):
+    machine.h100()[2].device({"serial": "16543210"})
+    machine.amd_card()
+    snapshot = machine.gpudev("--json").stdout
+    assert "16543210" not in snapshot
+    assert "16543210" in machine.gpudev("--json", "--identify").stdout
+
+    def replay(*arguments):
+        return machine.gpudev("--from", "-", *arguments, input=snapshot).stdout
+
+    assert replay("get", "cuda:0", "power") == "412.5\n"
+    assert "cuda:0" in replay() and "pci:0000:03:00.0, discrete, amdgpu" in replay()
+    assert [line.split()[0] for line in replay("cards").splitlines()] == [
+        "CARD", f"pci:{ADDRESS}", "pci:0000:03:00.0"]
+
+
 def test_a_missing_device_comes_with_the_reason(machine):
     machine.cuda().fault("cuInit", 803)
     assert "Reboot" in machine.gpudev("get", "cuda:0", "name", status=1).stderr
 
 
 @pytest.mark.parametrize("arguments, message", [
-    ("frobnicate", "no command"), ("--frob", "--frob"), ("get cuda:0", "DEVICE NAME"),
-    ("show a b", "[DEVICE]"), ("diff a", "A B"), ("cards --from x", "--from"),
+    ("frobnicate", "no command"), ("--frob", "--frob"), ("get cuda:0", "KEY NAME"),
+    ("show a b", "[KEY]"), ("diff a", "A B"), ("metrics --from x", "--from"),
+    ("--identify", "--json"), ("monitor --csv --json", "--csv"), ("monitor -n 0", "--count"),
     ("cards x", "no arguments"), ("--once", "--once"), ("metrics --json", "--json"),
     *((f"monitor --interval={value}", "--interval") for value in ("0", "-1", "nan", "1s", ""))])
 def test_wrong_arguments(machine, arguments, message):
@@ -113,8 +168,9 @@ def test_wrong_arguments(machine, arguments, message):
 
 def test_help_version_and_the_manual_agree(machine):
     assert re.fullmatch(r"gpudev \d+\.\d+\.\d+\n", machine.gpudev("--version").stdout)
-    words = re.findall(r"^  (--\w+|[a-z]{3,7})\b", machine.gpudev("--help").stdout, re.M)
-    assert len(words) == 14
+    words = re.findall(r"^  (?:-n, )?(--[\w-]+|[a-z]{3,8})\b",
+                       machine.gpudev("--help").stdout, re.M)
+    assert len(words) == 24
     for path in ("data/gpudev.1", "data/gpudev.bash", "docs/command-line.md"):
         text = (ROOT / path).read_text().replace("\\-", "-")
         assert [word for word in words if word not in text] == []
@@ -137,11 +193,12 @@ def test_machine_output_is_the_same_in_any_locale(machine):
     subprocess.run(["localedef", "-i", "de_DE", "-f", "UTF-8", machine.folder / "de_DE.UTF-8"],
                    check=True)
     german = {"LOCPATH": str(machine.folder), "LC_ALL": "de_DE.UTF-8"}
-    assert "412,5 W" in machine.gpudev("monitor", "--once", env=german).stdout
+    assert "20,0/79,6 GiB" in machine.gpudev("monitor", "--once", env=german).stdout
     for locale in (german, {"LC_ALL": "C"}):
-        for arguments in (["--json"], ["metrics"], ["get", "cuda:0", "peak-fp32-flops"]):
+        for arguments in (["metrics"], ["get", "cuda:0", "peak-fp32-flops"]):
             plain = machine.gpudev(*arguments).stdout
             assert machine.gpudev(*arguments, env=locale).stdout == plain
+        assert {**machine.json(env=locale), "time": 0} == {**machine.json(), "time": 0}
         assert machine.json("monitor", "--once", env=locale)["cards"] == machine.readings()
     snapshot = '{"format": 1, "devices": [{"api": "cuda", "peak-fp32-flops": 1.5}]}'
     assert machine.gpudev("--from", "-", "get", "cuda:0", "peak-fp32-flops", env=german,
@@ -202,13 +259,6 @@ def test_monitor_in_a_pipe_is_plain_and_does_not_outlive_it(machine):
     machine.h100()[2].device({"compute": "1:1048576"})
     text = machine.run("sh", "-c", "gpudev monitor --interval 3600 | head -n 5", timeout=20).stdout
     assert "\033" not in text and "87 %" in text and re.search(r"1\.0 MiB +init", text)
-
-
-def test_monitor_redraws_on_a_terminal(machine):
-    machine.env["TERM"] = "xterm"
-    machine.h100()[2].device({"compute": " ".join(f"{pid}:1" for pid in range(100, 200))})
-    text = on_terminal(machine, "monitor", "--interval", "0.05", until=b"\033[H")
-    assert "412.5 W" in text and "and 83 more" in text and text.endswith("\033[?7h")
 
 
 def test_monitor_goes_on_beside_a_stuck_card(machine):

@@ -9,11 +9,14 @@ enum
   CLI_USAGE = 2,
 };
 
+#define CLI_NO_CARDS "The kernel shows no GPU.\n"
+
 typedef struct
 {
   gboolean json;
   gboolean once;
   gboolean csv;
+  gboolean commands;
   gboolean identify;
   gboolean exit_code;
   char *from;
@@ -39,6 +42,13 @@ int cli_topology (const CliOptions *options, char **words);
 
 /* Those that may hide hardware, or all. */
 void cli_print_problems (GpuRegistry *registry, gboolean all);
+/* The same, and with no device at all, every reason for that. */
+void cli_print_device_problems (GpuRegistry *registry);
+gboolean cli_may_hide_hardware (GpuProblem *problem);
+
+/* The snapshot's registry or this machine's, unscanned. NULL after an error, which has been
+ * printed. */
+GpuRegistry *cli_open_registry (const CliOptions *options);
 
 /* The snapshot's cards or this machine's, unscanned, with a reference. NULL after an error, which
  * has been printed. */
@@ -46,6 +56,46 @@ GpuCardList *cli_open_cards (const CliOptions *options);
 
 /* Takes one reading of each card, side by side. Returns the monitors. */
 GPtrArray *cli_sample_cards (const GPtrArray *cards, GpuReadings readings);
+void cli_sample_monitor (GpuMonitor *monitor, GpuReadings readings);
+
+/* What a key names. An address or a UUID names a card's device if it has one, and else the card. */
+typedef struct
+{
+  GpuRegistry *registry;
+  const char *key;
+  gboolean names_card; /* the key is the card's id */
+  GpuCard *card;       /* NULL for a device that has none */
+  GpuDevice *device;   /* NULL until its API has been started */
+  GPtrArray *devices;
+} CliSubject;
+
+/* Starts no compute API for a key that leads to a card. FALSE after an error, which has been
+ * printed. */
+gboolean cli_subject_find (CliSubject *self, GpuRegistry *registry, const char *key);
+/* The device that the key names, or NULL. */
+GpuDevice *cli_subject_get_device (CliSubject *self);
+/* The card's devices, or the one that a device's key names. */
+const GPtrArray *cli_subject_get_devices (CliSubject *self);
+void cli_subject_clear (CliSubject *self);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (CliSubject, cli_subject_clear)
+
+/* Whether the object has such an attribute, with a value or missing. */
+gboolean cli_knows (gpointer object, const char *name);
+/* What a monitor has to read for it; 0 if it is no reading. */
+GpuReadings cli_readings_for (GpuCard *card, const char *name);
+gboolean cli_needs_card_scan (GpuCard *card, const char *name);
+
+typedef struct
+{
+  const char *word;
+  char *best;
+  gsize edits;
+} CliNearest;
+
+/* If the candidate is near and the nearest, the answer is suggested, or with NULL the candidate. */
+void cli_nearest_offer (CliNearest *self, const char *candidate, const char *answer);
+/* Says that there is no such thing, frees the suggestion and returns the status. */
+int cli_nearest_fail (CliNearest *self, int status, const char *what);
 
 /* Output. All text is UTF-8, whatever the locale. */
 
@@ -69,6 +119,9 @@ int cli_fail (int status, const char *format, ...) G_GNUC_PRINTF (2, 3);
 /* Prints the objects as {"KEY": [...]} on one line, with further members before that. */
 void cli_print_json_list (const char *members, const char *key, const GPtrArray *objects);
 
+/* Removes the processes' command lines, which can hold secrets, from a monitor's JSON. */
+void cli_json_drop_commands (char *json);
+
 /* The attribute for people, or a dash where it is missing. */
 char *cli_format (gpointer object, const char *name);
 
@@ -79,5 +132,7 @@ CliTable *cli_table_new (const char *headings, guint n_columns);
 void cli_table_take (CliTable *self, char *cell);
 /* Adds a cell for each of the attributes, whose names are separated by spaces. */
 void cli_table_add_attributes (CliTable *self, gpointer object, const char *names);
+/* Makes lines no wider than this, unless it is 0: shortens the one column, then cuts the ends. */
+void cli_table_fit (CliTable *self, guint width, guint column);
 /* Prints the table and frees it. */
 void cli_table_print (CliTable *self, const char *indent);

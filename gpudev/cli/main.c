@@ -14,10 +14,15 @@ enum
   COUNT = 1 << 5,
   IGNORE = 1 << 6,
   EXIT_CODE = 1 << 7,
+  FIELDS = 1 << 8,
+  CSV = 1 << 9,
+  COMMANDS = 1 << 10,
+  IDENTIFY = 1 << 11,
 };
 
-static const char *const option_names[] = { "json",   "from",  "once",   "interval",
-                                            "output", "count", "ignore", "exit-code" };
+static const char *const option_names[] = { "json",   "from",  "once",     "interval",
+                                            "output", "count", "ignore",   "exit-code",
+                                            "fields", "csv",   "commands", "identify" };
 
 typedef struct
 {
@@ -27,17 +32,25 @@ typedef struct
 } Command;
 
 static const Command commands[] = {
-  { "list", "", "List the devices in a table", cli_list, 0, 0, JSON | FROM },
-  { "show", "[DEVICE]", "Show every attribute", cli_show, 0, 1, JSON | FROM },
-  { "get", "DEVICE NAME…", "Print bare values, for scripts", cli_get, 2, G_MAXUINT, JSON | FROM },
-  { "cards", "", "List the physical GPUs, loading no driver", cli_cards, 0, 0, JSON },
-  { "monitor", "", "Show live readings and processes", cli_monitor, 0, 0, JSON | ONCE | INTERVAL },
+  { "list", "", "List the devices in a table", cli_list, 0, 0, JSON | FROM | IDENTIFY },
+  { "show", "[KEY]", "Show every attribute", cli_show, 0, 1, JSON | FROM },
+  { "get", "KEY NAME…", "Print bare values, for scripts", cli_get, 2, G_MAXUINT,
+    JSON | FROM | COMMANDS },
+  { "cards", "", "List the physical GPUs, loading no driver", cli_cards, 0, 0, JSON | FROM },
+  { "monitor", "[KEY…]", "Show live readings and processes", cli_monitor, 0, G_MAXUINT,
+    JSON | ONCE | INTERVAL | COUNT | FIELDS | CSV | COMMANDS },
+  { "check", "", "Tell what is wrong with the cards", cli_check, 0, 0, JSON | FROM },
+  { "pick", "[REQUIREMENT…]", "Choose CUDA devices for a job", cli_pick, 0, G_MAXUINT,
+    JSON | COUNT },
+  { "topology", "", "Show how the cards are connected", cli_topology, 0, 0, JSON | FROM },
   { "metrics", "", "Print one reading for Prometheus", cli_metrics, 0, 0, OUTPUT },
   { "diff", "A B", "Show what differs between two snapshots", cli_diff, 2, 2,
     JSON | IGNORE | EXIT_CODE },
 };
 
-static const Command no_command = { "gpudev", "", NULL, cli_overview, 0, 0, JSON | FROM };
+static const Command no_command = {
+  "gpudev", "", NULL, cli_overview, 0, 0, JSON | FROM | IDENTIFY
+};
 
 static char *
 describe_commands (void)
@@ -65,6 +78,16 @@ find_command (const char *name)
   return NULL;
 }
 
+static guint
+list_given (const CliOptions *options)
+{
+  return (options->json ? JSON : 0) | (options->from ? FROM : 0) | (options->once ? ONCE : 0)
+         | (options->output ? OUTPUT : 0) | (options->count ? COUNT : 0)
+         | (options->ignore ? IGNORE : 0) | (options->exit_code ? EXIT_CODE : 0)
+         | (options->fields ? FIELDS : 0) | (options->csv ? CSV : 0)
+         | (options->commands ? COMMANDS : 0) | (options->identify ? IDENTIFY : 0);
+}
+
 static int
 run_command (const CliOptions *options, guint given, char **words)
 {
@@ -80,6 +103,8 @@ run_command (const CliOptions *options, guint given, char **words)
   if (n_words < command->least || n_words > command->most)
     return cli_fail (CLI_USAGE, "“%s” takes %s", command->name,
                      *command->arguments != '\0' ? command->arguments : "no arguments");
+  if (options->identify && !options->json)
+    return cli_fail (CLI_USAGE, "--identify needs --json");
   return command->run (options, words);
 }
 
@@ -89,6 +114,7 @@ run (int argc, char **argv)
   g_autofree char *from = NULL;
   g_autofree char *output = NULL;
   g_autofree char *interval = NULL;
+  g_autofree char *fields = NULL;
   g_autofree char *count = NULL;
   g_auto (GStrv) ignore = NULL;
   g_auto (GStrv) words = NULL;
@@ -98,9 +124,16 @@ run (int argc, char **argv)
     { "json", 0, 0, G_OPTION_ARG_NONE, &options.json, "Print JSON; alone, the snapshot", NULL },
     { "from", 0, 0, G_OPTION_ARG_FILENAME, &from,
       "Read a snapshot, or - for standard input, in place of this machine", "FILE" },
+    { "identify", 0, 0, G_OPTION_ARG_NONE, &options.identify,
+      "Put the host name and serial numbers in the snapshot", NULL },
     { "once", 0, 0, G_OPTION_ARG_NONE, &options.once, "monitor: print one reading", NULL },
     { "interval", 0, 0, G_OPTION_ARG_FILENAME, &interval,
       "monitor: the seconds between readings (1)", "S" },
+    { "fields", 0, 0, G_OPTION_ARG_FILENAME, &fields,
+      "monitor: read and print only these attributes", "A,B" },
+    { "csv", 0, 0, G_OPTION_ARG_NONE, &options.csv, "monitor: print CSV", NULL },
+    { "commands", 0, 0, G_OPTION_ARG_NONE, &options.commands,
+      "monitor, get: print the processes' command lines", NULL },
     { "output", 0, 0, G_OPTION_ARG_FILENAME, &output, "metrics: replace this file, atomically",
       "FILE" },
     { "count", 'n', 0, G_OPTION_ARG_FILENAME, &count,
@@ -121,7 +154,7 @@ run (int argc, char **argv)
 
   g_option_context_set_summary (context, summary);
   g_option_context_set_description (
-      context, "A DEVICE is cuda:N, cl:N, vk:N, an id, a UUID or a PCI address.\n"
+      context, "A KEY is cuda:N, cl:N, vk:N, a device's or card's id, a UUID or a PCI address.\n"
                "A NAME is an attribute's, or the vendor's constant for it.");
   g_option_context_add_main_entries (context, entries, NULL);
   if (!g_option_context_parse (context, &argc, &argv, &error))
@@ -144,12 +177,10 @@ run (int argc, char **argv)
 
   options.count = (guint) number;
   options.ignore = ignore;
+  options.fields = fields;
   options.from = from;
   options.output = output;
-  return run_command (&options,
-                      (options.json ? JSON : 0) | (from ? FROM : 0) | (options.once ? ONCE : 0)
-                          | (interval ? INTERVAL : 0) | (output ? OUTPUT : 0) | (count ? COUNT : 0)
-                          | (ignore ? IGNORE : 0) | (options.exit_code ? EXIT_CODE : 0),
+  return run_command (&options, list_given (&options) | (interval ? INTERVAL : 0),
                       words ?: (char *[]){ NULL });
 }
 

@@ -4,13 +4,6 @@
 #include <string.h>
 #include <unistd.h>
 
-struct _CliTable
-{
-  GPtrArray *cells;
-  guint n_columns;
-  gboolean has_headings;
-};
-
 void
 cli_print (const char *format, ...)
 {
@@ -61,7 +54,7 @@ cli_fail (int status, const char *format, ...)
   valid = g_utf8_make_valid (message, -1);
   fputs ("gpudev: ", stderr);
   for (const char *at = valid; *at != '\0'; at = g_utf8_next_char (at))
-    if (g_unichar_iscntrl (g_utf8_get_char (at)))
+    if (!g_unichar_isprint (g_utf8_get_char (at)))
       fprintf (stderr, "\\u%04x", g_utf8_get_char (at));
     else
       fwrite (at, 1, g_utf8_next_char (at) - at, stderr);
@@ -88,76 +81,18 @@ cli_format (gpointer object, const char *name)
   return gpu_attributes_format (object, name) ?: g_strdup ("-");
 }
 
-CliTable *
-cli_table_new (const char *headings, guint n_columns)
-{
-  g_autofree char **titles = g_strsplit (headings ?: "", "\t", -1);
-  CliTable *self = g_new (CliTable, 1);
-
-  self->cells = g_ptr_array_new_with_free_func (g_free);
-  for (char **title = titles; *title != NULL; title++)
-    cli_table_take (self, *title);
-  self->has_headings = headings != NULL;
-  self->n_columns = headings != NULL ? self->cells->len : n_columns;
-  return self;
-}
-
 void
-cli_table_take (CliTable *self, char *cell)
+cli_json_drop_commands (char *json)
 {
-  g_ptr_array_add (self->cells, cell);
-}
+  /* Inside a string, these quotes would be escaped. */
+  static const char member[] = ",\"command\":\"";
 
-void
-cli_table_add_attributes (CliTable *self, gpointer object, const char *names)
-{
-  g_auto (GStrv) list = g_strsplit (names, " ", -1);
-
-  for (GStrv name = list; *name != NULL; name++)
-    cli_table_take (self, cli_format (object, *name));
-}
-
-static int
-text_width (const char *text)
-{
-  int width = 0;
-
-  for (; *text != '\0'; text = g_utf8_next_char (text))
+  for (char *start = strstr (json, member); start != NULL; start = strstr (start, member))
     {
-      gunichar c = g_utf8_get_char (text);
+      const char *end = start + strlen (member);
 
-      width += c < 0x80 ? 1 : g_unichar_iszerowidth (c) ? 0 : 1 + g_unichar_iswide (c);
+      while (*end != '"')
+        end += *end == '\\' ? 2 : 1;
+      memmove (start, end + 1, strlen (end));
     }
-  return width;
-}
-
-void
-cli_table_print (CliTable *self, const char *indent)
-{
-  g_autofree int *widths = g_new0 (int, self->n_columns);
-
-  for (guint i = 0; i < self->cells->len; i++)
-    if ((i + 1) % self->n_columns != 0)
-      widths[i % self->n_columns] =
-          MAX (widths[i % self->n_columns], text_width (self->cells->pdata[i]));
-
-  for (guint i = 0; i < self->cells->len; i++)
-    {
-      const char *cell = self->cells->pdata[i];
-      guint column = i % self->n_columns;
-
-      fputs (column == 0 ? indent : "  ", stdout);
-      if (self->has_headings && i < self->n_columns)
-        cli_print_styled (CLI_BOLD, "%s", cell);
-      else
-        fputs (cell, stdout);
-
-      if (column + 1 < self->n_columns)
-        printf ("%*s", widths[column] - text_width (cell), "");
-      else
-        putchar ('\n');
-    }
-
-  g_ptr_array_unref (self->cells);
-  g_free (self);
 }

@@ -58,13 +58,16 @@ cli_overview (const CliOptions *options, char **words)
   g_autoptr (GPtrArray) devices = NULL;
   g_autoptr (GPtrArray) cards = NULL;
 
-  /* A snapshot has no cards. */
-  if (options->json || options->from != NULL)
+  if (options->json)
     return cli_list (options, words);
 
-  registry = g_object_ref (gpu_registry_get_default ());
+  registry = cli_open_registry (options);
+  if (registry == NULL)
+    return CLI_FAILED;
+
+  gpu_registry_scan (registry, GPU_API_ALL);
   devices = gpu_registry_list_devices (registry, GPU_API_ALL, GPU_DEVICE_TYPE_ALL);
-  cards = gpu_card_list_list_cards (gpu_card_list_get_default ());
+  cards = gpu_card_list_list_cards (gpu_registry_get_cards (registry));
 
   if (cards->len == 0 && devices->len == 0)
     cli_print ("No GPU was found. “gpudev list” tells which drivers were looked for.\n");

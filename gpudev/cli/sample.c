@@ -33,29 +33,41 @@ finish_when_whole (GpuMonitor *monitor, GHashTable *samples)
     }
 }
 
-GPtrArray *
-cli_sample_cards (const GPtrArray *cards, GpuReadings readings)
+static void
+sample_monitors (GpuMonitor **monitors, guint count, GpuReadings readings)
 {
   g_autoptr (GHashTable) samples = g_hash_table_new (NULL, NULL);
   g_autoptr (GMainContext) context = g_main_context_new ();
-  GPtrArray *monitors = g_ptr_array_new_with_free_func (g_object_unref);
 
   /* A context of their own, in which the card list does not start to follow hotplug. */
   g_main_context_push_thread_default (context);
-  for (guint i = 0; i < cards->len; i++)
+  for (guint i = 0; i < count; i++)
     {
-      GpuMonitor *monitor = gpu_monitor_new (cards->pdata[i]);
-
-      g_ptr_array_add (monitors, monitor);
-      g_hash_table_insert (samples, monitor, NULL);
-      g_signal_connect (monitor, "sampled", G_CALLBACK (finish_when_whole), samples);
-      gpu_monitor_set_readings (monitor, readings);
-      gpu_monitor_set_interval (monitor, RATE_INTERVAL);
-      gpu_monitor_start (monitor);
+      g_hash_table_insert (samples, monitors[i], NULL);
+      g_signal_connect (monitors[i], "sampled", G_CALLBACK (finish_when_whole), samples);
+      gpu_monitor_set_readings (monitors[i], readings);
+      gpu_monitor_set_interval (monitors[i], RATE_INTERVAL);
+      gpu_monitor_start (monitors[i]);
     }
 
   while (g_hash_table_size (samples) > 0)
     g_main_context_iteration (context, TRUE);
   g_main_context_pop_thread_default (context);
+}
+
+void
+cli_sample_monitor (GpuMonitor *monitor, GpuReadings readings)
+{
+  sample_monitors (&monitor, 1, readings);
+}
+
+GPtrArray *
+cli_sample_cards (const GPtrArray *cards, GpuReadings readings)
+{
+  GPtrArray *monitors = g_ptr_array_new_with_free_func (g_object_unref);
+
+  for (guint i = 0; i < cards->len; i++)
+    g_ptr_array_add (monitors, gpu_monitor_new (cards->pdata[i]));
+  sample_monitors ((GpuMonitor **) monitors->pdata, monitors->len, readings);
   return monitors;
 }

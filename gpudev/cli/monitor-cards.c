@@ -1,0 +1,151 @@
+/* A tick for people: the table of cards, and their problems. */
+
+#include "monitor.h"
+
+/* From this width on, there is room for the card's id, clock and fan. */
+#define WIDE 120
+
+char *
+cli_monitor_dup_index (GpuMonitor *monitor)
+{
+  g_autoptr (GPtrArray) cards = gpu_card_list_list_cards (gpu_card_list_get_default ());
+  guint index;
+
+  return g_ptr_array_find (cards, gpu_monitor_get_card (monitor), &index)
+             ? g_strdup_printf ("%u", index)
+             : g_strdup ("-");
+}
+
+static char *
+format_number (gpointer monitor, const char *name, double unit, int decimals)
+{
+  g_autofree char *text = gpu_attributes_query_text (monitor, name, NULL);
+
+  return text ? g_strdup_printf ("%.*f", decimals, g_ascii_strtod (text, NULL) / unit) : NULL;
+}
+
+/* Takes both numbers. */
+static char *
+join_share (char *part, char *whole, const char *unit)
+{
+  char *text = whole != NULL  ? g_strdup_printf ("%s/%s %s", part ?: "-", whole, unit)
+               : part != NULL ? g_strdup_printf ("%s %s", part, unit)
+                              : g_strdup ("-");
+
+  g_free (part);
+  g_free (whole);
+  return text;
+}
+
+/* What holds an active card back, the gravest first, since the line may be cut. */
+static char *
+describe_state (gpointer monitor)
+{
+  g_autoptr (GFlagsClass) class = g_type_class_ref (GPU_TYPE_THROTTLE_REASONS);
+  g_autoptr (GString) text = g_string_new (NULL);
+  GpuThrottleReasons reasons = 0;
+
+  if (gpu_monitor_get_resting (monitor))
+    return g_strdup ("resting");
+
+  g_object_get (monitor, "throttle-reasons", &reasons, NULL);
+  reasons &= ~(GPU_THROTTLE_REASONS_IDLE | GPU_THROTTLE_REASONS_DISPLAY_CLOCK);
+  for (guint i = class->n_values; i-- > 0;)
+    if (reasons & class->values[i].value)
+      g_string_append_printf (text, "%s%s", text->len > 0 ? ", " : "", class->values[i].value_nick);
+  return text->len > 0 ? g_strdup (text->str) : cli_format (monitor, "state");
+}
+
+static CliTable *
+make_usual_table (const GPtrArray *monitors, gboolean wide)
+{
+  CliTable *table =
+      cli_table_new (wide ? "#\tNAME\tCARD\tLOAD\tMEMORY\tTEMP\tPOWER\tCLOCK\tFAN\tSTATE"
+                          : "#\tNAME\tLOAD\tMEMORY\tTEMP\tPOWER\tSTATE",
+                     0);
+
+  for (guint i = 0; i < monitors->len; i++)
+    {
+      gpointer monitor = monitors->pdata[i];
+
+      cli_table_take (table, cli_monitor_dup_index (monitor));
+      cli_table_add_attributes (table, monitor, wide ? "name id" : "name");
+      cli_table_take (table, join_share (format_number (monitor, "utilization", 1, 0), NULL, "%"));
+      cli_table_take (table,
+                      join_share (format_number (monitor, "memory-used", 1 << 30, 1),
+                                  format_number (monitor, "memory-total", 1 << 30, 1), "GiB"));
+      cli_table_take (table, join_share (format_number (monitor, "temperature", 1, 0), NULL, "°C"));
+      cli_table_take (table, join_share (format_number (monitor, "power", 1, 0),
+                                         format_number (monitor, "power-limit", 1, 0), "W"));
+      if (wide)
+        cli_table_add_attributes (table, monitor,
+                                  gpu_attributes_has (monitor, "fan-rpm") ? "clock-hz fan-rpm"
+                                                                          : "clock-hz fan");
+      cli_table_take (table, describe_state (monitor));
+    }
+  return table;
+}
+
+static CliTable *
+make_chosen_table (const CliView *view, const GPtrArray *monitors)
+{
+  g_autofree char *names = g_strjoinv ("\t", view->fields);
+  g_autofree char *titles = g_strconcat ("#\tid", *names != '\0' ? "\t" : "", names, NULL);
+  g_autofree char *headings = g_ascii_strup (titles, -1);
+  CliTable *table = cli_table_new (headings, 0);
+
+  for (guint i = 0; i < monitors->len; i++)
+    {
+      cli_table_take (table, cli_monitor_dup_index (monitors->pdata[i]));
+      cli_table_add_attributes (table, monitors->pdata[i], "id");
+      for (GStrv field = view->fields; *field != NULL; field++)
+        cli_table_take (table, cli_field_dup_text (view, monitors->pdata[i], *field, FALSE)
+                                   ?: g_strdup ("-"));
+    }
+  return table;
+}
+
+/* Each message once. Returns the number of lines. */
+static guint
+print_problems (const CliView *view, const GPtrArray *monitors)
+{
+  g_autoptr (GHashTable) seen = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
+  guint lines = 0;
+
+  for (guint i = 0; i < monitors->len; i++)
+    {
+      GpuProblem *problem = gpu_monitor_get_problem (monitors->pdata[i]);
+      char *message = problem != NULL ? cli_format (problem, "message") : NULL;
+
+      if (message == NULL || !g_hash_table_add (seen, message))
+        continue;
+      cli_print_styled (CLI_YELLOW, "%s", message);
+      cli_print ("\n");
+      lines += 1 + (view->columns > 0 ? (guint) g_utf8_strlen (message, -1) / view->columns : 0);
+    }
+  return lines;
+}
+
+void
+cli_monitor_print_tables (const CliView *view, const GPtrArray *monitors)
+{
+  CliTable *table;
+  guint lines;
+
+  if (monitors->len == 0)
+    {
+      cli_print (CLI_NO_CARDS);
+      return;
+    }
+
+  table = view->fields != NULL
+              ? make_chosen_table (view, monitors)
+              : make_usual_table (monitors, view->columns == 0 || view->columns >= WIDE);
+  cli_table_fit (table, view->columns, 1);
+  cli_table_print (table, "");
+
+  /* With the two headings, the gap and the line that the cursor ends on. */
+  lines = monitors->len + print_problems (view, monitors) + 4;
+  if (view->fields == NULL && (view->rows == 0 || view->rows > lines))
+    cli_monitor_print_processes (view, monitors, view->rows == 0 ? G_MAXUINT : view->rows - lines);
+}

@@ -1,0 +1,111 @@
+/* A tick for programs: JSON or CSV. */
+
+#include "monitor.h"
+
+#include <string.h>
+
+static char *default_fields[] = {
+  "name",        "state", "utilization", "memory-used", "memory-total",
+  "temperature", "power", "power-limit", "clock-hz",    "throttle-reasons",
+  NULL
+};
+
+static char *
+dup_time (void)
+{
+  gint64 now = g_get_real_time () / 1000;
+
+  return g_strdup_printf ("%" G_GINT64_FORMAT ".%03d", now / 1000, (int) (now % 1000));
+}
+
+static char *
+fields_to_json (GStrv fields, GpuMonitor *monitor)
+{
+  g_autofree char *id = gpu_attributes_query_json (GPU_ATTRIBUTES (monitor), "id", NULL);
+  GString *json = g_string_new (NULL);
+
+  g_string_append_printf (json, "{\"id\":%s", id);
+  for (GStrv field = fields; *field != NULL; field++)
+    {
+      g_autofree char *value =
+          gpu_attributes_query_json (cli_field_get_owner (monitor, *field), *field, NULL);
+
+      if (value != NULL)
+        g_string_append_printf (json, ",\"%s\":%s", *field, value);
+    }
+  return g_string_free (g_string_append_c (json, '}'), FALSE);
+}
+
+void
+cli_monitor_print_json (const CliView *view, const GPtrArray *monitors)
+{
+  g_autofree char *time = dup_time ();
+
+  cli_print ("{\"time\":%s,\"cards\":[", time);
+  for (guint i = 0; i < monitors->len; i++)
+    {
+      g_autofree char *json = view->fields != NULL
+                                  ? fields_to_json (view->fields, monitors->pdata[i])
+                                  : gpu_attributes_to_json (monitors->pdata[i]);
+
+      if (!view->options->commands)
+        cli_json_drop_commands (json);
+      cli_print ("%s%s", i > 0 ? "," : "", json);
+    }
+  cli_print ("]}\n");
+}
+
+static gboolean
+is_negative_number (const char *text)
+{
+  return text[0] == '-' && text[1 + strspn (text + 1, "0123456789.")] == '\0';
+}
+
+/* An apostrophe keeps a spreadsheet from taking text for a formula. In some locales it starts a
+ * new cell at a semicolon, quoted or not. Control characters are spelled out already. */
+static void
+print_cell (const char *text)
+{
+  const char *quote = strpbrk (text, ",;\"") != NULL ? "\"" : "";
+  gboolean at_start = !is_negative_number (text);
+
+  cli_print (",%s", quote);
+  for (; *text != '\0'; text++)
+    {
+      if (at_start && strchr ("=+-@", *text) != NULL)
+        cli_print ("'");
+      cli_print ("%s%c", *text == '"' ? "\"" : "", *text);
+      at_start = *text == ';' || (at_start && (*text == ' ' || *text == '"'));
+    }
+  cli_print ("%s", quote);
+}
+
+void
+cli_monitor_print_csv (const CliView *view, const GPtrArray *monitors, gboolean heading)
+{
+  GStrv fields = view->fields ?: default_fields;
+  g_autofree char *time = dup_time ();
+
+  if (heading)
+    {
+      cli_print ("time,id");
+      for (GStrv field = fields; *field != NULL; field++)
+        print_cell (*field);
+      cli_print ("\n");
+    }
+
+  for (guint i = 0; i < monitors->len; i++)
+    {
+      g_autofree char *id = cli_format (monitors->pdata[i], "id");
+
+      cli_print ("%s", time);
+      print_cell (id);
+      for (GStrv field = fields; *field != NULL; field++)
+        {
+          g_autofree char *text = cli_field_dup_text (view, monitors->pdata[i], *field, TRUE);
+
+          print_cell (text ?: "");
+        }
+      cli_print ("\n");
+    }
+}

@@ -1,0 +1,91 @@
+/* A tick for people: the table of processes. */
+
+#include "monitor.h"
+
+char *
+cli_monitor_dup_process_name (const CliView *view, GpuProcess *process)
+{
+  GpuAttributes *attributes = GPU_ATTRIBUTES (process);
+  gboolean whole = view->options->commands && gpu_attributes_has (attributes, "command");
+
+  return gpu_attributes_format (attributes, whole ? "command" : "name");
+}
+
+static int
+compare_memory (gconstpointer a, gconstpointer b)
+{
+  guint64 first = gpu_process_get_memory_used (*(GpuProcess *const *) a);
+  guint64 second = gpu_process_get_memory_used (*(GpuProcess *const *) b);
+
+  return (first < second) - (first > second);
+}
+
+static GPtrArray *
+list_largest_first (GpuMonitor *monitor)
+{
+  GListModel *model = gpu_monitor_get_processes (monitor);
+  GPtrArray *processes = g_ptr_array_new_with_free_func (g_object_unref);
+
+  for (guint i = 0; i < g_list_model_get_n_items (model); i++)
+    g_ptr_array_add (processes, g_list_model_get_item (model, i));
+  g_ptr_array_sort (processes, compare_memory);
+  return processes;
+}
+
+/* Takes from the longest list, so that one crowded card hides no other's processes. */
+static void
+drop_one (const GPtrArray *lists)
+{
+  GPtrArray *longest = lists->pdata[0];
+
+  for (guint i = 1; i < lists->len; i++)
+    if (((GPtrArray *) lists->pdata[i])->len >= longest->len)
+      longest = lists->pdata[i];
+  g_ptr_array_remove_index (longest, longest->len - 1);
+}
+
+void
+cli_monitor_print_processes (const CliView *view, const GPtrArray *monitors, guint room)
+{
+  g_autoptr (GPtrArray) lists = g_ptr_array_new_with_free_func ((GDestroyNotify) g_ptr_array_unref);
+  CliTable *table;
+  guint count = 0;
+  guint hidden;
+
+  for (guint i = 0; i < monitors->len; i++)
+    {
+      GPtrArray *processes = list_largest_first (monitors->pdata[i]);
+
+      count += processes->len;
+      g_ptr_array_add (lists, processes);
+    }
+  if (count == 0)
+    return;
+
+  hidden = count > room ? count - room + 1 : 0;
+  for (guint i = 0; i < hidden; i++)
+    drop_one (lists);
+
+  table = cli_table_new ("#\tPID\tUSER\tLOAD\tMEMORY\tPROCESS", 0);
+  for (guint i = 0; i < lists->len; i++)
+    {
+      const GPtrArray *processes = lists->pdata[i];
+
+      for (guint j = 0; j < processes->len; j++)
+        {
+          gpointer process = processes->pdata[j];
+
+          cli_table_take (table, cli_monitor_dup_index (monitors->pdata[i]));
+          cli_table_add_attributes (table, process,
+                                    gpu_attributes_has (process, "user") ? "pid user" : "pid uid");
+          cli_table_add_attributes (table, process, "utilization memory-used");
+          cli_table_take (table, cli_monitor_dup_process_name (view, process) ?: g_strdup ("-"));
+        }
+    }
+
+  cli_print ("\n");
+  cli_table_fit (table, view->columns, 2);
+  cli_table_print (table, "");
+  if (hidden > 0)
+    cli_print ("… and %u more\n", hidden);
+}

@@ -1,0 +1,171 @@
+/* Follows the cards, and decides when a tick is printed and when to end. */
+
+#include "monitor.h"
+
+#include <glib-unix.h>
+#include <signal.h>
+#include <stdio.h>
+#include <unistd.h>
+
+/* How long a tick's output waits for a slow card. */
+#define STRAGGLER_MS 500
+
+typedef struct
+{
+  CliView *view;
+  GPtrArray *monitors;
+  GHashTable *reported; /* the monitors that have sampled since the last output */
+  guint straggler_timeout;
+  guint ticks;
+  gboolean full_screen;
+  gboolean over;
+} Watch;
+
+static gboolean
+draw (gpointer data)
+{
+  Watch *watch = data;
+
+  if (watch->full_screen)
+    {
+      cli_terminal_get_size (&watch->view->columns, &watch->view->rows);
+      cli_print ("\033[H\033[J");
+    }
+  cli_monitor_print (watch->view, watch->monitors, watch->full_screen || watch->ticks == 0);
+  watch->over |= fflush (stdout) != 0;
+  return G_SOURCE_CONTINUE;
+}
+
+static gboolean
+print_tick (gpointer data)
+{
+  Watch *watch = data;
+
+  g_clear_handle_id (&watch->straggler_timeout, g_source_remove);
+  g_hash_table_remove_all (watch->reported);
+
+  if (!watch->over)
+    draw (watch);
+  watch->over |= ++watch->ticks == watch->view->options->count;
+  return G_SOURCE_REMOVE;
+}
+
+static void
+on_sampled (GpuMonitor *monitor, Watch *watch)
+{
+  gboolean again = !g_hash_table_add (watch->reported, monitor);
+
+  /* A card that comes round again, before the others have answered, does not wait for them. */
+  if (g_hash_table_size (watch->reported) >= watch->monitors->len || again)
+    print_tick (watch);
+  else if (watch->straggler_timeout == 0)
+    watch->straggler_timeout = g_timeout_add (STRAGGLER_MS, print_tick, watch);
+
+  if (again)
+    g_hash_table_add (watch->reported, monitor);
+}
+
+static void
+add_monitors (Watch *watch, guint position, const GPtrArray *cards)
+{
+  GpuReadings readings = cli_fields_prepare (watch->view, cards);
+
+  for (guint i = 0; i < cards->len; i++)
+    {
+      GpuMonitor *monitor = gpu_monitor_new (cards->pdata[i]);
+
+      g_ptr_array_insert (watch->monitors, (int) (position + i), monitor);
+      g_signal_connect (monitor, "sampled", G_CALLBACK (on_sampled), watch);
+      gpu_monitor_set_readings (monitor, readings);
+      gpu_monitor_set_interval (monitor, watch->view->options->interval);
+      gpu_monitor_start (monitor);
+    }
+}
+
+static void
+on_cards_changed (GListModel *list, guint position, guint removed, guint added, Watch *watch)
+{
+  g_autoptr (GPtrArray) cards = g_ptr_array_new_with_free_func (g_object_unref);
+
+  g_hash_table_remove_all (watch->reported);
+  g_ptr_array_remove_range (watch->monitors, position, removed);
+
+  for (guint i = position; i < position + added; i++)
+    g_ptr_array_add (cards, g_list_model_get_item (list, i));
+  add_monitors (watch, position, cards);
+}
+
+static gboolean
+tick_without_cards (gpointer data)
+{
+  if (((Watch *) data)->monitors->len == 0)
+    print_tick (data);
+  return G_SOURCE_CONTINUE;
+}
+
+static gboolean
+end_watch (gpointer data)
+{
+  ((Watch *) data)->over = TRUE;
+  return G_SOURCE_CONTINUE;
+}
+
+static gboolean
+on_output_closed (int fd, GIOCondition condition, gpointer data)
+{
+  return end_watch (data);
+}
+
+static gboolean
+on_key (int fd, GIOCondition condition, gpointer data)
+{
+  char key;
+
+  if (read (fd, &key, 1) != 1)
+    return G_SOURCE_REMOVE;
+  return g_ascii_tolower (key) == 'q' ? end_watch (data) : G_SOURCE_CONTINUE;
+}
+
+void
+cli_monitor_watch (CliView *view)
+{
+  const CliOptions *options = view->options;
+  GListModel *cards = G_LIST_MODEL (gpu_card_list_get_default ());
+  g_autoptr (GPtrArray) monitors = g_ptr_array_new_with_free_func (g_object_unref);
+  g_autoptr (GHashTable) reported = g_hash_table_new (NULL, NULL);
+  Watch watch = { view, monitors, reported };
+
+  /* One write a frame, so that the terminal does not flicker. */
+  static char buffer[1 << 16];
+
+  setvbuf (stdout, buffer, _IOFBF, sizeof buffer);
+  signal (SIGPIPE, SIG_IGN);
+  g_unix_signal_add (SIGINT, end_watch, &watch);
+  g_unix_signal_add (SIGTERM, end_watch, &watch);
+  g_unix_fd_add (STDOUT_FILENO, G_IO_ERR | G_IO_HUP, on_output_closed, &watch);
+  g_timeout_add ((guint) (MAX (options->interval, 1) * 1000), tick_without_cards, &watch);
+
+  if (view->named != NULL)
+    add_monitors (&watch, 0, view->named);
+  else
+    {
+      on_cards_changed (cards, 0, 0, g_list_model_get_n_items (cards), &watch);
+      g_signal_connect (cards, "items-changed", G_CALLBACK (on_cards_changed), &watch);
+    }
+
+  watch.full_screen = cli_on_terminal () && !options->json && !options->csv && options->count == 0;
+  if (watch.full_screen)
+    {
+      g_unix_signal_add (SIGHUP, end_watch, &watch);
+      g_unix_signal_add (SIGWINCH, draw, &watch);
+      if (cli_terminal_enter ())
+        g_unix_fd_add (STDIN_FILENO, G_IO_IN | G_IO_HUP, on_key, &watch);
+    }
+
+  tick_without_cards (&watch);
+  while (!watch.over)
+    g_main_context_iteration (NULL, TRUE);
+
+  if (watch.full_screen)
+    cli_terminal_leave ();
+}

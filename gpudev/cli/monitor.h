@@ -1,0 +1,48 @@
+/* What the parts of gpudev monitor share. */
+
+#pragma once
+
+#include "cli.h"
+
+typedef struct
+{
+  const CliOptions *options;
+  GStrv fields;     /* NULL if none were chosen */
+  GPtrArray *named; /* the cards that keys name; NULL for all */
+  guint columns;    /* 0 for no limit */
+  guint rows;       /* the same */
+} CliView;
+
+/* Fields: the attributes of a monitor, and else of its card. */
+
+/* NULL after an error, which has been printed. */
+GStrv cli_fields_parse (const char *text);
+/* Scans the cards if a field needs that, and returns what a monitor of the card has to read. */
+GpuReadings cli_fields_prepare (const CliView *view, const GPtrArray *cards);
+gpointer cli_field_get_owner (GpuMonitor *monitor, const char *field);
+/* For people or bare. NULL where it is missing. */
+char *cli_field_dup_text (const CliView *view, GpuMonitor *monitor, const char *field,
+                          gboolean bare);
+
+/* One tick's output. */
+
+void cli_monitor_print_tables (const CliView *view, const GPtrArray *monitors);
+void cli_monitor_print_processes (const CliView *view, const GPtrArray *monitors, guint room);
+void cli_monitor_print_json (const CliView *view, const GPtrArray *monitors);
+void cli_monitor_print_csv (const CliView *view, const GPtrArray *monitors, gboolean heading);
+void cli_monitor_print (const CliView *view, const GPtrArray *monitors, gboolean first);
+
+/* The card's place in “gpudev cards”, from 0. */
+char *cli_monitor_dup_index (GpuMonitor *monitor);
+/* The process's name, or its command line if that was asked for. NULL where it is missing. */
+char *cli_monitor_dup_process_name (const CliView *view, GpuProcess *process);
+
+/* Prints a tick each interval, until it is ended. */
+void cli_monitor_watch (CliView *view);
+
+/* The terminal. */
+
+void cli_terminal_get_size (guint *columns, guint *rows);
+/* Takes the whole screen, until the call below or a signal. Returns whether keys can be read. */
+gboolean cli_terminal_enter (void);
+void cli_terminal_leave (void);

@@ -1,0 +1,143 @@
+/* Text in columns. */
+
+#include "cli.h"
+
+#include <stdio.h>
+
+#define GAP 2
+
+/* What is left of a column that gives way. */
+#define NARROWEST 14
+
+struct _CliTable
+{
+  GPtrArray *cells;
+  guint n_columns;
+  int width;      /* the most that a line may take */
+  guint yielding; /* the column that gives way first */
+  gboolean has_headings;
+};
+
+CliTable *
+cli_table_new (const char *headings, guint n_columns)
+{
+  g_autofree char **titles = g_strsplit (headings ?: "", "\t", -1);
+  CliTable *self = g_new0 (CliTable, 1);
+
+  self->cells = g_ptr_array_new_with_free_func (g_free);
+  for (char **title = titles; *title != NULL; title++)
+    cli_table_take (self, *title);
+  self->has_headings = headings != NULL;
+  self->n_columns = headings != NULL ? self->cells->len : n_columns;
+  self->width = G_MAXINT;
+  return self;
+}
+
+void
+cli_table_take (CliTable *self, char *cell)
+{
+  g_ptr_array_add (self->cells, cell);
+}
+
+void
+cli_table_add_attributes (CliTable *self, gpointer object, const char *names)
+{
+  g_auto (GStrv) list = g_strsplit (names, " ", -1);
+
+  for (GStrv name = list; *name != NULL; name++)
+    cli_table_take (self, cli_format (object, *name));
+}
+
+void
+cli_table_fit (CliTable *self, guint width, guint column)
+{
+  self->width = width > 0 ? (int) width : G_MAXINT;
+  self->yielding = column;
+}
+
+static int
+character_width (const char *text)
+{
+  gunichar c = g_utf8_get_char (text);
+
+  return c < 0x80 ? 1 : g_unichar_iszerowidth (c) ? 0 : 1 + g_unichar_iswide (c);
+}
+
+static int
+text_width (const char *text)
+{
+  int width = 0;
+
+  for (; *text != '\0'; text = g_utf8_next_char (text))
+    width += character_width (text);
+  return width;
+}
+
+static char *
+shorten (const char *text, int width)
+{
+  const char *end = text;
+
+  if (text_width (text) <= width)
+    return g_strdup (text);
+
+  for (; character_width (end) < width; end = g_utf8_next_char (end))
+    width -= character_width (end);
+  return g_strdup_printf ("%.*s…", (int) (end - text), text);
+}
+
+static int *
+measure_columns (const CliTable *self)
+{
+  int *widths = g_new0 (int, self->n_columns);
+  int *yielding = &widths[self->yielding];
+  int total = -GAP;
+
+  for (guint i = 0; i < self->cells->len; i++)
+    widths[i % self->n_columns] =
+        MAX (widths[i % self->n_columns], text_width (self->cells->pdata[i]));
+  for (guint i = 0; i < self->n_columns; i++)
+    total += GAP + widths[i];
+
+  if (total > self->width && *yielding > NARROWEST)
+    *yielding = MAX (NARROWEST, *yielding - (total - self->width));
+  return widths;
+}
+
+static void
+print_row (const CliTable *self, guint first, const int *widths)
+{
+  int room = self->width;
+  int padding = 0;
+
+  for (guint column = 0; column < self->n_columns && room > 0; column++)
+    {
+      g_autofree char *cell =
+          shorten (self->cells->pdata[first + column], MIN (widths[column], room));
+
+      printf ("%*s", padding, "");
+      if (self->has_headings && first == 0)
+        cli_print_styled (CLI_BOLD, "%s", cell);
+      else
+        fputs (cell, stdout);
+
+      padding = widths[column] + GAP - text_width (cell);
+      room -= widths[column] + GAP;
+    }
+  putchar ('\n');
+}
+
+void
+cli_table_print (CliTable *self, const char *indent)
+{
+  g_autofree int *widths = measure_columns (self);
+
+  for (guint first = 0; first < self->cells->len; first += self->n_columns)
+    {
+      fputs (indent, stdout);
+      print_row (self, first, widths);
+    }
+
+  g_ptr_array_unref (self->cells);
+  g_free (self);
+}

@@ -1,0 +1,177 @@
+"""gpudev monitor: its fields, its logs and its terminal."""
+
+import csv
+import io
+import json
+import os
+import pty
+import re
+import select
+import signal
+import termios
+
+import pytest
+
+from machine import GPUDEV, write
+
+GIVEN_BACK = "\033[?25h\033[?1049l"
+
+
+def own(machine, pid, name, command="train\0--token=secret"):
+    machine.process(pid, name)
+    write(machine.root / f"proc/{pid}/status", "Name:\tx\nUid:\t0\t0\t0\t0")
+    write(machine.root / f"proc/{pid}/cmdline", command.encode())
+
+
+class Terminal:
+    def __init__(self, machine):
+        machine.env.update(TERM="xterm", NO_COLOR="1")
+        self.ours, self.theirs = pty.openpty()
+        termios.tcsetwinsize(self.theirs, (24, 80))
+        self.modes = termios.tcgetattr(self.theirs)
+        self.process = machine.start(GPUDEV, "monitor", "--interval", "0.1", stdin=self.theirs,
+                                     stdout=self.theirs, cwd=machine.folder, process_group=0)
+        self.text = b""
+
+    def wait_for(self, pattern):
+        while not (found := re.search(pattern, self.text.decode(errors="replace"), re.S)):
+            assert select.select([self.ours], [], [], 30)[0] and len(self.text) < 1 << 19, self.text
+            self.text += os.read(self.ours, 65536)
+        self.text = b""
+        return found
+
+    def frame(self, containing):
+        return self.wait_for(f"\033\\[J([^\033]*{containing}[^\033]*)\033")[1].splitlines()
+
+    def is_as_before(self):
+        return termios.tcgetattr(self.theirs) == self.modes
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *error):
+        self.process.kill()
+        self.process.wait()
+        os.close(self.ours)
+        os.close(self.theirs)
+
+
+def eight_cards(machine):
+    nvml = machine.nvml()
+    for index in range(8):
+        address = f"0000:{index + 1}0:00.0"
+        machine.card("nvidia", address)
+        nvml.device({"pci": address, "compute": f"{100 + index}:{1 << 30}"}, index)
+        own(machine, 100 + index, "worker" + "界" * 40)
+    return nvml
+
+
+def test_eight_cards_and_their_processes_fit(machine):
+    eight_cards(machine)
+    with Terminal(machine) as terminal:
+        lines = terminal.frame("(?:root[^\033]*){8}")
+    assert len(lines) == 19 and max(len(line) + line.count("界") for line in lines) <= 80
+    for index in range(8):
+        assert re.fullmatch(rf"{index}  .+  87 %  20.0/79.6 GiB  61 °C  412/700 W  power-cap",
+                            lines[1 + index])
+        assert re.match(rf"{index}  {100 + index}  root .* 1.0 GiB  worker界+…", lines[11 + index])
+
+
+def test_a_crowded_card_hides_no_other(machine):
+    eight_cards(machine).device({"compute": " ".join(f"{pid}:{pid}" for pid in range(200, 300))})
+    with Terminal(machine) as terminal:
+        lines = terminal.frame("and 96 more")
+    assert len(lines) == 23 and lines[11].startswith("0  299")
+    assert [line[0] for line in lines[11:-1]] == list("00001234567")
+
+
+@pytest.mark.parametrize("end, status", [
+    ("q", 0), (signal.SIGINT, 0), (signal.SIGTERM, 0), (signal.SIGHUP, 0),
+    (signal.SIGQUIT, -signal.SIGQUIT)])
+def test_the_terminal_is_given_back(machine, end, status):
+    machine.h100()
+    with Terminal(machine) as terminal:
+        terminal.frame("87 %")
+        assert not terminal.is_as_before()
+        if end == "q":
+            os.write(terminal.ours, b"xq")
+        else:
+            terminal.process.send_signal(end)
+        terminal.wait_for(re.escape(GIVEN_BACK))
+        assert terminal.process.wait(20) == status and terminal.is_as_before()
+
+
+def test_a_stopped_monitor_lends_the_terminal(machine):
+    machine.h100()
+    with Terminal(machine) as terminal:
+        terminal.frame("87 %")
+        terminal.process.send_signal(signal.SIGTSTP)
+        os.waitpid(terminal.process.pid, os.WUNTRACED)
+        assert terminal.is_as_before()
+        terminal.process.send_signal(signal.SIGCONT)
+        terminal.wait_for(r"\[\?1049l.*\[\?1049h")
+        assert not terminal.is_as_before()
+
+
+def test_fields_choose_what_is_read(machine):
+    calls = machine.h100()[2].device({"energy": 5000}).log()
+    assert machine.json("monitor", "--once", "--fields", "energy,vendor-id,fan")["cards"] == [
+        {"id": "pci:0000:00:06.0", "energy": 5, "vendor-id": 0x10DE}]
+    assert calls() and not any("Processes" in call for call in calls())
+    heading, row = machine.gpudev("monitor", "--once", "--fields=power,uuid").stdout.splitlines()
+    assert heading.split() == ["#", "ID", "POWER", "UUID"] and "412.5 W" in row and "aabb" in row
+
+
+@pytest.mark.parametrize("fields, message", [
+    ("power,temprature", "“temprature”; the nearest is “temperature”"), ("banana", "“banana”\n"),
+    ("interval", "“interval”"), ("", "field “”\n")])
+def test_a_bad_field(machine, fields, message):
+    assert message in machine.gpudev("monitor", "--fields", fields, status=2).stderr
+
+
+def test_csv_with_a_count_and_a_key(machine):
+    machine.h100()
+    machine.amd_card()
+    heading, *rows = machine.gpudev("monitor", "cuda:0", "00:06.0", "--csv", "-n", "3",
+                                    "--interval=0.05", "--fields=power,fan").stdout.splitlines()
+    assert heading == "time,id,power,fan"
+    assert [row.split(",")[1:] for row in rows] == [["pci:0000:00:06.0", "412.5", ""]] * 3
+
+
+@pytest.mark.parametrize("name, cell", [
+    ("=1+1", "'=1+1"), ("+a", "'+a"), ("-2+3", "'-2+3"), ("@a", "'@a"), (" =a", " '=a"),
+    ("a;=b", "a;'=b"), ('a",=b', 'a",=b'), ("\t=a\n", "\\u0009=a\\u000a")])
+def test_text_is_no_formula(machine, name, cell):
+    machine.h100()[2].device({"compute": "50:1"})
+    machine.process(50, name)
+    text = machine.gpudev("monitor", "--once", "--csv", "--fields", "processes").stdout
+    assert [row["processes"] for row in csv.DictReader(io.StringIO(text))] == [f"{cell}[50]"]
+
+
+@pytest.mark.parametrize("arguments", [
+    "monitor --once", "monitor --once --json", "monitor -n 1 --json --fields processes",
+    "monitor --once --csv --fields processes", "get cuda:0 processes"])
+def test_a_command_line_is_printed_only_when_asked_for(machine, arguments):
+    machine.h100()[2].device({"compute": "50:1"})
+    own(machine, 50, "trainer", 'a"\\\0--token=secret\\')
+    text = machine.gpudev(*arguments.split()).stdout
+    assert "trainer" in text and "secret" not in text
+    assert "--json" not in arguments or json.loads(text)["cards"][0]["processes"][0]["uid"] == 0
+    assert "secret" in machine.gpudev(*arguments.split(), "--commands").stdout
+
+
+@pytest.mark.parametrize("arguments", [
+    "metrics", "--json", "show cuda:0", "show pci:0000:00:06.0 --json"])
+def test_other_commands_never_print_one(machine, arguments):
+    machine.h100()[2].device({"compute": "50:1"})
+    own(machine, 50, "trainer")
+    text = machine.gpudev(*arguments.split()).stdout
+    assert "412.5" in text and "secret" not in text
+
+
+def test_a_card_that_was_not_given_is_left_out(machine):
+    machine.h100()
+    machine.card("nvidia", "0000:07:00.0")
+    assert len(machine.gpudev("monitor", "--once").stdout.splitlines()) == 2
+    assert "07:00" not in machine.gpudev("monitor", "--once", "--csv").stdout
+    assert "pass this GPU in" in machine.gpudev("monitor", "--once", "07:00.0").stdout
