@@ -82,17 +82,6 @@ cli_check (const CliOptions *options, char **words)
   return status;
 }
 
-static GpuRegistry *
-open_registry (const CliOptions *options, GError **error)
-{
-  if (options->from != NULL)
-    return gpu_registry_new_from_snapshot (
-        g_str_equal (options->from, "-") ? "/dev/stdin" : options->from, error);
-
-  gpu_registry_scan (gpu_registry_peek_default (), GPU_API_CUDA);
-  return g_object_ref (gpu_registry_peek_default ());
-}
-
 /* Standard output stays empty, since a script takes that for the devices. */
 static int
 explain_failure (GpuRegistry *registry, const GError *error)
@@ -115,11 +104,13 @@ int
 cli_pick (const CliOptions *options, char **words)
 {
   g_autoptr (GError) error = NULL;
-  g_autoptr (GpuRegistry) registry = open_registry (options, &error);
+  g_autoptr (GpuRegistry) registry = cli_open_registry (options);
   g_autoptr (GPtrArray) devices = NULL;
 
   if (registry == NULL)
-    return cli_fail (CLI_FAILED, "%s", error->message);
+    return CLI_FAILED;
+  if (options->from == NULL)
+    gpu_registry_scan (registry, GPU_API_CUDA);
 
   devices = gpu_registry_pick (registry, options->count ?: 1, (const char *const *) words, &error);
   if (devices == NULL)
