@@ -360,7 +360,10 @@ def test_a_snapshot_gives_the_same_answers(machine):
 
     assert matrix(machine, "--from", snapshot) == live
     assert findings(machine, "--from", snapshot, status=3) == [(id_of(0), "remap-failed", "fault")]
-    assert picked(machine, "--from", snapshot, "-n", "2", "memory-free>1GiB") == [3, 4]
+    python(machine, """
+        registry = Gpu.Registry.new_from_snapshot(sys.argv[1])
+        assert registry.pick(2, ["memory-free>1GiB"]) == [registry[3], registry[4]]
+        """, snapshot)
 
 
 # The examples
