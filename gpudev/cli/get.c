@@ -69,7 +69,7 @@ print_values (const CliOptions *options, const GPtrArray *owners, char **names)
 {
   g_autoptr (GString) values = g_string_new (NULL);
 
-  for (guint i = 0; i < owners->len; i++)
+  for (guint i = 0; names[i] != NULL; i++)
     {
       gpointer owner = owners->pdata[i];
       g_autoptr (GError) error = NULL;
