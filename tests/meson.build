@@ -19,8 +19,8 @@ subdir('c')
 suites = {'library': ['c']}
 if sanitizer != 'thread'
   suites = {'library': ['c', 'loading', 'readings', 'metrics', 'answers', 'identity', 'cli',
-                        'snapshots', 'saving', 'vulkan', 'sleep', 'node_readings', 'drivers', 'clients',
-                        'random_trees', 'cards']}
+                        'monitor_command', 'snapshots', 'saving', 'vulkan', 'sleep', 'drivers',
+                        'clients', 'random_trees', 'cards', 'kernel_facts']}
 endif
 if sanitizer == 'none'
   subdir('kernel')
@@ -29,7 +29,8 @@ if sanitizer == 'none'
 endif
 if scanner.found()
   subdir('bindings')
-  suites += {'bindings': ['probe', 'lifetimes', 'bindings', 'examples'], 'gtk': ['gtk_monitor']}
+  suites += {'bindings': ['probe', 'lifetimes', 'bindings', 'examples', 'advice', 'node_readings'],
+             'gtk': ['gtk_monitor']}
 endif
 if vapigen.found()
   suites += {'packaging': ['packaging', 'released']}
