@@ -113,7 +113,7 @@ gpu_card_matches (GpuCard *self, const GpuFoundCard *found)
 {
   static const guint rows[] = { GPU_CARD_ROW_KERNEL_DRIVER, GPU_CARD_ROW_PRIMARY_NODE,
                                 GPU_CARD_ROW_RENDER_NODE };
-  gboolean same = lookup_or_add (found, NULL) == self;
+  gboolean same = self != NULL && lookup_or_add (found, NULL) == self;
 
   for (guint i = 0; same && i < G_N_ELEMENTS (rows); i++)
     same = g_strcmp0 (gpu_record_get_interned (gpu_record_of (self), rows[i]),
@@ -212,12 +212,13 @@ keep_reading (GpuCard *self, GpuReading *reading)
 {
   GBytes *fresh = g_bytes_new_with_free_func (reading, sizeof *reading,
                                               (GDestroyNotify) gpu_reading_free, reading);
-  g_autoptr (GBytes) old = NULL;
+  GBytes *old;
 
   gpu_lock ();
   old = g_steal_pointer (&self->reading);
   self->reading = fresh;
   gpu_unlock ();
+  g_bytes_unref (old);
 }
 
 void
