@@ -122,7 +122,7 @@ def test_a_healthy_node_has_no_finding(machine, build):
 
 @pytest.mark.parametrize("cause, code, severity, evidence", [
     ({"fault.nvmlDeviceGetUtilizationRates": 15}, "lost", "fault", "(15)"),
-    ({"fault.nvmlDeviceGetUtilizationRates": 16}, "lost", "fault", "needs a reset"),
+    ({"fault.nvmlDeviceGetUtilizationRates": 16}, "needs-reset", "fault", "a reset"),
     ({"fault.nvmlDeviceGetHandle": 8}, "unusable", "fault", "(8)"),
     ({"field-230": 1}, "needs-reset", "fault", "a reset"),
     ({"field-230": 2}, "needs-reset", "fault", "a reboot"),
@@ -184,7 +184,20 @@ def test_a_link_is_narrow_against_the_card_and_its_slot(machine, lanes, slot, na
 
 
 def test_a_card_that_drops_lanes_when_idle_is_not_narrow(machine):
-    nodes.instinct_node(machine).cards[0].set({"current_link_width": 1})
+    machine.amd_card().set({"current_link_width": 1, "max_link_width": 16})
+    assert findings(machine) == []
+
+
+def test_an_instinct_keeps_its_lanes(machine):
+    nodes.instinct_node(machine).cards[2].set({"current_link_width": 4,
+                                               "product_name": "AMD Instinct MI300X"})
+    assert findings(machine) == [(id_of(2), "narrow-link", "warning")]
+
+
+def test_a_container_with_the_library_and_no_nodes_has_no_finding(machine):
+    nodes.lone_card(machine).nvml.fault("nvmlInit_v2", 9)
+    assert findings(machine, status=3) == [(id_of(0), "unusable", "fault")]
+    machine.namespace(4026532999)
     assert findings(machine) == []
 
 

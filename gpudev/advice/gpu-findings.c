@@ -2,6 +2,8 @@
 
 #include "gpu-card-private.h"
 
+#include <string.h>
+
 #include "util/gpu-sysfs-private.h"
 
 #define ROW(name) GPU_MONITOR_ROW_##name
@@ -110,11 +112,12 @@ check_slowdown (Check *self)
                  "Check the power supplies and the card's cables.");
 }
 
+/* amdgpu's power management does that to a Radeon. */
 static gboolean
 drops_lanes_when_idle (GpuCard *card)
 {
   return gpu_card_get_vendor_id (card) == GPU_VENDOR_AMD
-         || gpu_card_get_vendor_id (card) == GPU_VENDOR_INTEL;
+         && strstr (gpu_card_get_name (card) ?: "", "Instinct") == NULL;
 }
 
 static void
@@ -169,10 +172,11 @@ gpu_monitor_list_findings (GpuMonitor *self)
   if (check.card == NULL || gpu_card_get_kind (check.card) == GPU_CARD_KIND_DISPLAY_ONLY)
     return check.findings;
 
-  check_driver (&check, state);
+  check_recovery (&check);
+  if (check.findings->len == 0)
+    check_driver (&check, state);
   if (state == GPU_MONITOR_STATE_ACTIVE)
     {
-      check_recovery (&check);
       check_memory (&check);
       check_slowdown (&check);
       check_link (&check);

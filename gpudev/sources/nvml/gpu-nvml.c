@@ -1,6 +1,9 @@
 #include "gpu-nvml-private.h"
 
 #include <dlfcn.h>
+#include <unistd.h>
+
+#include "util/gpu-proc-private.h"
 
 #define SYMBOL(name, slot)                \
   {                                       \
@@ -120,6 +123,11 @@ explain (const GpuNvml *nvml, const char *subject, int code)
         remedy = known_failures[i].remedy;
       }
 
+  /* NVML gives this code also to a container that has the library and none of the nodes. */
+  if (code == GPU_NVML_DRIVER_NOT_LOADED && !gpu_proc_in_first_namespace ()
+      && access ("/dev/nvidiactl", F_OK) != 0)
+    kind = GPU_PROBLEM_CODE_NO_DEVICE;
+
   return gpu_problem_record_new (0, GPU_NVML_LIBRARY, kind, "%s: %s: %s (%d). %s", GPU_NVML_LIBRARY,
                                  subject, text ?: "error", code, remedy);
 }
@@ -131,6 +139,9 @@ gpu_nvml_fail (const GpuNvml *nvml, const char *subject, int code, GpuReading *r
 
   gpu_reading_fail (reading, lost ? GPU_MONITOR_STATE_LOST : GPU_MONITOR_STATE_UNSUPPORTED,
                     explain (nvml, subject, code));
+  if (code == GPU_NVML_RESET_REQUIRED)
+    gpu_record_set_uint (reading->record, GPU_MONITOR_ROW_RECOVERY_ACTION,
+                         GPU_RECOVERY_ACTION_RESET);
 }
 
 static const GpuNvml *
