@@ -128,6 +128,15 @@ def test_an_unknown_load_is_not_idleness(machine, ask):
     assert ask("sample")[1]["temperature"] == 85
 
 
+def test_a_monitor_that_asks_for_no_load_gives_rests_too(machine):
+    can_sleep(machine.amd_card("0000:03:00.0", 0).set({"gpu_busy_percent": 0}), 5000)
+    can_sleep(machine.amd_card("0000:04:00.0", 1), 5000)
+    rows = machine.gpudev("monitor", "--csv", "--fields", "link-width", "--interval", "0.25",
+                          "--count", "20").stdout.splitlines()
+    assert [row.split(",")[-1] for row in rows[:3] + rows[-2:]] == [
+        "link-width", "16", "16", "", "16"]
+
+
 def test_later_rests_line_up_by_the_clock(machine, ask):
     """A delay of 400 ms makes a rest of 1.6 s, and a period of 6.4 s."""
     can_sleep(machine.amd_card().set({"gpu_busy_percent": 0}), 400)

@@ -207,6 +207,34 @@ copy_fixed_values (GpuRecord *to, const GpuRecord *from)
     gpu_record_copy_cell (to, rows[i], from, rows[i]);
 }
 
+/* Only an idle card gets a rest, so the policy needs a load that the monitor may not ask for. */
+static GpuReading *
+read_load_for_policy (GpuCardReader *self, const GpuReading *reading)
+{
+  const GpuReadings loads = GPU_READINGS_BASIC | GPU_READINGS_PROCESSES;
+  GpuReading *load;
+
+  if ((reading->wanted & loads) == loads
+      || gpu_record_has (reading->record, GPU_MONITOR_ROW_UTILIZATION)
+      || !gpu_sleep_is_possible (self->card))
+    return NULL;
+
+  load = gpu_reading_new (GPU_MONITOR_STATE_UNSUPPORTED);
+  load->wanted = loads;
+  gpu_source_set_read (self->sources, load);
+  load->finished = g_get_monotonic_time ();
+  return load;
+}
+
+static void
+consult_policy (GpuCardReader *self, const GpuReading *reading)
+{
+  g_autoptr (GpuReading) load = read_load_for_policy (self, reading);
+
+  if (gpu_sleep_policy_note_reading (self->policy, self->card, load ?: reading, reading->finished))
+    close_sources (self);
+}
+
 static void
 read_awake_card (GpuCardReader *self, GpuReading *reading)
 {
@@ -230,9 +258,8 @@ read_awake_card (GpuCardReader *self, GpuReading *reading)
   /* What was read of a card while it was unplugged can't be trusted. */
   if (!look_at_card (self, reading->started))
     leave_alone (self, reading, GPU_MONITOR_STATE_LOST);
-  else if (gpu_reading_get_state (reading) == GPU_MONITOR_STATE_ACTIVE
-           && gpu_sleep_policy_note_reading (self->policy, self->card, reading, reading->finished))
-    close_sources (self);
+  else if (gpu_reading_get_state (reading) == GPU_MONITOR_STATE_ACTIVE && self->sources != NULL)
+    consult_policy (self, reading);
 }
 
 static void

@@ -87,6 +87,12 @@ find_rest (const GpuFoundCard *card)
   return delay_ms * 1500 + REST_MARGIN_US;
 }
 
+gboolean
+gpu_sleep_is_possible (const GpuFoundCard *card)
+{
+  return find_rest (card) != 0;
+}
+
 /* Distributions allow sleep for many cards whose boards can't. */
 static gboolean
 has_never_slept (const GpuFoundCard *card)
