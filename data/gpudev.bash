@@ -31,7 +31,7 @@ _gpudev() {
     '') choices='--json --from --identify --help --version' ;;
     list) choices='--json --from --identify' ;;
     get) choices='--json --from --commands' ;;
-    pick) choices='--json --count' ;;
+    pick) choices='--json --from --count' ;;
     diff) choices='--json --ignore --exit-code' ;;
     monitor) choices='--json --csv --once --count --interval --fields --commands' ;;
     metrics) choices='--output' ;;

@@ -68,7 +68,8 @@ print_snapshot (const CliOptions *options, GpuRegistry *registry)
       g_ptr_array_unref (cli_sample_cards (cards, GPU_READINGS_BASIC | GPU_READINGS_HEALTH));
     }
 
-  gpu_registry_set_identify (registry, options->identify);
+  if (options->identify)
+    gpu_registry_set_identify (registry, TRUE);
   json = gpu_registry_to_json (registry);
   cli_print ("%s", json);
   return CLI_OK;

@@ -41,7 +41,7 @@ static const Command commands[] = {
     JSON | ONCE | INTERVAL | COUNT | FIELDS | CSV | COMMANDS },
   { "check", "", "Tell what is wrong with the cards", cli_check, 0, 0, JSON | FROM },
   { "pick", "[REQUIREMENT…]", "Choose CUDA devices for a job", cli_pick, 0, G_MAXUINT,
-    JSON | COUNT },
+    JSON | FROM | COUNT },
   { "topology", "", "Show how the cards are connected", cli_topology, 0, 0, JSON | FROM },
   { "metrics", "", "Print one reading for Prometheus", cli_metrics, 0, 0, OUTPUT },
   { "diff", "A B", "Show what differs between two snapshots", cli_diff, 2, 2,
