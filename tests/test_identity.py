@@ -140,11 +140,17 @@ def test_find(machine, key, api):
 
 
 @pytest.mark.parametrize("key, nearest", [
-    ("cuda:1", "cuda:0"), ("cl0", "cl:0"), ("H100", "cuda:0"), ("0", "cl:0"), ("", "cl:0"),
-    ("0001:00:06.0", "cuda:0"), ("cuda:-0", "cuda:0"), ("x" * 100000, "")], ids=lambda v: v[:9])
+    ("cuda:1", "cuda:0"), ("cl0", "cl:0"), ("H100", "cuda:0"), ("0", "cl:0"),
+    ("0001:00:06.0", "cuda:0"), ("cuda:-0", "cuda:0")])
 def test_find_suggests(machine, key, nearest):
     machine.h100()
     assert f"the nearest is “{nearest}" in machine.gpudev("show", key, status=1).stderr
+
+
+@pytest.mark.parametrize("key", ["", "x" * 100000], ids=len)
+def test_find_suggests_nothing_that_is_far(machine, key):
+    machine.h100()
+    assert "nearest" not in machine.gpudev("show", key, status=1).stderr
 
 
 def test_a_scan_reports_the_difference_and_keeps_instances(machine, ask):

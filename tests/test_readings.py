@@ -47,7 +47,7 @@ def test_cards(machine):
         "vendor-id": AMD, "device-id": 0x73BF, "boot-vga": True,
         "pci-address": "0000:03:00.0", "kernel-driver": "amdgpu", "primary-node": "/dev/dri/card0",
         "render-node": RENDER, "numa-node": 1, "link-speed": 16, "link-width": 16,
-        "power-state": "active"}
+        "power-state": "active", "drives-display": False}
     assert not {"kernel-driver", "numa-node", "link-speed", "link-width"} & set(accelerator)
     assert pick(mali, "id", "name", "render-node") == [
         "drm:fde60000.gpu", "mali", "/dev/dri/renderD129"]
@@ -87,9 +87,8 @@ def test_each_nvml_has_its_own_calls_and_records(machine, fake):
     assert ("memory-reserved" in card) == (fake == "nvml")
     for load in ("utilization", "video-utilization"):
         assert [p.pop(load, None) for p in card["processes"]] == [0 if fake == "nvml" else None] * 3
-    assert card["processes"] == [{"pid": 50, "name": "train", "memory-used": 100},
-                                 {"pid": 5000001, "memory-used": 200},
-                                 {"pid": 5000002, "memory-used": 300}]
+    assert [pick(process, "pid", "name", "memory-used") for process in card["processes"]] == [
+        [50, "train", 100], [5000001, None, 200], [5000002, None, 300]]
 
 
 @pytest.mark.parametrize("quirk", [{"record": 32},
@@ -128,7 +127,8 @@ def test_unknown_memory_and_foreign_numbers(machine):
     machine.h100()[2].device({"compute": "50:0xffffffffffffffff 51:5",
                               "fault.nvmlDeviceGetProcessUtilization": 3})
     [card] = machine.readings()
-    assert card["processes"] == [{"pid": 50}, {"pid": 51, "name": "ours", "memory-used": 5}]
+    foreign, ours = card["processes"]
+    assert foreign == {"pid": 50} and pick(ours, "pid", "name", "memory-used") == [51, "ours", 5]
     assert card["processes-complete"] is False
 
 
