@@ -24,7 +24,7 @@ reader_sources = files(
   'probe/pipe/gpu-codec.c', 'probe/pipe/gpu-link.c',
   'record/gpu-problem-record.c', 'record/gpu-record.c', 'record/gpu-table.c',
   'util/gpu-deadline.c', 'util/gpu-library.c', 'util/gpu-lock.c', 'util/gpu-proc.c',
-  'util/gpu-sysfs.c', 'util/gpu-text.c',
+  'util/gpu-proc-walk.c', 'util/gpu-sysfs.c', 'util/gpu-text.c',
 )
 reader_deps = []
 
