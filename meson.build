@@ -16,7 +16,6 @@ gobject_dep = dependency('gobject-2.0', version: '>= 2.74')
 gio_dep = dependency('gio-2.0', version: '>= 2.74')
 json_dep = dependency('json-c', version: '>= 0.16', include_type: 'system')
 udev_dep = dependency('libudev')
-opencl_dep = dependency('OpenCL')
 system_deps = [dependency('dl'), dependency('threads'), cc.find_library('m')]
 
 add_project_arguments(

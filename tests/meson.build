@@ -1,4 +1,5 @@
 sanitizer = get_option('b_sanitize')
+opencl_dep = dependency('OpenCL')
 
 # The library's own objects, for programs that call what it does not export.
 whole_dep = declare_dependency(link_with: readers, dependencies: internal_dep)
@@ -29,7 +30,8 @@ if sanitizer == 'none'
 endif
 if scanner.found()
   subdir('bindings')
-  suites += {'bindings': ['probe', 'lifetimes', 'bindings', 'examples', 'advice', 'node_readings'],
+  suites += {'bindings': ['probe', 'lifetimes', 'bindings', 'examples', 'advice', 'node_readings',
+                          'own_loader'],
              'gtk': ['gtk_monitor']}
 endif
 if vapigen.found()

@@ -195,6 +195,74 @@ def test_the_loaders_settings_are_obeyed(machine):
     assert libraries(OCL_ICD_FILENAMES=str(second.library)) == only + [str(first.library)]
 
 
+LOADER = "libOpenCL.so.1"
+
+
+def loader_problems(snapshot):
+    return [problem for problem in snapshot["problems"] if problem["source"] == LOADER]
+
+
+@pytest.mark.parametrize("name", ["libgpudev-1.0.so.0", "probe/gpudev-probe", "cli/gpudev"])
+def test_nothing_links_a_loader_or_a_driver(machine, name):
+    headers = machine.run("objdump", "-p", BUILD / "gpudev" / name).stdout
+    needed = re.findall(r"NEEDED +(\S+)", headers)
+    assert "libc.so.6" in needed
+    assert [library for library in needed if re.search("OpenCL|vulkan|cuda|nvidia", library)] == []
+
+
+def test_without_the_opencl_loader_all_else_works(machine):
+    machine.h100()
+    machine.icd("second")
+    write(machine.lib / LOADER, b"")
+    snapshot = machine.json()
+    [problem] = [problem for problem in snapshot["problems"] if problem["api"] == "opencl"]
+    assert (problem["source"], problem["code"]) == (LOADER, "not-installed")
+    assert "Install the OpenCL loader" in problem["message"]
+    assert apis(snapshot) == ["cuda"] and machine.readings()[0]["state"] == "active"
+
+
+def test_a_missing_opencl_loader_is_advised_only_on_request(machine):
+    machine.icd()
+    write(machine.lib / LOADER, b"")
+    assert "OpenCL" not in machine.gpudev().stdout
+    assert "Install the OpenCL loader" in machine.gpudev("list").stdout
+
+
+def test_a_library_that_is_not_the_opencl_loader(machine):
+    machine.h100()
+    Driver("nvml", machine.lib / LOADER)
+    snapshot = machine.json()
+    [problem] = problems(snapshot)
+    assert (problem["source"], problem["code"]) == (LOADER, "failed")
+    assert "has no clGetPlatformIDs" in problem["message"] and apis(snapshot) == ["cuda"]
+
+
+def test_an_opencl_loader_that_crashes_is_named(machine):
+    machine.h100()
+    Driver("icd", machine.lib / LOADER).fault("load", "segv")
+    snapshot = machine.json()
+    assert apis(snapshot) == ["cuda"]
+    assert [problem["code"] for problem in loader_problems(snapshot)] == ["crashed"]
+
+
+def test_the_opencl_loader_needs_just_one_function(machine, ask):
+    machine.real_icd("pocl")
+    machine.env["OCL_ICD_FILENAMES"] = (machine.vendors / "pocl.icd").read_text().strip()
+    shutil.copy(BUILD / "tests/fakes/cl-loader.so", machine.lib / LOADER)
+    [device] = ask("scan")
+    assert ask("handle", "cl:0")["@"] == device["@"]
+    assert ask("partition", "cl:0", 1)["compute-units"] == 1
+
+
+def test_a_handle_fails_only_while_the_loader_is_gone(machine, ask):
+    machine.icd()
+    [device] = ask("scan")
+    write(machine.lib / LOADER, b"")
+    assert "needs the OpenCL loader" in ask("handle", "cl:0")["error"]
+    (machine.lib / LOADER).unlink()
+    assert ask("handle", "cl:0")["@"] == device["@"]
+
+
 def test_too_many_icds(machine):
     for i in range(300):
         write(machine.vendors / f"{i:03}.icd", "")

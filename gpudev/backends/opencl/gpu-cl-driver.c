@@ -4,8 +4,6 @@
 
 #include <dlfcn.h>
 
-typedef cl_int (*ListPlatforms) (cl_uint room, cl_platform_id *platforms, cl_uint *count);
-
 static void
 add_new_handles (GPtrArray *handles, gpointer *found, cl_uint count)
 {
@@ -16,7 +14,8 @@ add_new_handles (GPtrArray *handles, gpointer *found, cl_uint count)
 
 /* Runs one of OpenCL's two-step listings: of platforms with @list, or else of devices. */
 static cl_int
-add_listed (GPtrArray *handles, ListPlatforms list, cl_platform_id platform, cl_device_type type)
+add_listed (GPtrArray *handles, GpuClListPlatforms list, cl_platform_id platform,
+            cl_device_type type)
 {
   /* The first listing starts the loader or the driver, and two threads at once crash there. */
   static GMutex lock;
@@ -40,11 +39,11 @@ add_listed (GPtrArray *handles, ListPlatforms list, cl_platform_id platform, cl_
 }
 
 GPtrArray *
-gpu_cl_list_platforms (cl_int *code)
+gpu_cl_list_platforms (GpuClListPlatforms loader, cl_int *code)
 {
   GPtrArray *platforms = g_ptr_array_new ();
 
-  *code = add_listed (platforms, clGetPlatformIDs, NULL, 0);
+  *code = add_listed (platforms, loader, NULL, 0);
   return platforms;
 }
 
@@ -69,7 +68,7 @@ list_siblings (const char *library, cl_platform_id platform)
   if (icd != NULL)
     {
       gpointer (*get_address) (const char *name) = dlsym (icd, "clGetExtensionFunctionAddress");
-      ListPlatforms list = get_address != NULL ? get_address ("clIcdGetPlatformIDsKHR") : NULL;
+      GpuClListPlatforms list = get_address != NULL ? get_address ("clIcdGetPlatformIDsKHR") : NULL;
 
       if (list != NULL)
         add_listed (platforms, list, NULL, 0);
@@ -195,10 +194,10 @@ read_driver (const GpuClDriver *driver, const char *source, GpuRecordFunc take, 
 }
 
 void
-gpu_cl_read_all (const char *source, GpuRecordFunc take, gpointer data)
+gpu_cl_read_all (GpuClListPlatforms loader, const char *source, GpuRecordFunc take, gpointer data)
 {
   cl_int code;
-  g_autoptr (GPtrArray) platforms = gpu_cl_list_platforms (&code);
+  g_autoptr (GPtrArray) platforms = gpu_cl_list_platforms (loader, &code);
 
   if (code != CL_SUCCESS && code != CL_PLATFORM_NOT_FOUND_KHR)
     take (explain (source, "listing platforms", code), data);

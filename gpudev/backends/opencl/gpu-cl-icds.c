@@ -78,8 +78,12 @@ gpu_cl_find_icds (GPtrArray *drivers)
   else
     add_library (drivers, vendors, vendors);
 
+  /* The loader has an entry of its own, so that its absence is one problem and not one an ICD. */
   if (drivers->len > 0)
-    return;
+    {
+      gpu_backend_add_driver (drivers, GPU_CL_LOADER, NULL);
+      return;
+    }
 
   problem =
       gpu_problem_record_new (GPU_API_OPENCL, vendors ?: folder, GPU_PROBLEM_CODE_NOT_INSTALLED,

@@ -75,6 +75,8 @@ cl_platform_id
 gpu_cl_platform_query_handle (GpuClPlatform *self, GError **error)
 {
   g_autoptr (GPtrArray) platforms = NULL;
+  g_autoptr (GpuRecord) problem = NULL;
+  GpuClListPlatforms loader;
   cl_int code;
 
   g_return_val_if_fail (GPU_IS_CL_PLATFORM (self), NULL);
@@ -85,7 +87,15 @@ gpu_cl_platform_query_handle (GpuClPlatform *self, GError **error)
       || !gpu_instance_check_loadable (GPU_API_OPENCL, error))
     return NULL;
 
-  platforms = gpu_cl_list_platforms (&code);
+  loader = gpu_cl_open_loader (&problem);
+  if (loader == NULL)
+    {
+      gpu_set_error (error, GPU_ERROR_NO_HANDLE, "A handle needs the OpenCL loader: %s",
+                     (const char *) gpu_record_get_pointer (problem, GPU_PROBLEM_ROW_MESSAGE));
+      return NULL;
+    }
+
+  platforms = gpu_cl_list_platforms (loader, &code);
   for (guint i = 0; i < platforms->len; i++)
     {
       g_autofree char *library = gpu_cl_find_library (platforms->pdata[i]);

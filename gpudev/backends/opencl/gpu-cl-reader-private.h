@@ -10,6 +10,13 @@
  * loader's entry points load all the other ICDs first, and one of those may crash. */
 #define GPU_CL_DISPATCH(handle) (*(const cl_icd_dispatch *const *) (handle))
 
+#define GPU_CL_LOADER "libOpenCL.so.1"
+
+typedef cl_int (*GpuClListPlatforms) (cl_uint room, cl_platform_id *platforms, cl_uint *count);
+
+/* Opens the loader for good, and returns its clGetPlatformIDs(); or NULL, with a problem. */
+GpuClListPlatforms gpu_cl_open_loader (GpuRecord **problem);
+
 /* One ICD's platforms and root devices, with the ids that every process gives them. */
 typedef struct
 {
@@ -35,7 +42,7 @@ char *gpu_cl_driver_dup_platform_id (const GpuClDriver *self, cl_platform_id pla
 char *gpu_cl_find_library (cl_platform_id platform);
 
 /* Loads every ICD that the loader knows. */
-GPtrArray *gpu_cl_list_platforms (cl_int *code);
+GPtrArray *gpu_cl_list_platforms (GpuClListPlatforms loader, cl_int *code);
 
 /* Asks the driver for one row of a device's or a platform's record, whatever the row needs. */
 void gpu_cl_query (const GpuClDriver *driver, gpointer handle, GpuRecord *record, guint row);
@@ -51,6 +58,7 @@ GpuRecord *gpu_cl_read_device (const GpuClDriver *driver, cl_device_id device);
 GpuRecord *gpu_cl_read_platform (const GpuClDriver *driver, cl_platform_id platform);
 
 /* Reads all that the loader finds; @source is the ICD that problems are blamed on. */
-void gpu_cl_read_all (const char *source, GpuRecordFunc take, gpointer data);
+void gpu_cl_read_all (GpuClListPlatforms loader, const char *source, GpuRecordFunc take,
+                      gpointer data);
 
 void gpu_cl_find_icds (GPtrArray *drivers);

@@ -1,0 +1,47 @@
+/* Opens the ICD loader. It is asked for the platforms alone, which every version of it can give:
+ * all other calls go through a handle's own table, whichever loader the handle came from. */
+
+#include "gpu-cl-reader-private.h"
+
+#include <dlfcn.h>
+
+#define ENTRY_POINT "clGetPlatformIDs"
+
+static GpuRecord *
+explain_absence (void)
+{
+  GpuRecord *problem = gpu_problem_record_new_unloadable (
+      GPU_API_OPENCL, GPU_CL_LOADER, "Install the OpenCL loader to list OpenCL devices.");
+
+  if (gpu_record_get_uint (problem, GPU_PROBLEM_ROW_CODE) == GPU_PROBLEM_CODE_NOT_INSTALLED)
+    gpu_record_set_uint (problem, GPU_PROBLEM_ROW_HIDES_HARDWARE, FALSE);
+  return problem;
+}
+
+GpuClListPlatforms
+gpu_cl_open_loader (GpuRecord **problem)
+{
+  /* A loader that the program links or preloads comes first, whatever its file is called. */
+  GpuClListPlatforms list = dlsym (RTLD_DEFAULT, ENTRY_POINT);
+  gpointer loader;
+
+  if (list != NULL)
+    return list;
+
+  loader = dlopen (GPU_CL_LOADER, RTLD_LAZY);
+  if (loader == NULL)
+    {
+      *problem = explain_absence ();
+      return NULL;
+    }
+
+  list = dlsym (loader, ENTRY_POINT);
+  if (list == NULL)
+    {
+      *problem = gpu_problem_record_new (GPU_API_OPENCL, GPU_CL_LOADER, GPU_PROBLEM_CODE_FAILED,
+                                         "%s has no %s. Reinstall the OpenCL loader.",
+                                         GPU_CL_LOADER, ENTRY_POINT);
+      dlclose (loader);
+    }
+  return list;
+}
