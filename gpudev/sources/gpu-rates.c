@@ -1,5 +1,7 @@
 #include "gpu-rates-private.h"
 
+#include "util/gpu-proc-private.h"
+
 /* A counter and its clock are not read at one instant, so a share may be a little over 1. */
 #define MAX_PLAUSIBLE_SHARE 1.25
 #define MAX_PLAUSIBLE_WATTS 5000
@@ -7,6 +9,9 @@
 /* A card that sleeps between frames is often found asleep, so counters outlive a sleep. After a
  * longer one, a rate would say little about the present. */
 #define MAX_SLEEP (10 * G_TIME_SPAN_SECOND)
+
+/* In a sandbox, the most work that may have been hidden from a card's load. */
+#define MAX_HIDDEN_SHARE 0.02
 
 /* An engine's own clock, at a time of the monotonic one. */
 typedef struct
@@ -21,6 +26,7 @@ struct _GpuRates
   gint64 time;           /* when those were read, or 0 */
   gboolean listed;       /* whether the clients were listed then */
   GHashTable *sightings; /* the last of each engine that counts cycles, by its channel */
+  gboolean sandboxed;    /* whether even the user's own programs are out of sight */
 };
 
 /* How busy one engine was, for a process or, with a pid of 0, for the card. */
@@ -90,6 +96,7 @@ gpu_rates_new (void)
 
   self->counters = g_hash_table_new_full (hash_counter, is_same_counter, g_free, NULL);
   self->sightings = g_hash_table_new_full (NULL, NULL, NULL, g_free);
+  self->sandboxed = !gpu_proc_in_first_namespace ();
   return self;
 }
 
@@ -260,16 +267,25 @@ clients_tell_the_load (const Tally *tally, const GpuReading *reading)
   return !(busiest < 0.01 && tally->powered > 0.2) && !(busiest < 0.1 && tally->powered > 0.9);
 }
 
+/* The few clients that a sandbox sees can't stand for the card. But a load lies between theirs and
+ * the time that the chip was on, so it is known where those two meet. */
+static gboolean
+leaves_no_room_for_others (const Tally *tally, GpuWork work)
+{
+  return tally->powered - tally->by_clients[work] <= MAX_HIDDEN_SHARE;
+}
+
 static void
-fill_in_card (const Tally *tally, GpuReading *reading)
+fill_in_card (const GpuRates *self, const Tally *tally, GpuReading *reading)
 {
   g_autoptr (GpuRecord) rated = gpu_record_new (&gpu_monitor_table);
-  gboolean trusted = clients_tell_the_load (tally, reading);
 
   gpu_record_set_double (rated, GPU_MONITOR_ROW_POWER, tally->watts);
   for (guint work = 0; work < GPU_N_WORKS; work++)
     {
       double share = tally->busy[work];
+      gboolean trusted = self->sandboxed ? leaves_no_room_for_others (tally, work)
+                                         : clients_tell_the_load (tally, reading);
 
       if (isnan (share) && trusted && tally->counted[work] && !tally->unrated[work])
         share = tally->by_clients[work];
@@ -328,7 +344,7 @@ gpu_rates_apply (GpuRates *self, GpuReading *reading)
                        &tally);
 
       hand_out_loads (&tally, reading);
-      fill_in_card (&tally, reading);
+      fill_in_card (self, &tally, reading);
       g_hash_table_unref (tally.loads);
     }
   remember (self, reading);
