@@ -10,6 +10,9 @@
 
 #define LIFETIME (30 * G_TIME_SPAN_SECOND)
 
+#define USUAL_OVERFLOW_UID 65534
+#define ALL_USERS "4294967295"
+
 typedef struct
 {
   guint64 key; /* the process's, and first */
@@ -70,6 +73,24 @@ find_user (GpuOwners *self, guint uid)
   return g_hash_table_lookup (self->users, GUINT_TO_POINTER (uid));
 }
 
+/* A user namespace shows all the users that it lacks as one, usually "nobody". */
+static gboolean
+stands_for_strangers (guint64 uid)
+{
+  char buffer[GPU_SYSFS_MAX];
+  const char *map;
+  gint64 overflow;
+
+  if (!gpu_sysfs_read_int ("/proc/sys/kernel", "overflowuid", &overflow))
+    overflow = USUAL_OVERFLOW_UID;
+  if (uid != (guint64) overflow)
+    return FALSE;
+
+  /* A line ends with its number of users. A kernel with no such namespaces has no map. */
+  map = gpu_sysfs_read ("/proc/self", "uid_map", buffer);
+  return map != NULL && !g_str_has_suffix (map, " " ALL_USERS);
+}
+
 /* Not the folder's owner, which is root for a process that may not be dumped. */
 static void
 read_user (GpuOwners *self, const char *folder, GpuRecord *record)
@@ -79,7 +100,7 @@ read_user (GpuOwners *self, const char *folder, GpuRecord *record)
   guint64 uid;
 
   if (line == NULL || !g_ascii_isdigit (line[6])
-      || (uid = g_ascii_strtoull (line + 6, NULL, 10)) >= G_MAXUINT32)
+      || (uid = g_ascii_strtoull (line + 6, NULL, 10)) >= G_MAXUINT32 || stands_for_strangers (uid))
     return;
 
   gpu_record_set_uint (record, ROW (UID), uid);
