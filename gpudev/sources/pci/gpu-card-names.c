@@ -44,20 +44,13 @@ gpu_card_search_ids (const char *text, gsize length, guint vendor_id, guint devi
       }
 }
 
-/* Looks in the XDG data folders, and in the host's as a Flatpak sees it. */
+/* Takes the first of the names that the folder has. */
 static GMappedFile *
-map_data_file (const char *name)
+map_list_in (const char *folder, const char *const *names)
 {
-  g_autoptr (GStrvBuilder) builder = g_strv_builder_new ();
-  g_auto (GStrv) folders = NULL;
-
-  g_strv_builder_addv (builder, (const char **) g_get_system_data_dirs ());
-  g_strv_builder_add_many (builder, "/usr/share", "/run/host/usr/share", NULL);
-  folders = g_strv_builder_end (builder);
-
-  for (GStrv folder = folders; *folder != NULL; folder++)
+  for (const char *const *name = names; *name != NULL; name++)
     {
-      g_autofree char *path = g_build_filename (*folder, name, NULL);
+      g_autofree char *path = g_build_filename (folder, *name, NULL);
       g_autoptr (GMappedFile) file = g_mapped_file_new (path, FALSE, NULL);
 
       if (file != NULL && g_mapped_file_get_length (file) > 0)
@@ -66,24 +59,97 @@ map_data_file (const char *name)
   return NULL;
 }
 
+/* Not g_get_user_data_dir(), which may ask the user database, and so can block. */
+static char *
+find_users_data_folder (void)
+{
+  const char *chosen = g_getenv ("XDG_DATA_HOME");
+  const char *home = g_getenv ("HOME");
+
+  if (chosen != NULL && g_path_is_absolute (chosen))
+    return g_strdup (chosen);
+  return home != NULL ? g_build_filename (home, ".local/share", NULL) : NULL;
+}
+
+/* Takes the first list in the XDG data folders. */
+static GMappedFile *
+map_own_list (const char *const *names)
+{
+  g_autofree char *users = find_users_data_folder ();
+  GMappedFile *file = users != NULL ? map_list_in (users, names) : NULL;
+
+  for (const char *const *folder = g_get_system_data_dirs (); file == NULL && *folder != NULL;
+       folder++)
+    file = map_list_in (*folder, names);
+  return file ?: map_list_in ("/usr/share", names);
+}
+
+static GMappedFile *
+map_hosts_list (const char *const *names)
+{
+  return map_list_in ("/run/host/usr/share", names);
+}
+
+/* A Flatpak's runtime may be older than the card, so the host's list is asked next. */
+static GMappedFile *(*const list_mappers[]) (const char *const *names) = {
+  map_own_list,
+  map_hosts_list,
+};
+
+static char *
+search_amdgpu_ids (GMappedFile *file, const char *key)
+{
+  const char *text = g_mapped_file_get_contents (file);
+  gsize length = g_mapped_file_get_length (file);
+  const char *at = memmem (text, length, key, strlen (key));
+
+  return at != NULL ? rest_of_line (at + strlen (key), text + length) : NULL;
+}
+
 /* The Radeons of one chip differ in their revision alone, which libdrm's list goes by. */
 static char *
 read_amdgpu_ids (const GpuFoundCard *card, guint device_id)
 {
-  g_autoptr (GMappedFile) file = NULL;
+  static const char *const names[] = { "libdrm/amdgpu.ids", NULL };
   g_autofree char *key = NULL;
-  const char *text, *at;
+  g_autofree char *name = NULL;
   gint64 revision;
 
-  if (!gpu_sysfs_read_bounded (card->folder, "revision", 0, 0xff, &revision)
-      || (file = map_data_file ("libdrm/amdgpu.ids")) == NULL)
+  if (!gpu_sysfs_read_bounded (card->folder, "revision", 0, 0xff, &revision))
     return NULL;
 
   key = g_strdup_printf ("\n%04X,\t%02X,\t", device_id, (guint) revision);
-  text = g_mapped_file_get_contents (file);
-  at = memmem (text, g_mapped_file_get_length (file), key, strlen (key));
-  return at != NULL ? rest_of_line (at + strlen (key), text + g_mapped_file_get_length (file))
-                    : NULL;
+  for (guint i = 0; i < G_N_ELEMENTS (list_mappers) && name == NULL; i++)
+    {
+      g_autoptr (GMappedFile) file = list_mappers[i](names);
+
+      if (file != NULL)
+        name = search_amdgpu_ids (file, key);
+    }
+
+  /* A few of its entries leave the maker out. */
+  if (name != NULL && g_str_has_prefix (name, "Radeon"))
+    return g_strconcat ("AMD ", name, NULL);
+  return g_steal_pointer (&name);
+}
+
+static void
+read_pci_ids (guint vendor_id, guint device_id, char **vendor, char **entry)
+{
+  static const char *const names[] = { "hwdata/pci.ids", "misc/pci.ids", NULL };
+
+  *vendor = *entry = NULL;
+  for (guint i = 0; i < G_N_ELEMENTS (list_mappers) && *entry == NULL; i++)
+    {
+      g_autoptr (GMappedFile) file = list_mappers[i](names);
+      g_autofree char *listed_vendor = NULL;
+
+      if (file != NULL)
+        gpu_card_search_ids (g_mapped_file_get_contents (file), g_mapped_file_get_length (file),
+                             vendor_id, device_id, &listed_vendor, entry);
+      if (*vendor == NULL)
+        *vendor = g_steal_pointer (&listed_vendor);
+    }
 }
 
 /* pci.ids has the chip, then the product in brackets: "AD102 [GeForce RTX 4090]". */
@@ -153,16 +219,12 @@ name_pci_card (GpuFoundCard *card)
   };
   guint vendor_id = gpu_record_get_uint (card->record, ROW (VENDOR_ID));
   guint device_id = gpu_record_get_uint (card->record, ROW (DEVICE_ID));
-  g_autoptr (GMappedFile) file = map_data_file ("hwdata/pci.ids") ?: map_data_file ("misc/pci.ids");
   g_autofree char *entry = NULL;
   g_autofree char *maker = NULL;
   g_autofree char *product = NULL;
-  char *vendor = NULL;
+  char *vendor;
 
-  if (file != NULL)
-    gpu_card_search_ids (g_mapped_file_get_contents (file), g_mapped_file_get_length (file),
-                         vendor_id, device_id, &vendor, &entry);
-
+  read_pci_ids (vendor_id, device_id, &vendor, &entry);
   for (guint i = 0; i < G_N_ELEMENTS (makers); i++)
     if (makers[i].id == vendor_id)
       {
