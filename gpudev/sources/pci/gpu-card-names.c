@@ -164,7 +164,8 @@ take_product (const char *entry)
 }
 
 /* A new card often runs on a stable distribution, with a newer kernel than its lists. And pci.ids
- * knows most APUs by their chip's code name alone. */
+ * knows most APUs by their chip's code name alone. These names are those of later versions of
+ * amdgpu.ids and pci.ids, and of Mesa's iris_pci_ids.h. */
 static char *
 find_product (guint vendor_id, guint device_id, const char *entry)
 {
@@ -177,10 +178,10 @@ find_product (guint vendor_id, guint device_id, const char *entry)
     { GPU_VENDOR_AMD, 0x150e, "Radeon 880M/890M" },
     { GPU_VENDOR_AMD, 0x1586, "Radeon 8040S/8050S/8060S" },
     { GPU_VENDOR_AMD, 0x15bf, "Radeon 740M/760M/780M" },
-    { GPU_VENDOR_AMD, 0x1900, "Radeon 740M/760M/780M" },
-    { GPU_VENDOR_AMD, 0x747e, "Radeon RX 7700 XT/7800 XT" },
+    { GPU_VENDOR_AMD, 0x1900, "Radeon 760M/780M" },
+    { GPU_VENDOR_AMD, 0x747e, "Radeon RX 7700 XT/7800 XT/7800M" },
     { GPU_VENDOR_AMD, 0x7550, "Radeon RX 9070/9070 XT/9070 GRE" },
-    { GPU_VENDOR_AMD, 0x7590, "Radeon RX 9060 series" },
+    { GPU_VENDOR_AMD, 0x7590, "Radeon RX 9050/9060 XT" },
     { GPU_VENDOR_INTEL, 0x64a0, "Arc 130V/140V" },
     { GPU_VENDOR_INTEL, 0xe20b, "Arc B580" },
     { GPU_VENDOR_INTEL, 0xe20c, "Arc B570" },
