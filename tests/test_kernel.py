@@ -8,8 +8,10 @@ import pytest
 from kernel.guest import Guest, wait_until
 from kernel.image import find_obstacle, make_initramfs
 from kernel.qemu import Qemu
+from sandbox import bind, make_launcher
 
 MONITOR = "gpudev monitor --json --interval 0.5"
+SANDBOX = shlex.join(make_launcher(*bind("--ro-bind", "/bin", "/gpudev", "/lib", "/lib64"))) + " "
 
 # Six seconds of that monitor's ticks.
 SOON = 12
@@ -48,13 +50,16 @@ def guest(initramfs, idle_machines):
     idle_machines.append(qemu)
 
 
-@pytest.fixture(params=["with udevd", "without udevd", "in a sandbox"])
+@pytest.fixture(params=["with udevd", "without udevd", "with no network", "in a sandbox"])
 def place(request, guest):
-    """What goes before a command to run it there. A sandbox sees udevd's files, but no events."""
+    """What goes before a command to run it there.
+
+    With no network it sees udevd's files, but no events. A sandbox sees neither.
+    """
     if request.param != "without udevd":
         guest.start("systemd-udevd")
         guest.wait_for("udevadm control --ping")
-    return "unshare --net " if request.param == "in a sandbox" else ""
+    return {"with no network": "unshare --net ", "in a sandbox": SANDBOX}.get(request.param, "")
 
 
 def shows(card, **values):
@@ -148,6 +153,7 @@ def test_a_card_that_returns_is_announced_with_its_new_nodes(guest, place):
     assert announced["render-node"] == card.node()
 
 
+@pytest.mark.parametrize("place", ["with udevd", "without udevd", "with no network"], indirect=True)
 def test_a_monitor_lets_go_of_nodes_that_another_card_now_has(guest, place):
     first, second = guest.plug(2)
     nodes = first.node(), second.node()
@@ -221,6 +227,24 @@ def test_a_client_with_a_renamed_node_counts_on_its_own_card(guest, enter):
 
     # A busy host may spoil the rate of one tick.
     monitor.wait_for(lambda tick: 45 < tick[card.id]["processes"][0].get("utilization", 0) < 55)
+
+
+def test_a_sandbox_reads_the_card_and_its_own_clients(guest):
+    [card] = guest.plug(1)
+    card.write("gpu_busy_percent", 50)
+    outsider = hold(guest, card.node())
+    script = f"sleep 3600 3<{card.node()} & exec {MONITOR}"
+    monitor = guest.start(SANDBOX + "sh -c " + shlex.quote(script))
+
+    monitor.wait_for(lambda tick: list_pids(tick, card))
+    tick = monitor.wait_for(shows(card, state="active", utilization=50, temperature=45,
+                                  processes_complete=False))
+    [process] = tick[card.id]["processes"]
+    assert (process["name"], process["uid"], process["memory-used"]) == ("sleep", 1000, 64 << 20)
+    assert process["pid"] != outsider.pid
+
+    listed = json.loads(guest.run(SANDBOX + "gpudev cards --json"))
+    assert listed["cards"] == [describe(guest, card)]
 
 
 # Freezes, each longer than the five seconds after which a reading is late

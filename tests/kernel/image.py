@@ -24,7 +24,7 @@ def find_obstacle():
         return "the guest is an x86-64 machine, and runs the programs of this build"
     if not PACKAGES.is_dir():
         return f"{PACKAGES.name} is not unpacked; ./dev test fetches it, on Debian"
-    for tool in QEMU, "make", "setpriv":
+    for tool in QEMU, "make", "setpriv", "bwrap":
         if shutil.which(tool) is None:
             return f"{tool} is not here; ./dev test installs it"
     return None
@@ -108,6 +108,7 @@ def make_initramfs(folder):
     for name in BUILT:
         add_program(tree, BUILD / name, name)
     add_program(tree, BUILD / "tests/kernel/watch-cards", "bin/watch-cards")
+    add_program(tree, shutil.which("bwrap"), "bin/bwrap")
     add_modules(tree, build_module(folder / "module"))
 
     names = "".join(f"{path.relative_to(tree)}\n" for path in sorted(tree.rglob("*")))
