@@ -43,6 +43,7 @@ gpu_cl_list_platforms (GpuClListPlatforms loader, cl_int *code)
 {
   GPtrArray *platforms = g_ptr_array_new ();
 
+  g_assert (loader != NULL);
   *code = add_listed (platforms, loader, NULL, 0);
   return platforms;
 }
