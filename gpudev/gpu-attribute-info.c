@@ -44,6 +44,24 @@ gpu_attribute_info_get_name (const GpuAttributeInfo *self)
 }
 
 /**
+ * gpu_attribute_info_get_label:
+ * @self: an attribute's description
+ *
+ * Gets a short title for people, in English. A later version may word it differently.
+ *
+ * Returns: the label, such as “Memory Used”
+ *
+ * Since: 0.2
+ */
+const char *
+gpu_attribute_info_get_label (const GpuAttributeInfo *self)
+{
+  g_return_val_if_fail (self != NULL, NULL);
+
+  return self->row.label;
+}
+
+/**
  * gpu_attribute_info_get_constant:
  * @self: an attribute's description
  *

@@ -14,6 +14,7 @@ typedef struct _GpuAttributeInfo GpuAttributeInfo;
 
 GPU_PUBLIC GType gpu_attribute_info_get_type (void);
 GPU_PUBLIC const char *gpu_attribute_info_get_name (const GpuAttributeInfo *self);
+GPU_PUBLIC const char *gpu_attribute_info_get_label (const GpuAttributeInfo *self);
 GPU_PUBLIC const char *gpu_attribute_info_get_constant (const GpuAttributeInfo *self);
 GPU_PUBLIC const char *gpu_attribute_info_get_unit (const GpuAttributeInfo *self);
 GPU_PUBLIC const char *gpu_attribute_info_get_group (const GpuAttributeInfo *self);

@@ -9,8 +9,9 @@
  *
  * Lists and reads an object's attributes by name, and tells a missing value from zero.
  *
- * An attribute's name is its property's. The methods also take that name with underscores, and
- * the vendor's constant. None of them calls a driver, and all are safe from any thread.
+ * An attribute's name is its property's. The methods also take that name with underscores or in
+ * camelCase, and the vendor's constant. None of them calls a driver, and those that read are safe
+ * from any thread.
  *
  * Only gpudev's own types can implement this interface.
  */
@@ -107,6 +108,31 @@ gpu_attributes_list (GpuAttributes *self)
           }
     }
   return infos;
+}
+
+/**
+ * gpu_attributes_find_info:
+ * @self: an object with attributes
+ * @name: an attribute's name
+ *
+ * Finds one attribute's label, unit and description, whether or not it has a value.
+ *
+ * Returns: (transfer none) (nullable): the description, or `NULL` if there is no such attribute
+ *
+ * Since: 0.2
+ */
+const GpuAttributeInfo *
+gpu_attributes_find_info (GpuAttributes *self, const char *name)
+{
+  const GpuTable *table;
+  int index;
+
+  g_return_val_if_fail (has_record (self), NULL);
+  g_return_val_if_fail (name != NULL, NULL);
+
+  table = gpu_record_of (self)->table;
+  index = gpu_table_lookup (table, name);
+  return index >= 0 ? (const GpuAttributeInfo *) &table->rows[index] : NULL;
 }
 
 /**
@@ -209,6 +235,38 @@ char *
 gpu_attributes_format (GpuAttributes *self, const char *name)
 {
   return query_style (self, name, GPU_STYLE_READABLE, NULL);
+}
+
+/**
+ * gpu_attributes_format_label:
+ * @self: an object with attributes
+ * @name: an attribute's name
+ *
+ * Gets an attribute's value as a graphical interface shows it.
+ *
+ * This is the text of [method@Gpu.Attributes.format], except that a boolean is “Yes” or “No”, and
+ * that an enumeration or flags have the labels of [func@Gpu.enum_to_label] in place of their nicks.
+ *
+ * Returns: (transfer full) (nullable): the text, or `NULL` where the value is missing
+ *
+ * Since: 0.2
+ */
+char *
+gpu_attributes_format_label (GpuAttributes *self, const char *name)
+{
+  g_auto (GpuHeldCell) held = { 0 };
+
+  g_return_val_if_fail (has_record (self), NULL);
+  g_return_val_if_fail (name != NULL, NULL);
+
+  if (!hold_value (self, name, &held, NULL))
+    return NULL;
+
+  if (held.row->kind == GPU_KIND_BOOLEAN)
+    return g_strdup (held.cell.value.u ? "Yes" : "No");
+  if (held.row->kind == GPU_KIND_ENUM || held.row->kind == GPU_KIND_FLAGS)
+    return gpu_enum_to_label (gpu_gtypes[held.row->gtype](), held.cell.value.i);
+  return gpu_format_value (held.row, held.cell.value, GPU_STYLE_READABLE);
 }
 
 /**

@@ -14,12 +14,14 @@ GPU_PUBLIC
 G_DECLARE_INTERFACE (GpuAttributes, gpu_attributes, GPU, ATTRIBUTES, GObject)
 
 GPU_PUBLIC GPtrArray *gpu_attributes_list (GpuAttributes *self);
+GPU_PUBLIC const GpuAttributeInfo *gpu_attributes_find_info (GpuAttributes *self, const char *name);
 GPU_PUBLIC gboolean gpu_attributes_has (GpuAttributes *self, const char *name);
 GPU_PUBLIC gboolean gpu_attributes_query (GpuAttributes *self, const char *name, GValue *value,
                                           GError **error);
 GPU_PUBLIC char *gpu_attributes_query_text (GpuAttributes *self, const char *name, GError **error);
 GPU_PUBLIC char *gpu_attributes_query_json (GpuAttributes *self, const char *name, GError **error);
 GPU_PUBLIC char *gpu_attributes_format (GpuAttributes *self, const char *name);
+GPU_PUBLIC char *gpu_attributes_format_label (GpuAttributes *self, const char *name);
 GPU_PUBLIC char *gpu_attributes_to_string (GpuAttributes *self);
 GPU_PUBLIC char *gpu_attributes_to_json (GpuAttributes *self);
 

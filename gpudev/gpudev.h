@@ -7,6 +7,7 @@
 #include <gpudev/gpu-attributes.h>
 #include <gpudev/gpu-device.h>
 #include <gpudev/gpu-enums.h>
+#include <gpudev/gpu-labels.h>
 #include <gpudev/util/gpu-error.h>
 #include <gpudev/util/gpu-file.h>
 #include <gpudev/util/gpu-interrupt.h>

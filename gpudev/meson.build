@@ -12,7 +12,7 @@ tables = files(
 public_headers = files(
   'gpudev.h', 'gpu-attribute-info.h', 'gpu-attributes.h', 'gpu-card.h', 'gpu-card-list.h',
   'gpu-device.h', 'gpu-monitor.h', 'gpu-problem.h', 'gpu-process.h', 'gpu-registry.h',
-  'gpu-event.h', 'gpu-finding.h',
+  'gpu-event.h', 'gpu-finding.h', 'gpu-labels.h',
 )
 util_headers = files('util/gpu-error.h', 'util/gpu-file.h', 'util/gpu-interrupt.h')
 install_headers(public_headers, install_dir: header_dir)
@@ -34,6 +34,7 @@ public_sources = files(
   'gpu-card-list.c', 'gpu-card-list-scan.c', 'gpu-device.c', 'gpu-event.c', 'gpu-finding.c',
   'gpu-device-memory.c', 'gpu-device-refresh.c', 'gpu-monitor.c', 'gpu-monitor-sample.c',
   'gpu-problem.c', 'gpu-process.c', 'gpu-registry.c', 'gpu-registry-find.c', 'gpu-registry-scan.c',
+  'gpu-labels.c',
   'snapshot/gpu-snapshot-read.c', 'snapshot/gpu-snapshot-write.c',
   'util/gpu-error.c', 'util/gpu-file.c', 'util/gpu-interrupt.c',
 )
@@ -49,7 +50,7 @@ generated = custom_target('tables',
   input: tables,
   output: ['gpu-enums.h', 'gpu-getters.h', 'gpu-tables-private.h', 'gpu-tables.c', 'gpu-types.c'],
   command: [python, '-B', files('record/tables/generate.py'), '@OUTDIR@', '@INPUT@'],
-  depend_files: table_model,
+  depend_files: [table_model, files('record/tables/labels.py')],
   install: true,
   install_dir: [header_dir, header_dir, false, false, false],
 )

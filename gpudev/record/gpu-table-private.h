@@ -49,6 +49,7 @@ typedef struct
   const char *aliases; /* further constants with the same number, separated by spaces */
   const char *unit;
   const char *group;
+  const char *label;
   const char *description;
   const char *needs;     /* versions and extensions, any one of which allows the query */
   const char *signature; /* of a GPU_KIND_VARIANT */
@@ -60,6 +61,14 @@ typedef struct
   guint8 gtype; /* index into gpu_gtypes */
   guint8 changes;
 } GpuRow;
+
+/* The members of an enumeration or of flags, and a label for each. */
+typedef struct
+{
+  GType (*get_type) (void);
+  const GFlagsValue *values;
+  const char *const *labels;
+} GpuEnumLabels;
 
 /* The tables of devices, platforms and cards all start with the id. */
 #define GPU_ID_ROW 0
@@ -78,7 +87,10 @@ struct _GpuTable
   GHashTable **index;
 };
 
-/* Takes a property name, with dashes or underscores, or a constant. Returns -1 for no such row. */
+/* Spells a name that has underscores, or is in camelCase, as a property's. */
+char *gpu_name_to_dashed (const char *name);
+
+/* Takes a property's name in any of those spellings, or a constant. Returns -1 for no such row. */
 int gpu_table_lookup (const GpuTable *table, const char *name);
 const char *gpu_table_suggest (const GpuTable *table, const char *name);
 

@@ -12,6 +12,21 @@ build_index (const GpuTable *table)
   return index;
 }
 
+char *
+gpu_name_to_dashed (const char *name)
+{
+  GString *dashed = g_string_new (NULL);
+
+  for (const char *c = name; *c != '\0'; c++)
+    {
+      if (*c == '_' || g_ascii_isupper (*c))
+        g_string_append_c (dashed, '-');
+      if (*c != '_')
+        g_string_append_c (dashed, g_ascii_tolower (*c));
+    }
+  return g_string_free (dashed, FALSE);
+}
+
 int
 gpu_table_lookup (const GpuTable *table, const char *name)
 {
@@ -25,7 +40,7 @@ gpu_table_lookup (const GpuTable *table, const char *name)
   if (found != 0)
     return (int) found - 1;
 
-  dashed = g_strdelimit (g_strdup (name), "_", '-');
+  dashed = gpu_name_to_dashed (name);
   found = GPOINTER_TO_UINT (g_hash_table_lookup (*table->index, dashed));
   if (found != 0)
     return (int) found - 1;

@@ -7,6 +7,7 @@ import sys
 from pathlib import Path
 from typing import Iterator
 
+from labels import derive_label
 from model import (KINDS, Enumeration, Member, Row, Table, read_answers, read_enumerations,
                    read_tables, snake)
 
@@ -123,7 +124,9 @@ def private_header(tables: list[Table], answers: list[str], digest: str) -> Iter
             yield from structure_macros(table)
     yield f"extern const GpuTable *const gpu_tables[{len(tables)}];\n"
     yield "/* In the library alone. Rows and tables have indices into it. */"
-    yield "extern GType (*const gpu_gtypes[]) (void);"
+    yield "extern GType (*const gpu_gtypes[]) (void);\n"
+    yield "/* In the library alone. It ends with an empty item. */"
+    yield "extern const GpuEnumLabels gpu_enum_labels[];"
 
 
 def targets(tables: list[Table]) -> list[str]:
@@ -148,8 +151,8 @@ def tables_source(tables: list[Table], enumerations: list[Enumeration]) -> Itera
             fields = [
                 c_string(row.name), c_string("".join(row.constants[:1])),
                 c_string(" ".join(row.constants[1:])), c_string(row.unit), c_string(row.group),
-                c_string(row.description), c_string(row.needs),
-                c_string(row.signature),
+                c_string(row.label or derive_label(row.name)), c_string(row.description),
+                c_string(row.needs), c_string(row.signature),
                 f"{snake(row.target)}_values" if has_values else "NULL",
                 hex(row.number), f"GPU_ANSWER_{c_name(row.answer)}",
                 f"GPU_VALUE_{c_name(row.type)}", f"GPU_KIND_{row.kind}",
@@ -186,6 +189,15 @@ GType
   return type;
 }}
 """
+
+
+def enum_labels(enumerations: list[Enumeration]) -> Iterator[str]:
+    yield "const GpuEnumLabels gpu_enum_labels[] = {"
+    for enumeration in enumerations:
+        name = snake(enumeration.type_name)
+        labels = ", ".join(c_string(m.label or derive_label(m.nick)) for m in enumeration.members)
+        yield f"  {{ {name}_get_type, {name}_values, (const char *const[]){{ {labels} }} }},"
+    yield "  { NULL, NULL, NULL },\n};\n"
 
 
 def describe(table: Table, row: Row) -> list[str]:
@@ -226,6 +238,7 @@ def types_source(tables: list[Table], enumerations: list[Enumeration]) -> Iterat
     """The GTypes, the typed getters, and the properties' documentation for the scanner."""
     yield '#include <gpudev/gpudev.h>\n\n#include "record/gpu-record-object-private.h"\n'
     yield from map(enum_type, enumerations)
+    yield from enum_labels(enumerations)
     yield "GType (*const gpu_gtypes[]) (void) = {"
     yield from (f"  {snake(target)}_get_type," for target in targets(tables))
     yield "};\n"

@@ -42,6 +42,7 @@ class Row:
     unit: str
     needs: str
     description: str
+    label: str  # empty where it is to be derived from the name
     group: str
     changes: bool
     getter: bool
@@ -80,6 +81,7 @@ class Member:
     value: int
     constant: str
     description: str
+    label: str = ""  # empty where it is to be derived from the nick
 
 
 @dataclass
@@ -121,9 +123,9 @@ def _read_marks(where: str, words: list[str]) -> dict[str, str]:
 
 def _read_row(where: str, cells: list[str], table: Table, group: str,
               structure: Optional[Structure], answers: dict[str, str]) -> Row:
-    if len(cells) != 6:
-        raise SystemExit(f"{where}: a row has 6 columns, not {len(cells)}")
-    names, number, type_words, unit, needs, description = cells
+    if len(cells) not in (6, 7):
+        raise SystemExit(f"{where}: a row has 6 or 7 columns, not {len(cells)}")
+    names, number, type_words, unit, needs, description, *label = cells
     spellings = [name.strip() for name in names.split(",")]
     if structure is not None and "-" not in spellings[0]:
         name = property_name_of_member(spellings[0])
@@ -142,9 +144,9 @@ def _read_row(where: str, cells: list[str], table: Table, group: str,
         raise SystemExit(f"{where}: unknown type {answer!r}")
 
     return Row(name, spellings, int(number or "0", 0), answer, value_type,
-               SIGNATURES.get(value_type, signature), target, unit, needs, description, group,
-               "changes" in marks, "getter" in marks, "interned" in marks, marks.get("since", ""),
-               structure)
+               SIGNATURES.get(value_type, signature), target, unit, needs, description,
+               "".join(label), group, "changes" in marks, "getter" in marks, "interned" in marks,
+               marks.get("since", ""), structure)
 
 
 def _add_row(where: str, table: Table, row: Row) -> None:
@@ -205,8 +207,8 @@ def read_enumerations(paths: list[Path]) -> list[Enumeration]:
                 kind, name, *marks = cells[0].split()
                 since = _read_marks(where, marks).get("since", "")
                 found.append(Enumeration(name, kind == "flags", cells[1], since))
-            elif len(cells) == 4 and found:
-                found[-1].members.append(Member(cells[0], int(cells[1], 0), cells[2], cells[3]))
+            elif len(cells) in (4, 5) and found:
+                found[-1].members.append(Member(cells[0], int(cells[1], 0), *cells[2:]))
             else:
-                raise SystemExit(f"{where}: expected nick | value | constant | description")
+                raise SystemExit(f"{where}: expected nick | value | constant | description | label")
     return found
