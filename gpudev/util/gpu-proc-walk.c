@@ -1,4 +1,7 @@
-/* Finds the descriptors that lead to GPUs, in all processes. */
+/* Finds the descriptors that lead to GPUs, in all processes.
+ *
+ * Reading every descriptor of every process takes a tenth of a second on a desktop. A process that
+ * has not run since the last walk has opened and closed nothing, and its CPU clock tells so. */
 
 #include "gpu-proc-private.h"
 
@@ -10,10 +13,21 @@
 #include <string.h>
 #include <sys/stat.h>
 #include <sys/sysmacros.h>
+#include <time.h>
 #include <unistd.h>
 
 /* The ticks of different cards fall together, and a walk this young serves them all. */
 #define SHARED_FOR_US (50 * G_TIME_SPAN_MILLISECOND)
+
+/* What a process had open when its descriptors were last read. */
+typedef struct
+{
+  clockid_t clock;
+  gint64 cpu_time; /* just before that, in nanoseconds; 0 if it is not known */
+  GArray *descriptors;
+  int code;     /* why they could not be read, or 0 */
+  guint serial; /* of the last walk that met it */
+} Process;
 
 G_LOCK_DEFINE_STATIC (walk);
 
@@ -48,21 +62,21 @@ identify (int folder, const char *name, const char *target, GpuDescriptor *descr
   return descriptor->device != 0 || descriptor->is_kfd;
 }
 
-/* Returns FALSE where the process is there and its descriptors may not be seen. */
-static gboolean
+/* Returns errno where the process is there and its descriptors can't be seen, and else 0. */
+static int
 add_descriptors (guint pid, GArray *descriptors)
 {
   const struct dirent *entry;
-  gboolean allowed = TRUE;
   char path[32];
+  int code = 0;
   DIR *folder;
 
   g_snprintf (path, sizeof path, "/proc/%u/fd", pid);
   folder = opendir (path);
   if (folder == NULL)
-    return errno == ENOENT || errno == ESRCH;
+    return errno == ENOENT || errno == ESRCH ? 0 : errno;
 
-  while (allowed && (entry = readdir (folder)) != NULL)
+  while (code == 0 && (entry = readdir (folder)) != NULL)
     {
       GpuDescriptor descriptor = { pid, strtoul (entry->d_name, NULL, 10) };
       char target[PATH_MAX];
@@ -72,14 +86,15 @@ add_descriptors (guint pid, GArray *descriptors)
         continue;
 
       length = readlinkat (dirfd (folder), entry->d_name, target, sizeof target - 1);
-      allowed = length >= 0 || (errno != EACCES && errno != EPERM);
+      if (length < 0 && (errno == EACCES || errno == EPERM))
+        code = errno;
       target[MAX (length, 0)] = '\0';
       if (identify (dirfd (folder), entry->d_name, target, &descriptor))
         g_array_append_val (descriptors, descriptor);
     }
 
   closedir (folder);
-  return allowed;
+  return code;
 }
 
 static gboolean
@@ -90,32 +105,105 @@ is_probe (guint pid)
   return g_strcmp0 (stat.name, "gpudev-probe") == 0;
 }
 
+/* A /proc that another PID namespace has mounted, as in some chroots, has other numbers than the
+ * clocks do. */
+static gboolean
+has_our_numbers (DIR *proc)
+{
+  char self[32] = "";
+
+  return readlinkat (dirfd (proc), "self", self, sizeof self - 1) > 0
+         && strtol (self, NULL, 10) == getpid ();
+}
+
+static gint64
+read_cpu_time (clockid_t clock)
+{
+  struct timespec time;
+
+  return clock_gettime (clock, &time) == 0 ? time.tv_sec * (gint64) 1000000000 + time.tv_nsec : 0;
+}
+
+static void
+free_process (gpointer data)
+{
+  g_array_unref (((Process *) data)->descriptors);
+  g_free (data);
+}
+
+static Process *
+obtain_process (GHashTable *processes, guint pid)
+{
+  Process *process = g_hash_table_lookup (processes, GUINT_TO_POINTER (pid));
+
+  if (process == NULL)
+    {
+      process = g_new0 (Process, 1);
+      process->descriptors = g_array_new (FALSE, FALSE, sizeof (GpuDescriptor));
+      g_hash_table_insert (processes, GUINT_TO_POINTER (pid), process);
+    }
+  return process;
+}
+
+static void
+update_process (Process *process, guint pid, gboolean use_clock)
+{
+  gint64 cpu_time = 0;
+
+  if (use_clock && (process->cpu_time != 0 || clock_getcpuclockid (pid, &process->clock) == 0))
+    cpu_time = read_cpu_time (process->clock);
+  if (cpu_time != 0 && cpu_time == process->cpu_time)
+    return;
+
+  process->cpu_time = cpu_time;
+  g_array_set_size (process->descriptors, 0);
+  process->code = add_descriptors (pid, process->descriptors);
+  if (process->descriptors->len > 0 && is_probe (pid))
+    g_array_set_size (process->descriptors, 0);
+
+  /* That is a fault of the walk's own, such as a lack of descriptors, and may pass. */
+  if (process->code != 0 && process->code != EACCES && process->code != EPERM)
+    process->cpu_time = 0;
+}
+
+static gboolean
+was_not_met (gpointer pid, gpointer process, gpointer serial)
+{
+  return ((Process *) process)->serial != GPOINTER_TO_UINT (serial);
+}
+
 static GpuProcWalk *
-walk_processes (guint serial)
+walk_processes (GHashTable *processes, guint serial)
 {
   GpuProcWalk *self = g_atomic_rc_box_new0 (GpuProcWalk);
-  g_autoptr (GDir) proc = g_dir_open ("/proc/", 0, NULL);
-  gboolean saw_init = FALSE;
-  const char *name;
+  DIR *proc = opendir ("/proc/");
+  gboolean use_clocks = proc != NULL && has_our_numbers (proc);
+  const struct dirent *entry;
 
   self->descriptors = g_array_new (FALSE, FALSE, sizeof (GpuDescriptor));
   self->complete = gpu_proc_in_first_namespace ();
   self->serial = serial;
 
-  while (proc != NULL && (name = g_dir_read_name (proc)) != NULL)
+  while (proc != NULL && (entry = readdir (proc)) != NULL)
     {
-      guint pid = strtoul (name, NULL, 10);
-      guint before = self->descriptors->len;
+      guint pid = strtoul (entry->d_name, NULL, 10);
+      Process *process;
 
-      saw_init |= pid == 1;
-      if (pid != 0 && !add_descriptors (pid, self->descriptors))
-        self->complete = FALSE;
-      if (self->descriptors->len > before && is_probe (pid))
-        g_array_set_size (self->descriptors, before);
+      if (pid == 0)
+        continue;
+
+      process = obtain_process (processes, pid);
+      process->serial = serial;
+      update_process (process, pid, use_clocks);
+      g_array_append_vals (self->descriptors, process->descriptors->data,
+                           process->descriptors->len);
+      self->complete &= process->code == 0;
     }
+  g_clear_pointer (&proc, closedir);
+  g_hash_table_foreach_remove (processes, was_not_met, GUINT_TO_POINTER (serial));
 
   /* With hidepid, other users' processes are not even listed. */
-  self->complete &= saw_init;
+  self->complete &= g_hash_table_contains (processes, GUINT_TO_POINTER (1));
   self->finished = g_get_monotonic_time ();
   return self;
 }
@@ -136,15 +224,18 @@ GpuProcWalk *
 gpu_proc_walk_get (guint seen)
 {
   static GpuProcWalk *latest;
+  static GHashTable *processes;
   GpuProcWalk *walk;
 
   G_LOCK (walk);
+  if (processes == NULL)
+    processes = g_hash_table_new_full (NULL, NULL, NULL, free_process);
   if (latest == NULL || latest->serial == seen
       || g_get_monotonic_time () - latest->finished > SHARED_FOR_US)
     {
       g_autoptr (GpuProcWalk) old = latest;
 
-      latest = walk_processes (old != NULL ? old->serial + 1 : 1);
+      latest = walk_processes (processes, old != NULL ? old->serial + 1 : 1);
     }
   walk = g_atomic_rc_box_acquire (latest);
   G_UNLOCK (walk);
@@ -160,6 +251,6 @@ gpu_proc_holds_nvidia_node (guint pid)
   add_descriptors (pid, descriptors);
   for (guint i = 0; i < descriptors->len; i++)
     if (major (g_array_index (descriptors, GpuDescriptor, i).device) == GPU_MAJOR_NVIDIA)
-      return TRUE;
+      return !is_probe (pid);
   return FALSE;
 }

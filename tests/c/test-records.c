@@ -1,6 +1,9 @@
 /* Seeded properties of records, and of what is shared below the public API. */
 
+#include <fcntl.h>
 #include <sys/resource.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
 
 #include "backends/gpu-backend-private.h"
 #include "gpu-card-private.h"
@@ -194,6 +197,60 @@ test_one_walk_serves_every_card (void)
   g_assert_cmpuint (shared, >, ROUNDS / 2);
 }
 
+static guint
+count_nodes (pid_t pid, guint *seen)
+{
+  g_autoptr (GpuProcWalk) walk = gpu_proc_walk_get (*seen);
+  guint count = 0;
+
+  *seen = walk->serial;
+  for (guint i = 0; i < walk->descriptors->len; i++)
+    count += g_array_index (walk->descriptors, GpuDescriptor, i).pid == (guint) pid;
+  return count;
+}
+
+/* Opens the file and closes it in turn, each time that it is let run. */
+G_GNUC_NORETURN static void
+open_and_close (const char *path)
+{
+  for (;;)
+    {
+      int fd;
+
+      raise (SIGSTOP);
+      fd = open (path, O_RDONLY);
+      raise (SIGSTOP);
+      close (fd);
+    }
+}
+
+static void
+test_a_walk_sees_what_a_sleeper_did_when_it_woke (void)
+{
+  g_autofree char *folder = g_dir_make_tmp (NULL, NULL);
+  g_autofree char *dev = g_build_filename (folder, "dev", NULL);
+  g_autofree char *node = g_build_filename (dev, "kfd", NULL);
+  guint seen = 0;
+  pid_t child;
+
+  g_assert_no_errno (mkdir (dev, 0700));
+  g_assert_true (g_file_set_contents (node, "", 0, NULL));
+  if ((child = fork ()) == 0)
+    open_and_close (node);
+
+  for (guint round = 0; round < 20; round++)
+    {
+      g_assert_no_errno (waitpid (child, NULL, WUNTRACED));
+      for (guint walk = 0; walk < 3; walk++)
+        g_assert_cmpuint (count_nodes (child, &seen), ==, round % 2);
+      kill (child, round < 19 ? SIGCONT : SIGKILL);
+    }
+
+  waitpid (child, NULL, 0);
+  g_assert_cmpuint (count_nodes (child, &seen), ==, 0);
+  g_assert_no_errno (unlink (node) + rmdir (dev) + rmdir (folder));
+}
+
 static void
 test_a_deadline_does_not_run_in_a_pause (void)
 {
@@ -272,5 +329,7 @@ main (int argc, char **argv)
   g_test_add_func ("/fake/no-descriptors", test_a_failure_to_look_is_no_answer);
   g_test_add_func ("/fake/addresses", test_addresses);
   g_test_add_func ("/fake/one-walk-serves-every-card", test_one_walk_serves_every_card);
+  g_test_add_func ("/pocl/a-walk-sees-what-a-sleeper-did",
+                   test_a_walk_sees_what_a_sleeper_did_when_it_woke);
   return g_test_run ();
 }
