@@ -16,6 +16,8 @@ struct _GpuMonitor
   GpuCard *card;
   double interval;
   GpuReadings readings;
+  GStrv fields;  /* or NULL */
+  guint changes; /* counts those of the last two */
 
   GpuTicker *ticker;   /* NULL unless it is started */
   GpuChannel *channel; /* from the last sample, which keeps the driver open for the next */

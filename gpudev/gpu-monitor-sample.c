@@ -13,7 +13,7 @@ typedef struct
   GpuMonitor *monitor;
   guint stops; /* the monitor's count when this began */
   GpuChannel *channel;
-  GpuReadings readings; /* that the channel asks for */
+  guint changes; /* the monitor's count when the channel was taken */
 } Sample;
 
 struct _GpuTicker
@@ -34,6 +34,7 @@ make_channel (GpuMonitor *self)
     return gpu_channel_new_replay (gpu_card_dup_reading (self->card));
 
   gpu_record_set_uint (subject, GPU_SUBJECT_ROW_READINGS, self->readings);
+  gpu_record_take (subject, GPU_SUBJECT_ROW_FIELDS, g_strdupv (self->fields));
   return gpu_channel_new (subject);
 }
 
@@ -68,7 +69,7 @@ sample_advance (GpuJob *job, GpuWait *wait)
   if (reading == NULL)
     return FALSE;
 
-  if (monitor->channel == NULL && monitor->readings == self->readings)
+  if (monitor->channel == NULL && monitor->changes == self->changes)
     monitor->channel = g_steal_pointer (&self->channel);
   gpu_monitor_apply (monitor, reading);
   return TRUE;
@@ -99,7 +100,7 @@ start_sample (GpuMonitor *monitor)
                     g_object_ref (monitor),
                     monitor->stops,
                     channel,
-                    monitor->readings };
+                    monitor->changes };
   return &self->job;
 }
 
@@ -238,6 +239,7 @@ is_ticking (const GpuMonitor *self)
 void
 gpu_monitor_reconnect (GpuMonitor *self)
 {
+  self->changes++;
   g_clear_pointer (&self->channel, gpu_channel_free);
   if (!is_ticking (self))
     return;

@@ -29,9 +29,10 @@ enum
   PROP_CARD = GPU_FIRST_OTHER_PROPERTY,
   PROP_INTERVAL,
   PROP_READINGS,
+  PROP_FIELDS,
 };
 
-static GParamSpec *interval_pspec, *readings_pspec;
+static GParamSpec *interval_pspec, *readings_pspec, *fields_pspec;
 static guint sampled_signal, event_signal;
 
 static void
@@ -54,6 +55,8 @@ gpu_monitor_get_property (GObject *object, guint id, GValue *value, GParamSpec *
     g_value_set_double (value, GPU_MONITOR (object)->interval);
   else if (id == PROP_READINGS)
     g_value_set_flags (value, GPU_MONITOR (object)->readings);
+  else if (id == PROP_FIELDS)
+    g_value_set_boxed (value, GPU_MONITOR (object)->fields);
   else
     gpu_record_object_get_property (object, id, value, pspec);
 }
@@ -65,6 +68,8 @@ gpu_monitor_set_property (GObject *object, guint id, const GValue *value, GParam
     set_card (GPU_MONITOR (object), g_value_get_object (value));
   else if (id == PROP_READINGS)
     gpu_monitor_set_readings (GPU_MONITOR (object), g_value_get_flags (value));
+  else if (id == PROP_FIELDS)
+    gpu_monitor_set_fields (GPU_MONITOR (object), g_value_get_boxed (value));
   else
     gpu_monitor_set_interval (GPU_MONITOR (object), g_value_get_double (value));
 }
@@ -81,6 +86,7 @@ gpu_monitor_finalize (GObject *object)
 {
   g_clear_object (&GPU_MONITOR (object)->card);
   g_array_unref (GPU_MONITOR (object)->keys);
+  g_strfreev (GPU_MONITOR (object)->fields);
   gpu_record_object_finalize (object);
 }
 
@@ -126,6 +132,22 @@ gpu_monitor_class_init (GpuMonitorClass *klass)
       g_param_spec_flags ("readings", NULL, NULL, GPU_TYPE_READINGS, DEFAULT_READINGS,
                           G_PARAM_READWRITE | G_PARAM_EXPLICIT_NOTIFY | G_PARAM_STATIC_STRINGS);
   g_object_class_install_property (object_class, PROP_READINGS, readings_pspec);
+
+  /**
+   * GpuMonitor:fields:
+   *
+   * The names of the only readings that are needed, or none for all that
+   * [property@Gpu.Monitor:readings] choose.
+   *
+   * Where each reading costs a call of the driver, as with NVML, the others are not read and are
+   * missing. That makes a first reading some milliseconds sooner.
+   *
+   * Since: 0.2
+   */
+  fields_pspec =
+      g_param_spec_boxed ("fields", NULL, NULL, G_TYPE_STRV,
+                          G_PARAM_READWRITE | G_PARAM_EXPLICIT_NOTIFY | G_PARAM_STATIC_STRINGS);
+  g_object_class_install_property (object_class, PROP_FIELDS, fields_pspec);
 
   /**
    * GpuMonitor::event:
@@ -247,7 +269,8 @@ gpu_monitor_apply (GpuMonitor *self, GpuReading *reading)
   if (self->rates == NULL)
     self->rates = gpu_rates_new ();
   gpu_rates_apply (self->rates, reading);
-  gpu_card_note_reading (self->card, reading, self->readings);
+  if (self->fields == NULL)
+    gpu_card_note_reading (self->card, reading, self->readings);
   add_problem (self, reading);
 
   /* Any handler may stop the monitor. */
@@ -375,4 +398,56 @@ gpu_monitor_set_readings (GpuMonitor *self, GpuReadings readings)
   self->readings = readings;
   gpu_monitor_reconnect (self);
   g_object_notify_by_pspec (G_OBJECT (self), readings_pspec);
+}
+
+/**
+ * gpu_monitor_get_fields: (get-property fields)
+ * @self: a monitor
+ *
+ * Gets the names of the only readings that are needed.
+ *
+ * Returns: (nullable) (array zero-terminated=1) (transfer none): the names, or `NULL` for all
+ *
+ * Since: 0.2
+ */
+const char *const *
+gpu_monitor_get_fields (GpuMonitor *self)
+{
+  g_return_val_if_fail (GPU_IS_MONITOR (self), NULL);
+
+  return (const char *const *) self->fields;
+}
+
+/**
+ * gpu_monitor_set_fields: (set-property fields)
+ * @self: a monitor
+ * @fields: (nullable) (array zero-terminated=1): names of the monitor's attributes
+ *
+ * Names the only readings that are needed from the next reading on, or with no name asks for all.
+ *
+ * Since: 0.2
+ */
+void
+gpu_monitor_set_fields (GpuMonitor *self, const char *const *fields)
+{
+  g_autoptr (GStrvBuilder) names = g_strv_builder_new ();
+
+  g_return_if_fail (GPU_IS_MONITOR (self));
+
+  for (guint i = 0; fields != NULL && fields[i] != NULL; i++)
+    {
+      int row = gpu_table_lookup (&gpu_monitor_table, fields[i]);
+
+      if (row < 0)
+        {
+          g_critical ("A monitor has no attribute “%s”", fields[i]);
+          return;
+        }
+      g_strv_builder_add (names, gpu_monitor_table.rows[row].name);
+    }
+
+  g_strfreev (self->fields);
+  self->fields = fields != NULL && *fields != NULL ? g_strv_builder_end (names) : NULL;
+  gpu_monitor_reconnect (self);
+  g_object_notify_by_pspec (G_OBJECT (self), fields_pspec);
 }

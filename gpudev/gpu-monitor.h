@@ -20,6 +20,8 @@ GPU_PUBLIC double gpu_monitor_get_interval (GpuMonitor *self);
 GPU_PUBLIC void gpu_monitor_set_interval (GpuMonitor *self, double interval);
 GPU_PUBLIC GpuReadings gpu_monitor_get_readings (GpuMonitor *self);
 GPU_PUBLIC void gpu_monitor_set_readings (GpuMonitor *self, GpuReadings readings);
+GPU_PUBLIC const char *const *gpu_monitor_get_fields (GpuMonitor *self);
+GPU_PUBLIC void gpu_monitor_set_fields (GpuMonitor *self, const char *const *fields);
 GPU_PUBLIC void gpu_monitor_sample (GpuMonitor *self);
 GPU_PUBLIC void gpu_monitor_sample_async (GpuMonitor *self, GCancellable *cancellable,
                                           GAsyncReadyCallback callback, gpointer user_data);

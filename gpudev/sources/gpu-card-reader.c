@@ -214,7 +214,7 @@ read_load_for_policy (GpuCardReader *self, const GpuReading *reading)
   const GpuReadings loads = GPU_READINGS_BASIC | GPU_READINGS_PROCESSES;
   GpuReading *load;
 
-  if ((reading->wanted & loads) == loads
+  if (((reading->wanted & loads) == loads && reading->fields == NULL)
       || gpu_record_has (reading->record, GPU_MONITOR_ROW_UTILIZATION)
       || !gpu_sleep_is_possible (self->card))
     return NULL;
@@ -291,6 +291,7 @@ gpu_card_reader_read (GpuCardReader *self, const char **library)
   gboolean suspended = present && is_suspended (self);
 
   reading->wanted = gpu_record_get_uint (self->subject, GPU_SUBJECT_ROW_READINGS);
+  reading->fields = gpu_record_get_pointer (self->subject, GPU_SUBJECT_ROW_FIELDS);
   *library = present ? gpu_sources_get_library (self->card) : NULL;
   if (gpu_sysfs_count_failures () != failures)
     {

@@ -62,8 +62,9 @@ typedef struct
   GpuRecord *facts; /* a card's, where those were asked for; or NULL */
 
   /* These stay in the probe. */
-  GpuReadings wanted; /* a source reads nothing else */
-  gboolean held;      /* something keeps the card awake, however idle it is */
+  GpuReadings wanted;        /* a source reads nothing else */
+  const char *const *fields; /* or NULL; with these, a source may read still less */
+  gboolean held;             /* something keeps the card awake, however idle it is */
 } GpuReading;
 
 GpuReading *gpu_reading_new (GpuMonitorState state);

@@ -226,13 +226,47 @@ set_field (GpuRecord *record, const Field *field, const GpuNvmlFieldValue *answe
   return gpu_nvml_set_number (record, field->row, answer->code, value / field->unit);
 }
 
+/* Readings that come from the call of another row. */
+static const struct
+{
+  guint row, source_row;
+} by_products[] = {
+  { ROW (MEMORY_FREE), ROW (MEMORY_USED) },
+  { ROW (MEMORY_RESERVED), ROW (MEMORY_USED) },
+  { ROW (MEMORY_TOTAL), ROW (MEMORY_USED) },
+  { ROW (MEMORY_UTILIZATION), ROW (UTILIZATION) },
+  { ROW (VIDEO_UTILIZATION), ROW (ENCODER_UTILIZATION) },
+  { ROW (VIDEO_UTILIZATION), ROW (DECODER_UTILIZATION) },
+  { ROW (REMAP_PENDING), ROW (REMAPPED_ROWS) },
+  { ROW (REMAP_FAILED), ROW (REMAPPED_ROWS) },
+  { ROW (PROCESSES_COMPLETE), ROW (PROCESSES) },
+  { ROW (STATE), ROW (MEMORY_USED) },
+  { ROW (STATE), ROW (UTILIZATION) },
+  { ROW (PROBLEM), ROW (MEMORY_USED) },
+  { ROW (PROBLEM), ROW (UTILIZATION) },
+};
+
+/* Each call takes up to 2 ms at first, which a program that wants one value should not pay. */
+static gboolean
+is_among (const char *const *names, guint row)
+{
+  for (guint i = 0; i < G_N_ELEMENTS (by_products); i++)
+    if (by_products[i].source_row == row
+        && g_strv_contains (names, gpu_monitor_table.rows[by_products[i].row].name))
+      return TRUE;
+  return g_strv_contains (names, gpu_monitor_table.rows[row].name);
+}
+
 /* Returns FALSE for a row that is not wanted, or whose refusal is remembered. */
 static gboolean
 should_ask (const NvmlSource *self, GpuReading *reading, guint row, GpuReadings flag)
 {
-  if ((reading->wanted & flag) != 0 && was_refused (self, row))
+  if (!(reading->wanted & flag) || (reading->fields != NULL && !is_among (reading->fields, row)))
+    return FALSE;
+
+  if (was_refused (self, row))
     gpu_record_copy_cell (reading->record, row, self->refusals, row);
-  return (reading->wanted & flag) != 0 && !was_refused (self, row);
+  return !was_refused (self, row);
 }
 
 /* The readings that are fields come in one call, each with a code of its own. */
@@ -384,7 +418,7 @@ nvml_read (gpointer state, GpuReading *reading)
         self->rates = gpu_nvml_rates_new (self->nvml, self->device);
       gpu_nvml_rates_read (self->rates, reading);
     }
-  if (self->fatal_code == 0 && (reading->wanted & GPU_READINGS_PROCESSES))
+  if (self->fatal_code == 0 && should_ask (self, reading, ROW (PROCESSES), GPU_READINGS_PROCESSES))
     self->fatal_code = gpu_nvml_processes_read (self->processes, self->nvml, self->device, reading);
 
   if (self->fatal_code == 0)
