@@ -99,7 +99,8 @@ def test_any_key_leads_to_all(machine, key):
     machine.h100()
     assert machine.json("get", key, "power", "kernel-driver", "compute-units") == {
         "power": 412.5, "kernel-driver": "nvidia", "compute-units": 132}
-    assert re.search(r"cuda:0|cl:0", text := machine.gpudev("show", key).stdout)
+    text = machine.gpudev("show", key).stdout
+    assert re.search("list its devices" if key.startswith("pci:") else "cuda:0|cl:0", text)
     assert re.search("kernel-driver +nvidia", text) and re.search("power +412.5 W", text)
     assert machine.json("monitor", "--once", key)["cards"] == machine.readings()
 
@@ -108,8 +109,27 @@ def test_the_object_named_answers_first(machine):
     machine.h100()
     assert machine.gpudev("get", f"pci:{ADDRESS}", "id").stdout == f"pci:{ADDRESS}\n"
     assert machine.json("get", "cuda:0", "id")["id"] == machine.devices()[0]["id"]
-    card = machine.json("show", f"pci:{ADDRESS}")
+    card = machine.json("show", f"pci:{ADDRESS}", "--from", "-", input=json.dumps(machine.json()))
     assert card["devices"] == ["cuda:0", "cl:0"] and card["reading"]["power"] == 412.5
+
+
+def test_showing_a_card_starts_no_compute_api(machine):
+    cuda, icd, _ = (driver.log() for driver in machine.h100())
+    card = machine.json("show", f"pci:{ADDRESS}")
+    assert (card["uuid"], card["reading"]["power"]) == (UUID, 412.5)
+    assert cuda() == icd() == []
+
+
+def test_a_reading_alone_is_what_it_is_among_all_and_costs_few_calls(machine):
+    nvml = machine.h100()[2].device({"compute": "1:4096"})
+    reading = machine.json("show", f"pci:{ADDRESS}")["reading"]
+    for name, value in reading.items():
+        assert machine.json("get", f"pci:{ADDRESS}", name) == {name: value}
+
+    calls = nvml.log()
+    machine.gpudev("get", f"pci:{ADDRESS}", "memory-free")
+    assert len(reading) > 20 and [call for call in calls() if "DeviceGet" in call] == [
+        "nvmlDeviceGetHandle", "nvmlDeviceGetMemoryInfo_v2"]
 
 
 @pytest.mark.parametrize("key", [f"pci:{ADDRESS}", ADDRESS, UUID])

@@ -54,9 +54,12 @@ GpuRegistry *cli_open_registry (const CliOptions *options);
  * has been printed. */
 GpuCardList *cli_open_cards (const CliOptions *options);
 
+GPtrArray *cli_make_monitors (const GPtrArray *cards, GpuReadings readings);
+/* Takes one whole reading with each monitor. Meanwhile it scans the cards and the registry, each
+ * unless it is NULL. */
+void cli_read (const GPtrArray *monitors, GpuCardList *cards, GpuRegistry *registry);
 /* Takes one reading of each card, side by side. Returns the monitors. */
 GPtrArray *cli_sample_cards (const GPtrArray *cards, GpuReadings readings);
-void cli_sample_monitor (GpuMonitor *monitor, GpuReadings readings);
 
 /* What a key names. An address or a UUID names a card's device if it has one, and else the card. */
 typedef struct
@@ -83,6 +86,8 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (CliSubject, cli_subject_clear)
 gboolean cli_knows (gpointer object, const char *name);
 /* What a monitor has to read for it; 0 if it is no reading. */
 GpuReadings cli_readings_for (GpuCard *card, const char *name);
+/* Has the monitor read no more than those of the names need that are readings. */
+void cli_choose_readings (GpuMonitor *monitor, char **names);
 gboolean cli_needs_card_scan (GpuCard *card, const char *name);
 
 typedef struct

@@ -100,7 +100,7 @@ cli_get (const CliOptions *options, char **words)
   g_autoptr (GPtrArray) owners = g_ptr_array_new ();
   g_autoptr (GpuMonitor) monitor = NULL;
   g_auto (CliSubject) subject = { 0 };
-  GpuReadings readings = 0;
+  g_autoptr (GPtrArray) monitors = g_ptr_array_new ();
   gboolean scan = FALSE;
 
   if (registry == NULL || !cli_subject_find (&subject, registry, words[0]))
@@ -114,15 +114,15 @@ cli_get (const CliOptions *options, char **words)
 
       if (owner == NULL)
         return refuse_name (&subject, monitor, *name);
-      if (owner == monitor)
-        readings |= cli_readings_for (subject.card, *name);
       scan |= owner == subject.card && cli_needs_card_scan (owner, *name);
       g_ptr_array_add (owners, owner);
     }
 
-  if (scan)
-    gpu_card_list_scan (gpu_registry_get_cards (registry));
-  if (readings != 0)
-    cli_sample_monitor (monitor, readings);
+  if (g_ptr_array_find (owners, monitor, NULL))
+    {
+      cli_choose_readings (monitor, words + 1);
+      g_ptr_array_add (monitors, monitor);
+    }
+  cli_read (monitors, scan ? gpu_registry_get_cards (registry) : NULL, NULL);
   return print_values (options, owners, words + 1);
 }

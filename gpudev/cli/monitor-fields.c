@@ -46,29 +46,30 @@ cli_fields_parse (const char *text)
   return g_strdupv ((GStrv) fields->pdata);
 }
 
-GpuReadings
-cli_fields_prepare (const CliView *view, const GPtrArray *cards)
+GPtrArray *
+cli_fields_make_monitors (const CliView *view, const GPtrArray *cards)
 {
-  GpuReadings readings = 0;
+  GPtrArray *monitors = cli_make_monitors (cards, GPU_READINGS_BASIC | GPU_READINGS_PROCESSES);
   gboolean scan = FALSE;
 
   if (view->fields == NULL || cards->len == 0)
-    return GPU_READINGS_BASIC | GPU_READINGS_PROCESSES;
+    return monitors;
 
+  for (guint i = 0; i < monitors->len; i++)
+    cli_choose_readings (monitors->pdata[i], view->fields);
   for (GStrv field = view->fields; *field != NULL; field++)
-    {
-      readings |= cli_readings_for (cards->pdata[0], *field);
-      scan |= cli_needs_card_scan (cards->pdata[0], *field);
-    }
+    scan |= cli_needs_card_scan (cards->pdata[0], *field);
   if (scan)
     gpu_card_list_scan (gpu_card_list_get_default ());
-  return readings ?: GPU_READINGS_BASIC;
+  return monitors;
 }
 
 gpointer
 cli_field_get_owner (GpuMonitor *monitor, const char *field)
 {
-  return cli_knows (monitor, field) ? (gpointer) monitor : gpu_monitor_get_card (monitor);
+  gboolean is_reading = g_object_class_find_property (G_OBJECT_GET_CLASS (monitor), field) != NULL;
+
+  return is_reading ? (gpointer) monitor : gpu_monitor_get_card (monitor);
 }
 
 static char *

@@ -16,6 +16,7 @@ typedef struct
   GPtrArray *monitors;
   GHashTable *reported; /* the monitors that have sampled since the last output */
   guint straggler_timeout;
+  guint empty_timeout;
   guint ticks;
   gboolean full_screen;
   gboolean over;
@@ -65,18 +66,29 @@ on_sampled (GpuMonitor *monitor, Watch *watch)
     g_hash_table_add (watch->reported, monitor);
 }
 
+/* With no card, nothing else prints a tick. */
+static gboolean
+tick_without_cards (gpointer data)
+{
+  Watch *watch = data;
+
+  print_tick (watch);
+  watch->empty_timeout = g_timeout_add ((guint) (MAX (watch->view->options->interval, 1) * 1000),
+                                        tick_without_cards, watch);
+  return G_SOURCE_REMOVE;
+}
+
 static void
 add_monitors (Watch *watch, guint position, const GPtrArray *cards)
 {
-  GpuReadings readings = cli_fields_prepare (watch->view, cards);
+  g_autoptr (GPtrArray) monitors = cli_fields_make_monitors (watch->view, cards);
 
   for (guint i = 0; i < cards->len; i++)
     {
-      GpuMonitor *monitor = gpu_monitor_new (cards->pdata[i]);
+      GpuMonitor *monitor = g_object_ref (monitors->pdata[i]);
 
       g_ptr_array_insert (watch->monitors, (int) (position + i), monitor);
       g_signal_connect (monitor, "sampled", G_CALLBACK (on_sampled), watch);
-      gpu_monitor_set_readings (monitor, readings);
       gpu_monitor_set_interval (monitor, watch->view->options->interval);
       gpu_monitor_start (monitor);
     }
@@ -93,14 +105,10 @@ on_cards_changed (GListModel *list, guint position, guint removed, guint added, 
   for (guint i = position; i < position + added; i++)
     g_ptr_array_add (cards, g_list_model_get_item (list, i));
   add_monitors (watch, position, cards);
-}
 
-static gboolean
-tick_without_cards (gpointer data)
-{
-  if (((Watch *) data)->monitors->len == 0)
-    print_tick (data);
-  return G_SOURCE_CONTINUE;
+  g_clear_handle_id (&watch->empty_timeout, g_source_remove);
+  if (watch->monitors->len == 0)
+    watch->empty_timeout = g_idle_add (tick_without_cards, watch);
 }
 
 static gboolean
@@ -143,7 +151,6 @@ cli_monitor_watch (CliView *view)
   g_unix_signal_add (SIGINT, end_watch, &watch);
   g_unix_signal_add (SIGTERM, end_watch, &watch);
   g_unix_fd_add (STDOUT_FILENO, G_IO_ERR | G_IO_HUP, on_output_closed, &watch);
-  g_timeout_add ((guint) (MAX (options->interval, 1) * 1000), tick_without_cards, &watch);
 
   if (view->named != NULL)
     add_monitors (&watch, 0, view->named);
@@ -162,7 +169,6 @@ cli_monitor_watch (CliView *view)
         g_unix_fd_add (STDIN_FILENO, G_IO_IN | G_IO_HUP, on_key, &watch);
     }
 
-  tick_without_cards (&watch);
   while (!watch.over)
     g_main_context_iteration (NULL, TRUE);
 

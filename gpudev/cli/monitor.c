@@ -58,8 +58,9 @@ print_once (const CliView *view)
 {
   g_autoptr (GPtrArray) all = gpu_card_list_list_cards (gpu_card_list_get_default ());
   const GPtrArray *cards = view->named ?: all;
-  g_autoptr (GPtrArray) monitors = cli_sample_cards (cards, cli_fields_prepare (view, cards));
+  g_autoptr (GPtrArray) monitors = cli_fields_make_monitors (view, cards);
 
+  cli_read (monitors, NULL, NULL);
   cli_monitor_print (view, monitors, TRUE);
 }
 

@@ -17,8 +17,8 @@ typedef struct
 
 /* NULL after an error, which has been printed. */
 GStrv cli_fields_parse (const char *text);
-/* Scans the cards if a field needs that, and returns what a monitor of the card has to read. */
-GpuReadings cli_fields_prepare (const CliView *view, const GPtrArray *cards);
+/* Scans the cards if a field needs that, and returns monitors that read what the view shows. */
+GPtrArray *cli_fields_make_monitors (const CliView *view, const GPtrArray *cards);
 gpointer cli_field_get_owner (GpuMonitor *monitor, const char *field);
 /* For people or bare. NULL where it is missing. */
 char *cli_field_dup_text (const CliView *view, GpuMonitor *monitor, const char *field,

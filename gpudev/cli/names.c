@@ -52,6 +52,28 @@ cli_readings_for (GpuCard *card, const char *name)
   return GPU_READINGS_BASIC;
 }
 
+void
+cli_choose_readings (GpuMonitor *monitor, char **names)
+{
+  g_autoptr (GPtrArray) fields = g_ptr_array_new ();
+  GpuReadings readings = 0;
+
+  for (; *names != NULL; names++)
+    {
+      GpuReadings own = cli_readings_for (gpu_monitor_get_card (monitor), *names);
+
+      if (own != 0)
+        g_ptr_array_add (fields, *names);
+      readings |= own;
+    }
+
+  if (readings == 0)
+    g_ptr_array_add (fields, "state");
+  g_ptr_array_add (fields, NULL);
+  gpu_monitor_set_readings (monitor, readings ?: GPU_READINGS_BASIC);
+  gpu_monitor_set_fields (monitor, (const char *const *) fields->pdata);
+}
+
 gboolean
 cli_needs_card_scan (GpuCard *card, const char *name)
 {

@@ -1,4 +1,4 @@
-/* One whole reading of several cards. */
+/* Reads what a command needs once, side by side: readings, the cards' facts and the devices. */
 
 #include "cli.h"
 
@@ -34,40 +34,58 @@ finish_when_whole (GpuMonitor *monitor, GHashTable *samples)
 }
 
 static void
-sample_monitors (GpuMonitor **monitors, guint count, GpuReadings readings)
+finish_scan (GObject *object, GAsyncResult *result, gpointer pending)
 {
-  g_autoptr (GHashTable) samples = g_hash_table_new (NULL, NULL);
+  g_hash_table_remove (pending, object);
+}
+
+void
+cli_read (const GPtrArray *monitors, GpuCardList *cards, GpuRegistry *registry)
+{
+  g_autoptr (GHashTable) pending = g_hash_table_new (NULL, NULL);
   g_autoptr (GMainContext) context = g_main_context_new ();
 
   /* A context of their own, in which the card list does not start to follow hotplug. */
   g_main_context_push_thread_default (context);
-  for (guint i = 0; i < count; i++)
+  if (registry != NULL)
     {
-      g_hash_table_insert (samples, monitors[i], NULL);
-      g_signal_connect (monitors[i], "sampled", G_CALLBACK (finish_when_whole), samples);
-      gpu_monitor_set_readings (monitors[i], readings);
-      gpu_monitor_set_interval (monitors[i], RATE_INTERVAL);
-      gpu_monitor_start (monitors[i]);
+      g_hash_table_add (pending, registry);
+      gpu_registry_scan_async (registry, GPU_API_ALL, NULL, finish_scan, pending);
+    }
+  if (cards != NULL)
+    {
+      g_hash_table_add (pending, cards);
+      gpu_card_list_scan_async (cards, NULL, finish_scan, pending);
+    }
+  for (guint i = 0; i < monitors->len; i++)
+    {
+      g_hash_table_insert (pending, monitors->pdata[i], NULL);
+      g_signal_connect (monitors->pdata[i], "sampled", G_CALLBACK (finish_when_whole), pending);
+      gpu_monitor_set_interval (monitors->pdata[i], RATE_INTERVAL);
+      gpu_monitor_start (monitors->pdata[i]);
     }
 
-  while (g_hash_table_size (samples) > 0)
+  while (g_hash_table_size (pending) > 0)
     g_main_context_iteration (context, TRUE);
   g_main_context_pop_thread_default (context);
 }
 
-void
-cli_sample_monitor (GpuMonitor *monitor, GpuReadings readings)
+GPtrArray *
+cli_make_monitors (const GPtrArray *cards, GpuReadings readings)
 {
-  sample_monitors (&monitor, 1, readings);
+  GPtrArray *monitors = g_ptr_array_new_with_free_func (g_object_unref);
+
+  for (guint i = 0; i < cards->len; i++)
+    g_ptr_array_add (monitors, g_object_new (GPU_TYPE_MONITOR, "card", cards->pdata[i], "readings",
+                                             readings, NULL));
+  return monitors;
 }
 
 GPtrArray *
 cli_sample_cards (const GPtrArray *cards, GpuReadings readings)
 {
-  GPtrArray *monitors = g_ptr_array_new_with_free_func (g_object_unref);
+  GPtrArray *monitors = cli_make_monitors (cards, readings);
 
-  for (guint i = 0; i < cards->len; i++)
-    g_ptr_array_add (monitors, gpu_monitor_new (cards->pdata[i]));
-  sample_monitors ((GpuMonitor **) monitors->pdata, monitors->len, readings);
+  cli_read (monitors, NULL, NULL);
   return monitors;
 }

@@ -61,10 +61,16 @@ show_device (GpuRegistry *registry, GpuDevice *device)
     show_attributes (GPU_ATTRIBUTES (gpu_device_get_card (device)), "Card");
 }
 
-static void
-show_card (CliSubject *subject)
+/* Finding a card's devices starts every API, which takes several times as long as all the rest. */
+static const GPtrArray *
+get_known_devices (CliSubject *subject, const CliOptions *options)
 {
-  const GPtrArray *devices = cli_subject_get_devices (subject);
+  return options->from != NULL || !subject->names_card ? cli_subject_get_devices (subject) : NULL;
+}
+
+static void
+show_card (CliSubject *subject, const GPtrArray *devices)
+{
   g_autofree char *id = cli_format (subject->card, "id");
   g_autofree char *name = cli_format (subject->card, "name");
   CliTable *table = cli_table_new (NULL, 2);
@@ -73,9 +79,9 @@ show_card (CliSubject *subject)
   cli_print ("\n");
   show_attributes (GPU_ATTRIBUTES (subject->card), NULL);
 
-  if (devices->len > 0)
+  if (devices != NULL && devices->len > 0)
     print_heading ("Devices");
-  for (guint i = 0; i < devices->len; i++)
+  for (guint i = 0; devices != NULL && i < devices->len; i++)
     {
       cli_table_take (table, gpu_registry_dup_key (subject->registry, devices->pdata[i]));
       cli_table_add_attributes (table, devices->pdata[i], "name");
@@ -84,30 +90,47 @@ show_card (CliSubject *subject)
 }
 
 static void
-print_card_json (CliSubject *subject, GpuMonitor *monitor)
+print_card_json (CliSubject *subject, const GPtrArray *devices, GpuMonitor *monitor)
 {
-  const GPtrArray *devices = cli_subject_get_devices (subject);
   g_autofree char *card = gpu_attributes_to_json (GPU_ATTRIBUTES (subject->card));
   g_autofree char *reading = gpu_attributes_to_json (GPU_ATTRIBUTES (monitor));
 
   cli_json_drop_commands (reading);
-  cli_print ("%.*s,\"reading\":%s,\"devices\":[", (int) strlen (card) - 1, card, reading);
-  for (guint i = 0; i < devices->len; i++)
+  cli_print ("%.*s,\"reading\":%s", (int) strlen (card) - 1, card, reading);
+  if (devices != NULL)
     {
-      g_autofree char *key = gpu_registry_dup_key (subject->registry, devices->pdata[i]);
+      cli_print (",\"devices\":[");
+      for (guint i = 0; i < devices->len; i++)
+        {
+          g_autofree char *key = gpu_registry_dup_key (subject->registry, devices->pdata[i]);
 
-      cli_print ("%s\"%s\"", i > 0 ? "," : "", key);
+          cli_print ("%s\"%s\"", i > 0 ? "," : "", key);
+        }
+      cli_print ("]");
     }
-  cli_print ("]}\n");
+  cli_print ("}\n");
+}
+
+static GpuMonitor *
+read_card (CliSubject *subject)
+{
+  g_autoptr (GPtrArray) monitors = g_ptr_array_new ();
+  GpuMonitor *monitor = gpu_monitor_new (subject->card);
+
+  gpu_monitor_set_readings (monitor, GPU_READINGS_BASIC | GPU_READINGS_PROCESSES
+                                         | GPU_READINGS_ENERGY | GPU_READINGS_HEALTH);
+  g_ptr_array_add (monitors, monitor);
+  cli_read (monitors, gpu_registry_get_cards (subject->registry), NULL);
+  return monitor;
 }
 
 static void
-show_subject (CliSubject *subject, gboolean json)
+show_subject (CliSubject *subject, const CliOptions *options)
 {
   GpuDevice *device = cli_subject_get_device (subject);
   g_autoptr (GpuMonitor) monitor = NULL;
 
-  if (device != NULL && json)
+  if (device != NULL && options->json)
     {
       g_autofree char *text = gpu_device_to_json (device);
 
@@ -116,22 +139,19 @@ show_subject (CliSubject *subject, gboolean json)
     }
 
   if (subject->card != NULL)
-    {
-      gpu_card_list_scan (gpu_registry_get_cards (subject->registry));
-      monitor = gpu_monitor_new (subject->card);
-      cli_sample_monitor (monitor, GPU_READINGS_BASIC | GPU_READINGS_PROCESSES | GPU_READINGS_ENERGY
-                                       | GPU_READINGS_HEALTH);
-    }
+    monitor = read_card (subject);
 
   if (device != NULL)
     show_device (subject->registry, device);
-  else if (json)
-    print_card_json (subject, monitor);
+  else if (options->json)
+    print_card_json (subject, get_known_devices (subject, options), monitor);
   else
-    show_card (subject);
+    show_card (subject, get_known_devices (subject, options));
 
-  if (monitor != NULL && !json)
+  if (monitor != NULL && !options->json)
     show_attributes (GPU_ATTRIBUTES (monitor), "Reading");
+  if (!options->json && get_known_devices (subject, options) == NULL)
+    cli_print_styled (CLI_DIM, "\nTo start its compute APIs and list its devices, run “gpudev”.\n");
 }
 
 static void
@@ -163,7 +183,7 @@ cli_show (const CliOptions *options, char **words)
     return CLI_FAILED;
 
   if (words[0] != NULL)
-    show_subject (&subject, options->json);
+    show_subject (&subject, options);
   else
     show_all (registry);
   return CLI_OK;
