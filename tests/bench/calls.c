@@ -1,11 +1,11 @@
-/* Times calls from C, and prints "NAME<tab>NUMBER" lines: bench-calls reads|devices|tick|memory
- * "bench-calls sample|start MS" monitors the first card, and prints a line at each tick. */
+/* Times calls from C, and prints "NAME<tab>NUMBER" lines: bench-calls reads|devices|rich
+ *
+ * "bench-calls start|start-with-processes MS [MONITORS]" monitors the first card, and prints a line
+ * at each tick. */
 
-#define CL_TARGET_OPENCL_VERSION 300
-#include <CL/cl.h>
 #include <gpudev/gpudev.h>
+#include <stdio.h>
 
-#include "peak.h"
 #include "plain.h"
 
 #define ROUNDS 9
@@ -38,57 +38,23 @@ compare_doubles (gconstpointer a, gconstpointer b)
   }                                                        \
   G_STMT_END
 
-static gpointer
-look_up (gpointer handle)
-{
-  for (guint i = 0; i < 100000; i++)
-    g_object_unref (gpu_cl_device_from_handle (handle, NULL));
-  return NULL;
-}
-
-static void
-look_up_in_eight_threads (cl_device_id handle)
-{
-  GThread *threads[8];
-
-  for (guint i = 0; i < G_N_ELEMENTS (threads); i++)
-    threads[i] = g_thread_new (NULL, look_up, handle);
-  for (guint i = 0; i < G_N_ELEMENTS (threads); i++)
-    g_thread_join (threads[i]);
-}
-
 static void
 time_reads (GpuRegistry *registry)
 {
   g_autoptr (GpuDevice) device = gpu_registry_find (registry, "cl:0", NULL);
-  cl_device_id handle = gpu_cl_device_query_handle (GPU_CL_DEVICE (device), NULL);
   g_autoptr (BenchPlain) plain = bench_plain_new ();
   guint number;
 
   TIME ("plain", g_object_get (plain, "warp-size", &number, NULL));
   TIME ("own", g_object_get (device, "max-samplers", &number, NULL));
-  TIME ("base", g_object_get (device, "compute-units", &number, NULL));
-  TIME ("getter", gpu_device_get_compute_units (device));
-  TIME ("driver",
-        clGetDeviceInfo (handle, CL_DEVICE_MAX_COMPUTE_UNITS, sizeof number, &number, NULL));
 }
 
 static void
 time_devices (GpuRegistry *registry)
 {
-  g_autoptr (GPtrArray) devices =
-      gpu_registry_list_devices (registry, GPU_API_ALL, GPU_DEVICE_TYPE_ALL);
-  GpuDevice *last = devices->pdata[devices->len - 1];
-  cl_device_id handle = gpu_cl_device_query_handle (GPU_CL_DEVICE (last), NULL);
-
-  TIME ("scan", gpu_registry_scan (registry, GPU_API_ALL));
-  TIME ("find, the last",
-        g_object_unref (gpu_registry_find (registry, gpu_device_get_id (last), NULL)));
-  TIME ("from_handle", g_object_unref (gpu_cl_device_from_handle (handle, NULL)));
-  TIME ("from_handle, 800,000 in 8 threads", look_up_in_eight_threads (handle));
-  TIME ("to_string, one device", g_free (gpu_device_to_string (last)));
-  TIME ("save", gpu_registry_save_snapshot (registry, "snapshot.json", NULL));
-  TIME ("load", g_object_unref (gpu_registry_new_from_snapshot ("snapshot.json", NULL)));
+  TIME ("A scan", gpu_registry_scan (registry, GPU_API_ALL));
+  TIME ("Saving a snapshot", gpu_registry_save_snapshot (registry, "snapshot.json", NULL));
+  TIME ("Opening it", g_object_unref (gpu_registry_new_from_snapshot ("snapshot.json", NULL)));
 }
 
 static void
@@ -98,24 +64,46 @@ print_line (void)
   fflush (stdout);
 }
 
-static void
-run_monitor (const char *how, const char *interval_ms)
+static GpuMonitor *
+make_monitor (GpuReadings readings)
 {
   g_autoptr (GPtrArray) cards = gpu_card_list_list_cards (gpu_card_list_get_default ());
-  g_autoptr (GpuMonitor) monitor = gpu_monitor_new (cards->pdata[0]);
 
-  if (interval_ms == NULL)
+  return g_object_new (GPU_TYPE_MONITOR, "card", cards->pdata[0], "readings", readings, NULL);
+}
+
+static void
+time_rich_readings (void)
+{
+  g_autoptr (GpuMonitor) monitor = make_monitor (GPU_READINGS_BASIC | GPU_READINGS_PROCESSES
+                                                 | GPU_READINGS_TRAFFIC | GPU_READINGS_PROFILE);
+  double times[ROUNDS];
+
+  for (guint i = 0; i < ROUNDS; i++)
     {
-      TIME ("tick", gpu_monitor_sample (monitor));
-      return;
+      g_usleep (G_USEC_PER_SEC / 4);
+      times[i] = (double) -g_get_monotonic_time ();
+      gpu_monitor_sample (monitor);
+      times[i] += (double) g_get_monotonic_time ();
     }
+  qsort (times, ROUNDS, sizeof *times, compare_doubles);
+  printf ("rich\t%.1f\n", times[ROUNDS / 2] * 1000);
+}
 
-  gpu_monitor_set_interval (monitor, g_ascii_strtod (interval_ms, NULL) / 1000);
-  g_signal_connect (monitor, "sampled", print_line, NULL);
-  for (; g_str_equal (how, "sample"); g_usleep (gpu_monitor_get_interval (monitor) * 1e6))
-    gpu_monitor_sample (monitor);
+static void
+run_monitors (GpuReadings readings, const char *interval_ms, const char *count)
+{
+  g_autoptr (GPtrArray) monitors = g_ptr_array_new_with_free_func (g_object_unref);
 
-  gpu_monitor_start (monitor);
+  while (monitors->len < strtoul (count ?: "1", NULL, 10))
+    {
+      GpuMonitor *monitor = make_monitor (readings);
+
+      g_ptr_array_add (monitors, monitor);
+      gpu_monitor_set_interval (monitor, g_ascii_strtod (interval_ms, NULL) / 1000);
+      gpu_monitor_start (monitor);
+    }
+  g_signal_connect (monitors->pdata[0], "sampled", print_line, NULL);
   g_main_loop_run (g_main_loop_new (NULL, FALSE));
 }
 
@@ -126,9 +114,11 @@ main (int argc, char **argv)
     time_reads (gpu_registry_get_default ());
   else if (g_strcmp0 (argv[1], "devices") == 0)
     time_devices (gpu_registry_get_default ());
-  else if (g_strcmp0 (argv[1], "memory") == 0 && gpu_registry_get_default () != NULL)
-    printf ("peak\t%ld\n", peak_memory_kib ());
-  else if (argc > 1)
-    run_monitor (argv[1], argv[2]);
+  else if (g_strcmp0 (argv[1], "rich") == 0)
+    time_rich_readings ();
+  else if (argc > 2)
+    run_monitors (GPU_READINGS_BASIC
+                      | (g_str_equal (argv[1], "start") ? 0 : GPU_READINGS_PROCESSES),
+                  argv[2], argv[3]);
   return 0;
 }

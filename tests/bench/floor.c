@@ -1,18 +1,19 @@
 /* The least that a program can do with a driver, with no gpudev and no GLib.
  *
  *   bench-floor cuinit       print a line as soon as cuInit returns
- *   bench-floor cuda         print every attribute of the first CUDA device
- *   bench-floor nvml MS      make a monitor's calls at that interval, and print a line each time
- *   bench-floor icds         load the OpenCL drivers, and print the peak memory in KiB */
+ *   bench-floor memory       print the first card's free memory, from NVML
+ *   bench-floor nvml MS      make the calls of a basic reading at that interval, with a line each
+ * time bench-floor relay MS     the same in a child process, whose lines the parent passes on
+ *   bench-floor walk MS      read every descriptor of every process at that interval */
 
+#include <dirent.h>
 #include <dlfcn.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/socket.h>
 #include <unistd.h>
-
-#include "peak.h"
 
 static void *library;
 
@@ -22,9 +23,16 @@ typedef int (*Call) (uintptr_t, uintptr_t, uintptr_t);
 #define CALL(call, a, b, c) (call) ((uintptr_t) (a), (uintptr_t) (b), (uintptr_t) (c))
 
 static int
+end_tick (long interval_ms)
+{
+  return write (STDOUT_FILENO, "\n", 1) == 1 && usleep (interval_ms * 1000) == 0;
+}
+
+/* With an interval of 0, it makes the first call alone, and once. */
+static int
 poll_nvml (long interval_ms)
 {
-  static unsigned answer[4096], count;
+  static unsigned answer[8];
   static unsigned memory[10] = { 0x2000028 }, temperature[3] = { 0x100000c };
   static unsigned fields[30] = { [0] = 82, [10] = 3, [20] = 4 };
   const struct
@@ -43,8 +51,8 @@ poll_nvml (long interval_ms)
     { FIND ("nvmlDeviceGetClockInfo"), (void *) 2, answer },
     { FIND ("nvmlDeviceGetCurrentClocksEventReasons"), answer },
     { FIND ("nvmlDeviceGetFieldValues"), (void *) 3, fields },
-    { FIND ("nvmlDeviceGetComputeRunningProcesses_v3"), &count, answer },
-    { FIND ("nvmlDeviceGetGraphicsRunningProcesses_v3"), &count, answer },
+    { FIND ("nvmlDeviceGetClockInfo"), (void *) 3, answer },
+    { FIND ("nvmlDeviceGetPerformanceState"), answer },
   };
   void *device = NULL;
 
@@ -52,13 +60,72 @@ poll_nvml (long interval_ms)
       || CALL (FIND ("nvmlDeviceGetHandleByIndex_v2"), 0, &device, 0) != 0)
     return EXIT_FAILURE;
 
+  if (interval_ms == 0)
+    {
+      CALL (calls[0].call, device, memory, NULL);
+      printf ("%llu\n", (unsigned long long) memory[7] << 32 | memory[6]);
+      return EXIT_SUCCESS;
+    }
+
   do
     for (size_t i = 0; i < sizeof calls / sizeof *calls; i++)
-      {
-        count = 64;
-        CALL (calls[i].call, device, calls[i].second, calls[i].third);
-      }
-  while (write (STDOUT_FILENO, "\n", 1) == 1 && usleep (interval_ms * 1000) == 0);
+      CALL (calls[i].call, device, calls[i].second, calls[i].third);
+  while (end_tick (interval_ms));
+  return EXIT_SUCCESS;
+}
+
+/* Returns in the child, whose output then goes through the parent. */
+static void
+become_child (void)
+{
+  int ends[2];
+  char line;
+
+  if (socketpair (AF_UNIX, SOCK_SEQPACKET, 0, ends) != 0)
+    exit (EXIT_FAILURE);
+  if (fork () == 0)
+    {
+      dup2 (ends[1], STDOUT_FILENO);
+      close (ends[0]);
+      return;
+    }
+
+  close (ends[1]);
+  while (read (ends[0], &line, 1) == 1 && write (STDOUT_FILENO, &line, 1) == 1)
+    continue;
+  exit (EXIT_FAILURE);
+}
+
+static void
+read_descriptors (const char *pid)
+{
+  const struct dirent *entry;
+  char path[4096];
+  DIR *folder;
+
+  snprintf (path, sizeof path, "/proc/%s/fd", pid);
+  if ((folder = opendir (path)) == NULL)
+    return;
+
+  while ((entry = readdir (folder)) != NULL)
+    if (entry->d_name[0] != '.'
+        && readlinkat (dirfd (folder), entry->d_name, path, sizeof path) < 0)
+      break;
+  closedir (folder);
+}
+
+static int
+walk (long interval_ms)
+{
+  DIR *proc = opendir ("/proc");
+  const struct dirent *entry;
+
+  do
+    for (rewinddir (proc); (entry = readdir (proc)) != NULL;)
+      if (strtol (entry->d_name, NULL, 10) > 0)
+        read_descriptors (entry->d_name);
+  while (end_tick (interval_ms));
+  closedir (proc);
   return EXIT_SUCCESS;
 }
 
@@ -66,32 +133,21 @@ int
 main (int argc, char **argv)
 {
   const char *mode = argc > 1 ? argv[1] : "";
-  unsigned count;
+  long interval_ms = argc > 2 ? strtol (argv[2], NULL, 10) : 0;
 
-  library = dlopen (strcmp (mode, "nvml") == 0   ? "libnvidia-ml.so.1"
-                    : strcmp (mode, "icds") == 0 ? "libOpenCL.so.1"
-                                                 : "libcuda.so.1",
-                    RTLD_LAZY);
+  if (strcmp (mode, "walk") == 0)
+    return walk (interval_ms);
+  if (strcmp (mode, "relay") == 0)
+    become_child ();
+
+  library = dlopen (strcmp (mode, "cuinit") == 0 ? "libcuda.so.1" : "libnvidia-ml.so.1", RTLD_LAZY);
   if (library == NULL)
     return EXIT_FAILURE;
-
-  if (strcmp (mode, "nvml") == 0 && argc > 2)
-    return poll_nvml (strtol (argv[2], NULL, 10));
-
-  if (strcmp (mode, "icds") == 0)
-    {
-      CALL (FIND ("clGetPlatformIDs"), 0, NULL, &count);
-      printf ("%ld\n", peak_memory_kib ());
-      return EXIT_SUCCESS;
-    }
+  if (strcmp (mode, "cuinit") != 0)
+    return poll_nvml (interval_ms);
 
   if (CALL (FIND ("cuInit"), 0, 0, 0) != 0)
     return EXIT_FAILURE;
   puts ("ready");
-  fflush (stdout);
-
-  for (int attribute = 1, value = 0; strcmp (mode, "cuda") == 0 && attribute <= 148; attribute++)
-    if (CALL (FIND ("cuDeviceGetAttribute"), &value, attribute, 0) == 0)
-      printf ("%d %d\n", attribute, value);
-  return EXIT_SUCCESS;
+  return fflush (stdout);
 }

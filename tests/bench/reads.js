@@ -10,7 +10,6 @@ const device = Gpu.Registry.get_default().find('cl:0');
 const reads = {
     plain: () => plain.warpSize,
     own: () => device.maxSamplers,
-    base: () => device.computeUnits,
 };
 
 for (const [name, read] of Object.entries(reads)) {

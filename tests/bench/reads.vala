@@ -22,5 +22,4 @@ void main () {
 
     measure ("plain", () => plain.warp_size);
     measure ("own", () => (int) device.max_samplers);
-    measure ("base", () => (int) device.compute_units);
 }

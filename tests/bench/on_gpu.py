@@ -1,0 +1,107 @@
+"""The sections that need an NVIDIA GPU."""
+
+import subprocess
+from functools import cache
+
+from timing import (HERE, OUR_PYTHON, THEIR_PYTHON, comparison, costs_of_ticks, figures,
+                    python_rows, race, row, spell, time_once)
+
+# A driver that is still shutting down changes the next start.
+NVML_PAUSE, CUDA_PAUSE = 0.05, 0.5
+
+# Each basic reading that both have, by our name and by nvidia-smi's.
+BASIC = {
+    "utilization": "utilization.gpu", "memory-utilization": "utilization.memory",
+    "encoder-utilization": "utilization.encoder", "decoder-utilization": "utilization.decoder",
+    "memory-used": "memory.used", "memory-free": "memory.free",
+    "memory-reserved": "memory.reserved", "memory-total": "memory.total",
+    "temperature": "temperature.gpu", "memory-temperature": "temperature.memory",
+    "power": "power.draw", "power-limit": "enforced.power.limit", "fan": "fan.speed",
+    "clock-hz": "clocks.gr", "memory-clock-hz": "clocks.mem", "video-clock-hz": "clocks.video",
+    "performance-state": "pstate", "throttle-reasons": "clocks_event_reasons.active",
+    "ecc-corrected-errors": "ecc.errors.corrected.volatile.total",
+    "ecc-uncorrected-errors": "ecc.errors.uncorrected.volatile.total",
+}
+
+# What the dmon command below prints, and the processes besides.
+DMON = "nvidia-smi dmon -i 0 -s pucmt --gpm-metrics 2,3,5,10"
+RICH = ("power,temperature,memory-temperature,utilization,memory-utilization,encoder-utilization,"
+        "decoder-utilization,clock-hz,memory-clock-hz,memory-used,link-receive-rate,link-send-rate,"
+        "sm-utilization,sm-occupancy,tensor-utilization,memory-bandwidth-utilization,processes")
+
+
+@cache
+def find_card():
+    if time_once("bench-floor cuinit") is None:
+        print("\nThere is no NVIDIA GPU, so its rows are left out.")
+        return None
+    print("\nOn", subprocess.getoutput("gpudev get cuda:0 name"))
+    return "pci:" + subprocess.getoutput("gpudev get cuda:0 pci-address")
+
+
+def race_pairs(pairs, **keywords):
+    """Each is (our work, our command, the peer, its command)."""
+    commands = list({str(each): each for pair in pairs for each in pair[1::2]}.values())
+    times = dict(zip(map(str, commands), race(*commands, **keywords)))
+    for work, ours, peer, theirs in pairs:
+        row(work, times[str(ours)], peer, times[str(theirs)])
+
+
+def commands(*pairs):
+    return [(f"`{ours}`", ours, f"`{theirs}`", theirs) for ours, theirs in pairs]
+
+
+def programs():
+    if (card := find_card()) is None:
+        return
+    comparison("Command")
+    get = f"gpudev get {card} memory-free"
+    race_pairs(commands(
+        ("gpudev cards", "nvidia-smi -L"), ("gpudev monitor --once", "nvidia-smi"),
+        (f"gpudev show {card}", "nvidia-smi -q"), ("gpudev check", "nvidia-smi -q"),
+        ("gpudev topology", "nvidia-smi topo -m"),
+        (get, "nvidia-smi --query-gpu=memory.free --format=csv"),
+    ) + [("The same", get, "A bare C program", "bench-floor memory")], runs=15, pause=NVML_PAUSE)
+    race_pairs(commands(("gpudev --json", "clinfo --raw"), ("gpudev --json", "vulkaninfo")) + [
+        ("The same", "gpudev --json", "Until a bare `cuInit` returns", ("bench-floor cuinit",))],
+        runs=9, pause=CUDA_PAUSE)
+
+
+def python():
+    if find_card() is None:
+        return
+    comparison("Python")
+    ticks, reads = HERE / "ticks.py", HERE / "reads.py"
+    race_pairs([("From start to a reading", (OUR_PYTHON + [ticks, "gpudev"],),
+                 "pynvml", (THEIR_PYTHON + [ticks, "pynvml"],))], runs=15, pause=NVML_PAUSE)
+    race_pairs([(work, (OUR_PYTHON + [reads, how, "first"],),
+                 "cuda.core", (THEIR_PYTHON + [reads, "cuda.core", "first"],))
+                for work, how in (("From start to a CUDA attribute", "gpudev-cuda-alone"),
+                                  ("The same, starting all three APIs", "gpudev-cuda"))],
+               runs=9, pause=CUDA_PAUSE)
+    python_rows("gpudev-cuda", "cuda.core", THEIR_PYTHON)
+
+
+def ticks():
+    if (card := find_card()) is None:
+        return
+    comparison("CPU time of a tick at 1 Hz")
+    # Intervals that differ a little keep the programs from reading at the same moment.
+    command, smi, start, bare, relayed, watch, pynvml = costs_of_ticks(
+        f"gpudev monitor {card} --csv --interval 1.01 --fields {','.join(BASIC)}",
+        f"nvidia-smi -i 0 --query-gpu={','.join(BASIC.values())} --format=csv,noheader -lms 1023",
+        "bench-calls start 1037", "bench-floor nvml 1051", "bench-floor relay 1063",
+        OUR_PYTHON + [HERE / "ticks.py", "gpudev", "1079"],
+        THEIR_PYTHON + [HERE / "ticks.py", "pynvml", "1093"], ticks=15)
+    row("`monitor --csv`, basic readings", command.cpu, "`nvidia-smi --query-gpu -lms`", smi.cpu)
+    row("Python's `watch()`", watch.cpu, "pynvml", pynvml.cpu)
+    row("C's `start()`", start.cpu, "The bare NVML calls", bare.cpu)
+    row("The same", start.cpu, "The bare calls in a child process", relayed.cpu)
+    row("Of that, in the caller", start.own_cpu, "That child's parent", relayed.own_cpu)
+    row("Memory of `monitor --csv`", command.memory, "`nvidia-smi --query-gpu -lms`", smi.memory,
+        lambda size: f"{size / 2**20:.1f} MiB")
+
+    rich, dmon = costs_of_ticks(f"gpudev monitor {card} --csv --interval 1.13 --fields {RICH}",
+                                DMON, ticks=8)
+    row("With traffic, profile and processes", rich.cpu, "`nvidia-smi dmon`", dmon.cpu)
+    print("\nSuch a reading takes", spell(figures("bench-calls rich", runs=1)[0]["rich"]))
