@@ -13,6 +13,12 @@ struct _GpuAttributesInterface
 };
 
 void gpu_attributes_init_for_record (GpuAttributesInterface *iface);
+gboolean gpu_attributes_has_record (GpuAttributes *self);
+
+/* Returns -1 for no such attribute. The error then suggests a name. */
+int gpu_attributes_find_row (GpuAttributes *self, const char *name, GError **error);
+/* What gpu_attributes_format_label() gives for a cell that has a value. */
+char *gpu_attributes_format_held_label (const GpuHeldCell *held);
 
 #define GPU_IMPLEMENT_ATTRIBUTES \
   G_IMPLEMENT_INTERFACE (GPU_TYPE_ATTRIBUTES, gpu_attributes_init_for_record)

@@ -28,8 +28,8 @@ gpu_attributes_init_for_record (GpuAttributesInterface *iface)
   iface->has_record = TRUE;
 }
 
-static gboolean
-has_record (GpuAttributes *self)
+gboolean
+gpu_attributes_has_record (GpuAttributes *self)
 {
   const GpuAttributesInterface *iface = G_IS_OBJECT (self) ? GPU_ATTRIBUTES_GET_IFACE (self) : NULL;
 
@@ -54,9 +54,8 @@ explain_missing (const GpuHeldCell *held, GError **error)
     gpu_set_error (error, GPU_ERROR_MISSING, "“%s” is missing: no value was reported", row->name);
 }
 
-/* Returns whether the attribute has a value. Clear @held either way. */
-static gboolean
-hold_value (GpuAttributes *self, const char *name, GpuHeldCell *held, GError **error)
+int
+gpu_attributes_find_row (GpuAttributes *self, const char *name, GError **error)
 {
   const GpuRecord *record = gpu_record_of (self);
   int index = gpu_table_lookup (record->table, name);
@@ -65,11 +64,20 @@ hold_value (GpuAttributes *self, const char *name, GpuHeldCell *held, GError **e
     gpu_set_error (error, GPU_ERROR_UNKNOWN_ATTRIBUTE,
                    "%s has no attribute “%s”; the nearest is “%s”", G_OBJECT_TYPE_NAME (self), name,
                    gpu_table_suggest (record->table, name));
+  return index;
+}
+
+/* Returns whether the attribute has a value. Clear @held either way. */
+static gboolean
+hold_value (GpuAttributes *self, const char *name, GpuHeldCell *held, GError **error)
+{
+  int index = gpu_attributes_find_row (self, name, error);
+
   if (index < 0)
     return FALSE;
 
-  *held = gpu_record_hold (record, index);
-  if (held->cell.state != GPU_CELL_PRESENT)
+  *held = gpu_record_hold (gpu_record_of (self), index);
+  if (held->cell.state != GPU_CELL_PRESENT && error != NULL)
     explain_missing (held, error);
   return held->cell.state == GPU_CELL_PRESENT;
 }
@@ -89,7 +97,7 @@ gpu_attributes_list (GpuAttributes *self)
   GPtrArray *infos;
   gboolean *listed;
 
-  g_return_val_if_fail (has_record (self), NULL);
+  g_return_val_if_fail (gpu_attributes_has_record (self), NULL);
 
   table = gpu_record_of (self)->table;
   infos = g_ptr_array_sized_new (table->n_rows);
@@ -127,7 +135,7 @@ gpu_attributes_find_info (GpuAttributes *self, const char *name)
   const GpuTable *table;
   int index;
 
-  g_return_val_if_fail (has_record (self), NULL);
+  g_return_val_if_fail (gpu_attributes_has_record (self), NULL);
   g_return_val_if_fail (name != NULL, NULL);
 
   table = gpu_record_of (self)->table;
@@ -149,7 +157,7 @@ gpu_attributes_has (GpuAttributes *self, const char *name)
 {
   g_auto (GpuHeldCell) held = { 0 };
 
-  g_return_val_if_fail (has_record (self), FALSE);
+  g_return_val_if_fail (gpu_attributes_has_record (self), FALSE);
   g_return_val_if_fail (name != NULL, FALSE);
 
   return hold_value (self, name, &held, NULL);
@@ -172,7 +180,7 @@ gpu_attributes_query (GpuAttributes *self, const char *name, GValue *value, GErr
   g_auto (GpuHeldCell) held = { 0 };
   const GpuTable *table;
 
-  g_return_val_if_fail (has_record (self), FALSE);
+  g_return_val_if_fail (gpu_attributes_has_record (self), FALSE);
   g_return_val_if_fail (name != NULL && value != NULL, FALSE);
 
   g_value_unset (value);
@@ -189,12 +197,82 @@ gpu_attributes_query (GpuAttributes *self, const char *name, GValue *value, GErr
   return TRUE;
 }
 
+/**
+ * gpu_attributes_lookup:
+ * @self: an object with attributes
+ * @name: an attribute's name
+ * @value: (out caller-allocates): a zeroed value; unset it afterwards
+ *
+ * Gets an attribute's value or, in a language binding, null.
+ *
+ * This is [method@Gpu.Attributes.query] without the error. If the value is missing, or there is no
+ * such attribute, @value holds a string that is `NULL`.
+ *
+ * Since: 0.2
+ */
+void
+gpu_attributes_lookup (GpuAttributes *self, const char *name, GValue *value)
+{
+  gpu_attributes_query (self, name, value, NULL);
+}
+
+static void
+free_value (gpointer value)
+{
+  g_value_unset (value);
+  g_free (value);
+}
+
+/**
+ * gpu_attributes_list_values:
+ * @self: an object with attributes
+ * @changing: `TRUE` for the attributes that can change, and `FALSE` for the others
+ * @names: (out) (transfer container) (element-type utf8): the name of each value
+ *
+ * Gets the values that can change, all as they were at one moment, or else those that never do.
+ *
+ * Missing values are left out. For a language binding this is much faster than a call for each.
+ *
+ * Returns: (transfer container) (element-type GValue): the values
+ *
+ * Since: 0.2
+ */
+GPtrArray *
+gpu_attributes_list_values (GpuAttributes *self, gboolean changing, GPtrArray **names)
+{
+  g_autofree GpuHeldCell *held = NULL;
+  const GpuTable *table;
+  GPtrArray *values;
+  guint n_held;
+
+  g_return_val_if_fail (gpu_attributes_has_record (self), NULL);
+  g_return_val_if_fail (names != NULL, NULL);
+
+  table = gpu_record_of (self)->table;
+  held = g_new (GpuHeldCell, table->n_rows);
+  n_held = gpu_record_hold_present (gpu_record_of (self), changing, held);
+
+  *names = g_ptr_array_sized_new (n_held);
+  values = g_ptr_array_new_full (n_held, free_value);
+  for (guint i = 0; i < n_held; i++)
+    {
+      GValue *value = g_new0 (GValue, 1);
+
+      g_value_init (value, gpu_table_get_pspec (table, held[i].row - table->rows)->value_type);
+      gpu_held_cell_to_value (&held[i], value);
+      g_ptr_array_add (*names, (gpointer) held[i].row->name);
+      g_ptr_array_add (values, value);
+      gpu_held_cell_clear (&held[i]);
+    }
+  return values;
+}
+
 static char *
 query_style (GpuAttributes *self, const char *name, GpuStyle style, GError **error)
 {
   g_auto (GpuHeldCell) held = { 0 };
 
-  g_return_val_if_fail (has_record (self), NULL);
+  g_return_val_if_fail (gpu_attributes_has_record (self), NULL);
   g_return_val_if_fail (name != NULL, NULL);
 
   if (!hold_value (self, name, &held, error))
@@ -237,6 +315,18 @@ gpu_attributes_format (GpuAttributes *self, const char *name)
   return query_style (self, name, GPU_STYLE_READABLE, NULL);
 }
 
+char *
+gpu_attributes_format_held_label (const GpuHeldCell *held)
+{
+  const GpuRow *row = held->row;
+
+  if (row->kind == GPU_KIND_BOOLEAN)
+    return g_strdup (held->cell.value.u ? "Yes" : "No");
+  if (row->kind == GPU_KIND_ENUM || row->kind == GPU_KIND_FLAGS)
+    return gpu_enum_to_label (gpu_gtypes[row->gtype](), held->cell.value.i);
+  return gpu_format_value (row, held->cell.value, GPU_STYLE_READABLE);
+}
+
 /**
  * gpu_attributes_format_label:
  * @self: an object with attributes
@@ -256,17 +346,10 @@ gpu_attributes_format_label (GpuAttributes *self, const char *name)
 {
   g_auto (GpuHeldCell) held = { 0 };
 
-  g_return_val_if_fail (has_record (self), NULL);
+  g_return_val_if_fail (gpu_attributes_has_record (self), NULL);
   g_return_val_if_fail (name != NULL, NULL);
 
-  if (!hold_value (self, name, &held, NULL))
-    return NULL;
-
-  if (held.row->kind == GPU_KIND_BOOLEAN)
-    return g_strdup (held.cell.value.u ? "Yes" : "No");
-  if (held.row->kind == GPU_KIND_ENUM || held.row->kind == GPU_KIND_FLAGS)
-    return gpu_enum_to_label (gpu_gtypes[held.row->gtype](), held.cell.value.i);
-  return gpu_format_value (held.row, held.cell.value, GPU_STYLE_READABLE);
+  return hold_value (self, name, &held, NULL) ? gpu_attributes_format_held_label (&held) : NULL;
 }
 
 /**
@@ -285,7 +368,7 @@ gpu_attributes_query_json (GpuAttributes *self, const char *name, GError **error
   g_autoptr (json_object) json = NULL;
   g_auto (GpuHeldCell) held = { 0 };
 
-  g_return_val_if_fail (has_record (self), NULL);
+  g_return_val_if_fail (gpu_attributes_has_record (self), NULL);
   g_return_val_if_fail (name != NULL, NULL);
 
   if (!hold_value (self, name, &held, error))
@@ -311,7 +394,7 @@ gpu_attributes_to_string (GpuAttributes *self)
   const GpuRecord *record;
   GString *lines;
 
-  g_return_val_if_fail (has_record (self), NULL);
+  g_return_val_if_fail (gpu_attributes_has_record (self), NULL);
 
   record = gpu_record_of (self);
   lines = g_string_new (NULL);
@@ -342,7 +425,7 @@ gpu_attributes_to_json (GpuAttributes *self)
 {
   g_autoptr (json_object) json = NULL;
 
-  g_return_val_if_fail (has_record (self), NULL);
+  g_return_val_if_fail (gpu_attributes_has_record (self), NULL);
 
   json = gpu_json_from_record (gpu_record_of (self));
   return gpu_json_to_text (json, FALSE);

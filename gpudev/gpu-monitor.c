@@ -323,6 +323,25 @@ gpu_monitor_get_card (GpuMonitor *self)
 }
 
 /**
+ * gpu_monitor_list_processes:
+ * @self: a monitor
+ *
+ * Lists [property@Gpu.Monitor:processes] as an array, which every binding can iterate. Safe from
+ * any thread.
+ *
+ * Returns: (transfer container) (element-type GpuProcess): the processes
+ *
+ * Since: 0.2
+ */
+GPtrArray *
+gpu_monitor_list_processes (GpuMonitor *self)
+{
+  g_return_val_if_fail (GPU_IS_MONITOR (self), NULL);
+
+  return gpu_record_list_dup_items (self->processes);
+}
+
+/**
  * gpu_monitor_get_interval: (get-property interval)
  * @self: a monitor
  *

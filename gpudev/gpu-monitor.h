@@ -16,6 +16,7 @@ G_DECLARE_FINAL_TYPE (GpuMonitor, gpu_monitor, GPU, MONITOR, GObject)
 
 GPU_PUBLIC GpuMonitor *gpu_monitor_new (GpuCard *card);
 GPU_PUBLIC GpuCard *gpu_monitor_get_card (GpuMonitor *self);
+GPU_PUBLIC GPtrArray *gpu_monitor_list_processes (GpuMonitor *self);
 GPU_PUBLIC double gpu_monitor_get_interval (GpuMonitor *self);
 GPU_PUBLIC void gpu_monitor_set_interval (GpuMonitor *self, double interval);
 GPU_PUBLIC GpuReadings gpu_monitor_get_readings (GpuMonitor *self);

@@ -34,7 +34,7 @@ public_sources = files(
   'gpu-card-list.c', 'gpu-card-list-scan.c', 'gpu-device.c', 'gpu-event.c', 'gpu-finding.c',
   'gpu-device-memory.c', 'gpu-device-refresh.c', 'gpu-monitor.c', 'gpu-monitor-sample.c',
   'gpu-problem.c', 'gpu-process.c', 'gpu-registry.c', 'gpu-registry-find.c', 'gpu-registry-scan.c',
-  'gpu-labels.c',
+  'gpu-attributes-bind.c', 'gpu-labels.c',
   'snapshot/gpu-snapshot-read.c', 'snapshot/gpu-snapshot-write.c',
   'util/gpu-error.c', 'util/gpu-file.c', 'util/gpu-interrupt.c',
 )
@@ -77,7 +77,7 @@ private_sources = files(
   'probe/client/gpu-channel.c', 'probe/client/gpu-probe.c', 'probe/client/gpu-probe-scan.c',
   'probe/client/gpu-service.c',
   'record/gpu-format.c', 'record/gpu-json-read.c', 'record/gpu-json-write.c',
-  'record/gpu-record-list.c', 'record/gpu-record-object.c',
+  'record/gpu-convert.c', 'record/gpu-record-list.c', 'record/gpu-record-object.c',
   'util/gpu-hotplug.c', 'util/gpu-job.c', 'util/gpu-listing.c',
 )
 

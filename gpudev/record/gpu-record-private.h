@@ -67,6 +67,9 @@ typedef struct
 } GpuHeldCell;
 
 GpuHeldCell gpu_record_hold (const GpuRecord *self, guint row);
+/* Holds the cells that have a value and can change, or else can't, all at one moment, in @held
+ * (n_rows long). Returns their number. */
+guint gpu_record_hold_present (const GpuRecord *self, gboolean changing, GpuHeldCell *held);
 void gpu_held_cell_clear (GpuHeldCell *self);
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (GpuHeldCell, gpu_held_cell_clear)

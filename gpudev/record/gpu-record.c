@@ -198,6 +198,25 @@ gpu_record_hold (const GpuRecord *self, guint row)
   return held;
 }
 
+guint
+gpu_record_hold_present (const GpuRecord *self, gboolean changing, GpuHeldCell *held)
+{
+  guint n_held = 0;
+
+  gpu_lock ();
+  for (guint i = 0; i < self->table->n_rows; i++)
+    {
+      const GpuRow *row = &self->table->rows[i];
+      GpuCell cell = self->cells[i];
+
+      if (cell.state == GPU_CELL_PRESENT && !row->changes == !changing)
+        held[n_held++] = (GpuHeldCell){ row, row->changes ? copy_cell (row, cell) : cell };
+    }
+  gpu_unlock ();
+
+  return n_held;
+}
+
 void
 gpu_held_cell_clear (GpuHeldCell *self)
 {
