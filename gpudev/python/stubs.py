@@ -24,6 +24,12 @@ MINOR_VERSION: int
 MICRO_VERSION: int
 
 def save_text(filename: str, text: str) -> bool: ...
+def enum_to_label(type: Any, value: int) -> str: ...
+
+class _Kept:
+    def has(self, name: str) -> bool: ...
+    def format(self, name: str) -> Optional[str]: ...
+    def as_dict(self) -> dict[str, Any]: ...
 '''
 
 KINDS = {"BOOLEAN": "bool", "INT": "int", "UINT": "int", "UINT64": "int", "DOUBLE": "float",
@@ -35,10 +41,23 @@ BASIC = {"none": "None", "gboolean": "bool", "gdouble": "float", "utf8": "str", 
 # What the override adds or changes.
 OVERRIDES = {
     "Attributes": {"query": "def query(self, name: str) -> Any: ...",
+                   "lookup": "def lookup(self, name: str) -> Any: ...",
+                   "list_values": "def list_values(self, changing: bool)"
+                                  " -> tuple[builtins.list[Any], builtins.list[str]]: ...",
+                   "bind": "def bind(self, name: str, target: GObject.Object, property: str,"
+                           " fallback: Any = ...) -> GObject.Binding: ...",
+                   "bind_format": "def bind_format(self, name: str, target: GObject.Object,"
+                                  " property: str, fallback: Optional[str] = ...)"
+                                  " -> GObject.Binding: ...",
                    "as_dict": "def as_dict(self) -> dict[str, Any]: ..."},
     "Device": {"card": "@property\n    def card(self) -> Optional[Card]: ..."},
     "Monitor": {"card": "@property\n    def card(self) -> Card: ...",
-                "interval": "interval: float", "readings": "readings: Readings"},
+                "interval": "interval: float", "readings": "readings: Readings",
+                "read": "def read(self) -> Reading: ...",
+                "watch": "def watch(self, interval: Optional[float] = ...,"
+                         " count: Optional[int] = ...) -> Iterator[Reading]: ...",
+                "__enter__": "def __enter__(self) -> Monitor: ...",
+                "__exit__": "def __exit__(self, *exception: Any) -> None: ..."},
     "Registry": {"scan": "def scan(self, apis: Api = ...) -> None: ...",
                  "pick": "def pick(self, n: int = ..., requirements: Optional[Sequence[str]] = ...)"
                          " -> builtins.list[CudaDevice]: ...",
@@ -46,6 +65,13 @@ OVERRIDES = {
                                  " -> builtins.list[Device]: ..."},
 }
 ITEMS = {"Registry": "Device", "CardList": "Card"}
+
+# The override's copies of objects: the class that each copies, and its types where they differ.
+KEPT: dict[str, tuple[str, dict[str, str]]] = {
+    "Reading": ("Monitor", {"time": "float", "problem": "Optional[ProblemReading]",
+                            "processes": "tuple[ProcessReading, ...]"}),
+    "ProcessReading": ("Process", {}), "ProblemReading": ("Problem", {}),
+}
 
 
 def item_hint(signature: str) -> str:
@@ -104,17 +130,26 @@ def members(node: Element, rows: list[Row]) -> Iterator[str]:
         yield "def __len__(self) -> int: ..."
 
 
+def kept_members(rows: list[Row], hints: dict[str, str]) -> Iterator[str]:
+    yield from (attribute(row) for row in rows if row.name not in hints)
+    yield from (f"@property\n    def {name}(self) -> {hint}: ..." for name, hint in hints.items())
+
+
 def main() -> None:
     gir, *paths = map(Path, sys.argv[1:])
     tables = {table.type_name[3:]: table.own_rows for table in read_tables(paths)
               if table.public}
     print(HEAD)
+    for name, (source, hints) in KEPT.items():
+        print(f"class {name}(_Kept):", *kept_members(tables[source], hints), sep="\n    ",
+              end="\n\n")
     for node in parse(gir).findall("namespace/*", NS):
         name, tag = node.get("name", ""), node.tag.partition("}")[2]
         if tag in ("enumeration", "bitfield"):
             body = [f"{m.get('name', '').upper()}: {name}" for m in node.findall("member", NS)]
             body += (["value_nick: str"] if tag == "enumeration" else
                      [f"def __{op}__(self, other: int) -> {name}: ..." for op in ("or", "and")])
+            body += ["@property\n    def label(self) -> str: ..."] * (name != "Error")
             bases = ["int"]
         elif tag in ("class", "interface") or name == "AttributeInfo":
             body = list(members(node, tables.get(name, [])))

@@ -4,6 +4,7 @@ With "first" it prints one attribute and ends, to be timed from outside.
 """
 
 import sys
+import time
 
 
 def with_gpudev(api, alone=False):
@@ -44,7 +45,6 @@ def with_pyopencl():
 
 def with_pynvml():
     """Not a read: a monitor's tick at an interval in milliseconds, with a line for each."""
-    import time
     import pynvml as n
     n.nvmlInit()
     card = n.nvmlDeviceGetHandleByIndex(0)
@@ -74,9 +74,15 @@ if sys.argv[2:] == ["first"]:
 
 import timeit  # noqa: E402
 
+statements = {name: made() if callable(made) else made for name, made in statements.items()}
 for name, statement in statements.items():
-    timer = timeit.Timer(statement() if callable(statement) else statement, "device = the_device",
-                         globals={"the_device": device})
+    timer = timeit.Timer(statement, "device = the_device", globals={"the_device": device})
     print(f"{name}, the first time\t{timer.timeit(1) * 1e9}")
     repeats = max(1, int(0.01 / (timer.timeit(10) / 10)))
     print(f"{name}\t{sorted(timer.repeat(9, repeats))[4] / repeats * 1e9}")
+
+# Each read here is a single one, and so meets the cold caches that a refresh leaves. The peers have
+# nothing to refresh, and sleep instead.
+timer = timeit.Timer(statements["all"], "device = the_device; refresh()", globals={
+    "the_device": device, "refresh": getattr(device, "refresh", lambda: time.sleep(0.05))})
+print(f"all, after a refresh\t{sorted(timer.repeat(15, 1))[7] * 1e9}")

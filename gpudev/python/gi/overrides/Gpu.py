@@ -1,6 +1,10 @@
 """Makes gpudev read like Python: attributes, None for what is missing, tuples for lists."""
 
+import contextlib
 import functools
+import itertools
+import operator
+import time
 import weakref
 from typing import Any, Callable, Iterable, Iterator, Optional
 
@@ -12,7 +16,33 @@ from gi.repository import GLib, GObject
 gi.require_version("Gpu", "1.0")
 Gpu = get_introspection_module("Gpu")
 
-__all__: list[str] = []
+__all__ = ["Reading", "ProcessReading", "ProblemReading"]
+
+_LIBRARY = "libgpudev-1.0.so.0"
+
+
+def _explain_load_failure(error: Any) -> str:
+    """GObject introspection keeps the loader's reason to itself, so this asks the loader again."""
+    import ctypes
+    try:
+        ctypes.CDLL(_LIBRARY)
+    except OSError as cause:
+        return (f"gpudev's typelib was found, but its library could not be loaded: {cause}. "
+                f"Install {_LIBRARY}, or add its folder to LD_LIBRARY_PATH")
+    return f"{_LIBRARY} does not belong to gpudev {Gpu.VERSION}'s typelib: {error.message}"
+
+
+def _check_library() -> None:
+    """Calls a function that every release has, and one that only this has. Without the right
+    library, making the classes below would fail with a TypeError that says nothing of it."""
+    try:
+        Gpu.error_quark()
+        Gpu.enum_to_label(Gpu.Api, 0)
+    except GLib.Error as error:
+        raise ImportError(_explain_load_failure(error), name="gi.repository.Gpu") from None
+
+
+_check_library()
 
 # PyGObject makes a class when it is first used, and another thread can meet it half made.
 _everything = [getattr(Gpu, name) for name in dir(Gpu) if name[0].isupper()]
@@ -21,30 +51,34 @@ _classes: list[Any] = [found for found in _everything if isinstance(found, type)
 
 _get_property = GObject.Object.get_property
 _Variant = GLib.Variant
-_has = Gpu.Attributes.has
+_find_info = Gpu.Attributes.find_info
+_lookup = Gpu.Attributes.lookup
+_list_values = Gpu.Attributes.list_values
 _query = Gpu.Attributes.query
+_get_card = Gpu.Device.get_card
 _get_parent = Gpu.ClDevice.get_parent_device
 
-_layouts: dict[type, dict[str, bool]] = {}
+# Each property's name, and that name in Python.
+_python_names: dict[str, str] = {}
+
+_SCALARS = frozenset((bool, int, float, str))
+_VARIANT_GETTERS = {"b": _Variant.get_boolean, "d": _Variant.get_double, "s": _Variant.get_string,
+                    "t": _Variant.get_uint64, "u": _Variant.get_uint32}
 
 
-def _layout(obj: Any) -> dict[str, bool]:
-    """Maps each attribute of the object's class to whether it can change."""
-    if type(obj) not in _layouts:
-        _layouts[type(obj)] = {info.get_name().replace("-", "_"): info.get_changes()
-                               for info in Gpu.Attributes.list(obj)}
-    return _layouts[type(obj)]
+def _unpack(array: Any) -> tuple[Any, ...]:
+    """Unpacks an array of scalars or of tuples of them, several times as fast as unpack() does."""
+    signature, child = array.get_type_string(), _Variant.get_child_value
+    getters = [_VARIANT_GETTERS[letter] for letter in signature[1:].strip("()")]
+    items = [child(array, i) for i in range(array.n_children())]
+    if "(" not in signature:
+        return tuple(map(getters[0], items))
+    return tuple(tuple(get(child(item, i)) for i, get in enumerate(getters)) for item in items)
 
 
 def _to_python(value: Any) -> Any:
     kind = type(value)
-    return tuple(value.unpack()) if kind is _Variant else tuple(value) if kind is list else value
-
-
-def _read(obj: Any, name: str) -> Any:
-    # Only a property's default, which is NaN or else false, can stand for a missing value.
-    value = _to_python(_get_property(obj, name))
-    return value if value == value and (value or _has(obj, name)) else None
+    return _unpack(value) if kind is _Variant else tuple(value) if kind is list else value
 
 
 def _may_store(obj: Any) -> bool:
@@ -59,26 +93,27 @@ class _Attribute:
     """Reads a property. A value that never changes then goes into the wrapper's own dictionary,
     where that is allowed. Python looks there first, because this has no __set__."""
 
-    def __init__(self, name: str, dashed: str, description: Optional[str]) -> None:
+    def __init__(self, name: str, pspec: Any) -> None:
         self.name = name
-        self.dashed = dashed
-        self.__doc__ = description
-        self.live = False
+        self.dashed = pspec.name
+        self.pspec = pspec
+        self.__doc__ = pspec.blurb
+        self.is_changing_scalar = False
 
     def __get__(self, obj: Any, owner: Optional[type] = None) -> Any:
         if obj is None:
             return self
-        if self.live:
-            return _read(obj, self.dashed)
+        if self.is_changing_scalar:
+            return _lookup(obj, self.dashed)
 
-        changes = _layout(obj).get(self.name)
-        if changes is None:
+        info = _find_info(obj, self.dashed)
+        if info is None:
             return _get_property(obj, self.dashed)
 
-        value = _read(obj, self.dashed)
-        if changes:
-            # This takes the short way from now on.
-            self.live = True
+        value = _to_python(_lookup(obj, self.dashed))
+        if info.get_changes():
+            # Such a value takes the short way from now on.
+            self.is_changing_scalar = self.pspec.value_type.name not in ("GStrv", "GVariant")
         elif _may_store(obj):
             obj.__dict__[self.name] = value
         return value
@@ -98,42 +133,56 @@ def _setattr(self: Any, name: str, value: Any) -> None:
         raise AttributeError(f"{type(self).__name__}.{name} is read-only")
 
 
-def _read_constants(obj: Any) -> tuple[dict[str, Any], list[tuple[str, str]]]:
-    """Returns the values that never change, with places kept for those that can, and both
-    spellings of the names of those."""
-    values: dict[str, Any] = {}
-    changing = []
-    for name, changes in _layout(obj).items():
-        dashed = name.replace("_", "-")
-        if changes:
-            values[name] = None
-            changing.append((name, dashed))
-        elif (value := _read(obj, dashed)) is not None:
-            values[name] = value
-    return values, changing
+_Values = dict[str, Any]
 
 
-def _as_dict(self: Any) -> dict[str, Any]:
-    """Returns the attributes that have a value, by their Python names."""
-    known = self._gpu_constants
-    if known is None:
-        known = _read_constants(self)
+def _read_values(obj: Any, changing: bool) -> tuple[_Values, _Values]:
+    """Returns the values that can change, or else the others: the plain data, and the objects."""
+    plain, objects = {}, {}
+    values, names = _list_values(obj, changing)
+    for name, value in zip(names, values):
+        if type(value) in _SCALARS:
+            plain[_python_names[name]] = value
+        elif isinstance(value, int):
+            plain[_python_names[name]] = int(value)
+        elif isinstance(value, GObject.Object):
+            objects[_python_names[name]] = value
+        else:
+            plain[_python_names[name]] = _to_python(value)
+    return plain, objects
+
+
+def _as_dict(self: Any) -> _Values:
+    """Returns the attributes that have a value, by their Python names, as plain data. Enumerations
+    and flags are their numbers, and another object is its own dictionary."""
+    constants = self._gpu_constants
+    if constants is None:
+        constants = _read_values(self, changing=False)
         if _may_store(self):
-            self.__dict__["_gpu_constants"] = known
+            self.__dict__["_gpu_constants"] = constants
 
-    values = known[0].copy()
-    for name, dashed in known[1]:
-        values[name] = _read(self, dashed)
-        if values[name] is None:
-            del values[name]
+    changing = _read_values(self, changing=True)
+    values = {**constants[0], **changing[0]}
+    for name, inner in (*constants[1].items(), *changing[1].items()):
+        if name == "processes":
+            values[name] = tuple(map(_as_dict, self.list_processes()))
+        else:
+            values[name] = _as_dict(inner)
+    return values
+
+
+def _device_as_dict(self: Any) -> _Values:
+    """Returns the attributes that have a value as plain data, and the id of the device's card."""
+    values, card = _as_dict(self), _get_card(self)
+    if card is not None:
+        values["card"] = card.id
     return values
 
 
 def _repr(self: Any) -> str:
-    names = [name for name in ("pid", "name", "state", "code", "source", "id")
-             if name in _layout(self)]
     shown = [f" {name}={getattr(value, 'value_nick', value)!r}"
-             for name in names if (value := getattr(self, name)) is not None]
+             for name in ("pid", "name", "state", "code", "source", "id")
+             if (value := getattr(self, name, None)) is not None]
     return f"<Gpu.{type(self).__name__}{''.join(shown)}>"
 
 
@@ -142,15 +191,43 @@ def _query_value(self: Any, name: str) -> Any:
     return _to_python(_query(self, name)[1])
 
 
+def _bind_value(self: Any, name: str, target: Any, property: str, fallback: Any = None) -> Any:
+    """Makes the target's property follow the attribute. While that is missing it is the fallback,
+    or else its own default."""
+    if type(fallback) is int:
+        # PyGObject would make it a C int, which is too small for a size in bytes.
+        kind = GObject.TYPE_INT64 if fallback < 0 else GObject.TYPE_UINT64
+        fallback = GObject.Value(kind, fallback)
+    return Gpu.Attributes.bind(self, name, target, property, fallback)
+
+
+def _bind_text(self: Any, name: str, target: Any, property: str,
+               fallback: Optional[str] = None) -> Any:
+    """Like bind(), with the attribute's text for people."""
+    return Gpu.Attributes.bind_format(self, name, target, property, fallback)
+
+
+def _label(self: Any) -> str:
+    """The value's text for people, such as "Thermal Slowdown"."""
+    return Gpu.enum_to_label(type(self), self)
+
+
 for _class in _classes:
     for _pspec in GObject.list_properties(_class):
         _name = _pspec.name.replace("-", "_")
-        setattr(_class, _name, _Attribute(_name, _pspec.name, _pspec.blurb))
+        _python_names[_pspec.name] = _name
+        setattr(_class, _name, _Attribute(_name, _pspec))
     _class.__setattr__ = _setattr
     _class.__repr__ = _repr
-    _class.as_dict = _as_dict
+    _class.as_dict = _device_as_dict if issubclass(_class, Gpu.Device) else _as_dict
     _class.query = _query_value
+    _class.bind = _bind_value
+    _class.bind_format = _bind_text
     _class._gpu_constants = None
+
+for _class in _everything:
+    if isinstance(_class, type) and issubclass(_class, int) and _class is not Gpu.Error:
+        _class.label = property(_label)  # type: ignore[attr-defined]
 
 
 # A sub-device that has a wrapper is found here, so that looking it up never goes through GLib's
@@ -264,3 +341,132 @@ def _pick_some(self: Any, n: int = 1, requirements: Optional[Iterable[str]] = No
 Gpu.Registry.pick = _pick_some
 Gpu.Registry.scan = _scan_all
 Gpu.Registry.list_devices = _list_all
+
+
+def _to_python_name(name: str) -> str:
+    return "".join(f"_{letter.lower()}" if letter.isupper() else letter
+                   for letter in name.replace("-", "_"))
+
+
+class _Kept:
+    """A copy of an object's attributes, which later readings leave alone and which pickles."""
+
+    _source: Any  # the class that is copied
+
+    def __init__(self, obj: Any, **others: Any) -> None:
+        values = {**_read_values(obj, changing=False)[0], **_read_values(obj, changing=True)[0]}
+        values.update((name, value) for name, value in others.items() if value is not None)
+        self.__dict__.update(_values=values, _texts={name: obj.format(name) for name in values})
+
+    def __getattr__(self, name: str) -> Any:
+        attribute = getattr(self._source, name, None)
+        if not isinstance(attribute, _Attribute) or name in ("card", "interval", "readings"):
+            raise AttributeError(f"{type(self).__name__} has no attribute {name!r}")
+
+        value, kind = self._values.get(name), attribute.pspec.value_type.pytype
+        if type(value) is int and kind is not None:
+            # A driver can give a number that the enumeration has no member for.
+            with contextlib.suppress(ValueError):
+                return kind(value)
+        return value
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        raise AttributeError(f"{type(self).__name__}.{name} is read-only")
+
+    def __dir__(self) -> list[str]:
+        return [*super().__dir__(), *self._values]
+
+    __repr__ = _repr
+
+    def has(self, name: str) -> bool:
+        """Whether the attribute had a value."""
+        return _to_python_name(name) in self._values
+
+    def format(self, name: str) -> Optional[str]:
+        """The value with its unit, for people, or None if it was missing."""
+        return self._texts.get(_to_python_name(name))
+
+    def as_dict(self) -> _Values:
+        """Returns the attributes that had a value, as plain data."""
+        return {name: value.as_dict() if isinstance(value, _Kept) else value
+                for name, value in self._values.items()}
+
+
+class ProcessReading(_Kept):
+    """A process's attributes at one reading."""
+    _source = Gpu.Process
+
+
+class ProblemReading(_Kept):
+    """A problem's attributes at one reading."""
+    _source = Gpu.Problem
+
+
+class Reading(_Kept):
+    """A monitor's attributes at one reading."""
+    _source = Gpu.Monitor
+
+    def __init__(self, monitor: Any) -> None:
+        problem = monitor.problem
+        super().__init__(monitor, time=time.time(), problem=problem and ProblemReading(problem),
+                         processes=tuple(map(ProcessReading, monitor.list_processes())))
+
+    @property
+    def time(self) -> float:
+        """When the reading arrived, as time.time() counts."""
+        return self._values["time"]
+
+    def as_dict(self) -> _Values:
+        """Returns the time and the attributes that had a value, as plain data."""
+        return {**super().as_dict(), "processes": tuple(kept.as_dict() for kept in self.processes)}
+
+
+# Unpickling then imports them the way that a program does.
+for _class in (Reading, ProcessReading, ProblemReading):
+    _class.__module__ = "gi.repository.Gpu"
+
+
+def _read(self: Any) -> Reading:
+    """Samples the card, and returns a reading that can be kept."""
+    self.sample()
+    return Reading(self)
+
+
+def _read_steadily(monitor: Any, interval: float) -> Iterator[Reading]:
+    # The clock starts after the first reading, which may have had to start the driver.
+    reading = _read(monitor)
+    due = time.monotonic()
+    while True:
+        yield reading
+
+        # After a stall the beat starts afresh, since catching up would bunch the readings.
+        now = time.monotonic()
+        due = max(due + interval, now)
+        time.sleep(due - now)
+        reading = _read(monitor)
+
+
+def _watch(self: Any, interval: Optional[float] = None,
+           count: Optional[int] = None) -> Iterator[Reading]:
+    """Yields a reading at once and then at each interval, with no main loop. By default that is
+    the monitor's own interval, and there is no end."""
+    interval = self.interval if interval is None else interval
+    if not 0 <= interval <= 86400:
+        raise ValueError(f"interval takes seconds from 0 to 86400, not {interval!r}")
+    if count is not None and operator.index(count) < 0:
+        raise ValueError(f"count takes 0 or more, not {count!r}")
+    return itertools.islice(_read_steadily(self, interval), count)
+
+
+def _enter(self: Any) -> Any:
+    return self
+
+
+def _exit(self: Any, *exception: Any) -> None:
+    self.stop()
+
+
+Gpu.Monitor.read = _read
+Gpu.Monitor.watch = _watch
+Gpu.Monitor.__enter__ = _enter
+Gpu.Monitor.__exit__ = _exit
