@@ -1,5 +1,6 @@
 """Python, JavaScript, Vala and C++ see what C sees."""
 
+import json
 import re
 import subprocess
 import sys
@@ -53,6 +54,14 @@ def test_every_property_is_what_c_gets(machine, language):
 def test_readings_bind(machine, language):
     machine.h100()
     assert machine.run(*command("bind", language)).stdout == "412.5\n"
+
+
+def test_gjs_has_its_own_spelling_and_can_iterate(machine):
+    machine.h100()[2].device({"compute": "1:4096"})
+    assert json.loads(machine.run(*command("spelling", "gjs")).stdout) == {
+        "clock": [True, 1_980_000_000, "1.98 GHz"], "lookups": [412.5, None],
+        "labels": ["Memory Used", "Power Limit"], "fans": [7, -1], "refusal": True, "pids": [1],
+        "devices": 2, "spread": [1, 2, 1]}
 
 
 def test_python_threads_finish_every_time(machine):
@@ -200,6 +209,24 @@ def test_the_stubs_give_types(machine):
                            capture_output=True).stdout.replace("builtins.", "").splitlines()
     assert len(lines) == 3 and "read-only" in lines[1], lines
     assert re.search(r"\[(Union\[)?int(,| \|) None.*tuple\[int, \.\.\.\].*str", lines[0])
+
+
+def test_the_stubs_know_readings_and_bindings(machine):
+    write(machine.folder / "gi/__init__.pyi", "")
+    write(machine.folder / "gi/repository/__init__.pyi", "")
+    write(machine.folder / "gi/repository/Gpu.pyi", (BUILD / "gpudev/python/Gpu.pyi").read_bytes())
+    write(machine.folder / "use.py", textwrap.dedent("""
+        from typing import Optional
+        from gi.repository import Gpu
+        with Gpu.Monitor.new(Gpu.CardList.get_default()[0]) as monitor:
+            monitor.bind_format("power", monitor, "label").unbind()
+            for reading in monitor.watch(0.5, count=2):
+                pid: Optional[int] = reading.processes[0].pid
+                text: str = Gpu.CardKind.NPU.label + str(reading.time + 1)
+                power: float = reading.power"""))
+    lines = subprocess.run([sys.executable, "-m", "mypy", "use.py"], cwd=machine.folder, text=True,
+                           capture_output=True).stdout.splitlines()
+    assert len(lines) == 2 and lines[0].startswith("use.py:9: error: Incompatible types"), lines
 
 
 def test_the_exports_are_the_girs():

@@ -26,3 +26,9 @@ test_programs += [
   executable('dump-vala', dump_vala, kwargs: vala_program),
   executable('bind-vala', 'bind.vala', kwargs: vala_program),
 ]
+
+gtk_dep = dependency('gtk4', required: false)
+if gtk_dep.found()
+  test_programs += executable('gtk_bind-vala', 'gtk_bind.vala',
+    kwargs: vala_program + {'dependencies': [gpudev_dep, vapi, gtk_dep]})
+endif

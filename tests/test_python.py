@@ -1,0 +1,159 @@
+"""What the override adds for Python: plain dictionaries, watching, and a clear import error."""
+
+import shutil
+import subprocess
+import sys
+
+from fakes.vulkan_driver import VulkanDriver
+from machine import BUILD
+from programs import python
+
+CHECK_PLAIN = """
+        import json, pickle
+
+        def check_plain(value):
+            assert type(value) in (bool, int, float, str, tuple, dict), value
+            if type(value) in (tuple, dict):
+                for inner in value.values() if type(value) is dict else value:
+                    check_plain(inner)
+
+        def checked(obj):
+            values = obj.as_dict()
+            check_plain(values)
+            assert pickle.loads(pickle.dumps(values)) == values == obj.as_dict()
+            assert json.loads(json.dumps(values, allow_nan=False)).keys() == values.keys()
+            return values
+"""
+
+
+def test_every_class_gives_plain_data(machine):
+    _, _, nvml = machine.h100()
+    nvml.device({"compute": "50:4096", "field-4": 3})
+    machine.process(50, "train")
+    machine.icd("broken").fault("load", "segv")
+    VulkanDriver(machine)
+    python(machine, CHECK_PLAIN + """
+        registry, monitor = Gpu.Registry.get_default(), monitor_of()
+        monitor.sample()
+        device = registry.find("cl:0")
+        assert len(registry) == 3 and monitor.list_findings() and registry.list_problems()
+        for obj in (*registry, device.platform, monitor, monitor.card, *monitor.processes,
+                    *monitor.list_findings(), *registry.list_problems(), Gpu.Event()):
+            values = checked(obj)
+            for name in (info.get_name().replace("-", "_") for info in obj.list()):
+                assert (name in values) == obj.has(name), name
+                if name not in ("platform", "processes"):
+                    assert values.get(name) == getattr(obj, name), name
+                if type(variant := obj.get_property(name)) is GLib.Variant:
+                    assert values[name] == tuple(variant.unpack()), name
+
+        assert device.as_dict()["card"] == "pci:0000:00:06.0"
+        assert device.as_dict()["device_type"] & Gpu.DeviceType.GPU
+        device.as_dict()["platform"].clear()
+        assert device.as_dict()["platform"] == device.platform.as_dict() != {}
+        assert [(p["pid"], p["name"]) for p in monitor.as_dict()["processes"]] == [(50, "train")]
+        """)
+
+
+def test_a_dictionary_is_of_one_reading_while_another_thread_samples(machine):
+    card = machine.amd_card()
+    python(machine, """
+        monitor, seen = monitor_of(), set()
+
+        def sample():
+            for used in range(1, 150):
+                GLib.file_set_contents(sys.argv[1], str(used).encode())
+                monitor.sample()
+
+        thread = threading.Thread(target=sample)
+        thread.start()
+        while thread.is_alive():
+            if "memory_used" in (values := monitor.as_dict()):
+                seen.add(values["memory_used"])
+                assert values["memory_used"] + values["memory_free"] == values["memory_total"]
+        assert len(seen) > 1 and monitor.as_dict()["memory_used"] == 149
+        """, card.folder / "mem_info_vram_used")
+
+
+def test_readings_can_be_kept(machine):
+    _, _, nvml = machine.h100()
+    nvml.device({"compute": "50:4096"})
+    machine.process(50, "train")
+    python(machine, CHECK_PLAIN + """
+        import pytest
+        changes = [("compute=50:4096", "compute=50:8192"),
+                   ("[device 0]", "[device 0]\\nfault.nvmlDeviceGetUtilizationRates=segv")]
+        kept = []
+        with monitor_of() as monitor:
+            for reading in monitor.watch(0.05, count=3):
+                kept.append(reading)
+                if changes:
+                    edit(sys.argv[1], *changes.pop(0))
+        run_until(lambda: not find_probes())
+        assert checked(monitor)["problem"]["code"] == Gpu.ProblemCode.CRASHED
+
+        for first, second, third in (kept, pickle.loads(pickle.dumps(kept))):
+            assert (first.power, first.fan, first.problem) == (412.5, None, None)
+            assert first.state is ACTIVE and first.throttle_reasons.label == "Power Limit"
+            assert [r.processes[0].memory_used for r in (first, second)] == [4096, 8192]
+            assert (third.state, third.power, third.problem.code.label) == (LOST, None, "Crashed")
+            assert time.time() - 60 < first.time < second.time < third.time <= time.time()
+            assert (first.format("memory-used"), first.format("fan")) == ("20.0 GiB", None)
+            assert first.has("clockHz") and not third.has("clock_hz")
+            assert checked(first)["processes"][0]["name"] == "train" and checked(third)["problem"]
+            assert repr(first).startswith("<Gpu.Reading name=") and "power" in dir(first)
+            pytest.raises(AttributeError, getattr, first, "powr")
+            pytest.raises(AttributeError, setattr, first, "power", 1)
+
+        for arguments in [(-1,), (float("nan"),), (1, -1)]:
+            pytest.raises(ValueError, monitor.watch, *arguments)
+        assert list(monitor.watch(count=0)) == []""", nvml.answers)
+
+
+def test_watching_keeps_its_beat_and_does_not_catch_up(machine):
+    machine.h100()
+    python(machine, """
+        # The clock moves only in sleeps, so the machine's load has no say.
+        now, times = 0, []
+
+        def sleep(seconds):
+            global now
+            now += seconds
+
+        time.sleep, time.monotonic = sleep, lambda: now
+        for work, _ in zip([3, 9, 35, 0, 0, 0], monitor_of(interval=10).watch()):
+            times.append(now)
+            sleep(work)
+        assert times == [0, 10, 20, 55, 65, 75], times""")
+
+
+def test_ctrl_c_ends_watching(machine):
+    machine.h100()
+    python(machine, """
+        import pytest
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+        with pytest.raises(KeyboardInterrupt):
+            for reading in monitor_of().watch(3600):
+                threading.Timer(0.2, os.kill, (os.getpid(), signal.SIGINT)).start()""")
+
+
+def import_error(machine):
+    """The typelib is copied, since the loader would look for the library beside it."""
+    shutil.copy(BUILD / "gpudev/Gpu-1.0.typelib", machine.folder)
+    result = machine.run(sys.executable, "-B", "-c", "from gi.repository import Gpu", status=1,
+                         env={"LD_LIBRARY_PATH": str(machine.lib), "G_DEBUG": "",
+                              "GI_TYPELIB_PATH": str(machine.folder)})
+    return result.stderr.splitlines()[-1]
+
+
+def test_a_library_that_does_not_load_is_an_import_error_with_the_cause(machine):
+    (machine.lib / "libgpudev-1.0.so.0").write_bytes(b"")
+    message = import_error(machine)
+    assert message.startswith("ImportError: gpudev's typelib was found")
+    assert "libgpudev-1.0.so.0: file too short" in message
+
+
+def test_another_versions_library_is_an_import_error(machine):
+    subprocess.run(["cc", "-shared", "-xc", "-", "-o", machine.lib / "libgpudev-1.0.so.0"],
+                   input=b"int gpu_error_quark (void) { return 1; }", check=True)
+    assert import_error(machine).startswith("ImportError: libgpudev-1.0.so.0 does not belong")
