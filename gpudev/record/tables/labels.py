@@ -2,7 +2,7 @@
 
 import re
 
-ACRONYMS = """amd api astc av1 avc bc cig cpu cuda d3d11 d3d12 dma dp4a dpas etc2 eu fd fma fp
+ACRONYMS = """amd api astc av1 avc bc cig cpu d3d11 d3d12 dma dp4a dpas etc2 eu fd fma fp
     fp32 gpu hdr icd id il ip ipc kmt ldr lod luid lz4 mps numa nvidia nvk p2p pci radv rdma rte rtz
     sc sgpr simd sm spir svm tcc uuid v3dv vgpr vmm vp9 yuv""".split()
 
@@ -19,7 +19,7 @@ SPELLINGS = {word: word.upper() for word in ACRONYMS} | {
     "moltenvk": "MoltenVK", "multi device": "Multi-Device", "multi gpu": "Multi-GPU",
     "multinode": "Multi-Node", "nan": "NaN", "non coherent": "Non-Coherent",
     "non resident": "Non-Resident", "non solid": "Non-Solid", "non uniform": "Non-Uniform",
-    "num": "Number of", "opencl": "OpenCL", "ops": "Operations", "out of order": "Out-of-Order",
+    "num": "Number of", "ops": "Operations", "out of order": "Out-of-Order",
     "panvk": "PanVK", "pcie": "PCIe", "per stage": "Per-Stage", "posix": "POSIX",
     "read only": "Read-Only", "read write": "Read-Write", "real time": "Real-Time",
     "sgprs": "SGPRs", "spirv": "SPIR-V", "src": "Source", "sub devices": "Sub-Devices",
