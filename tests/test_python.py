@@ -75,6 +75,20 @@ def test_a_dictionary_is_of_one_reading_while_another_thread_samples(machine):
         """, card.folder / "mem_info_vram_used")
 
 
+def test_missing_is_none_and_zero_is_zero_at_every_read(machine):
+    machine.h100()
+    python(machine, """
+        def read(monitor):
+            return (monitor.state, monitor.encoder_utilization, monitor.ecc_uncorrected_errors,
+                    monitor.resting, monitor.memory_used)
+
+        unread, sampled = monitor_of(), monitor_of()
+        sampled.sample()
+        for _ in range(2):
+            assert read(unread) == (None,) * 5 and read(sampled) == (ACTIVE, 0, 0, False, 20 << 30)
+        """)
+
+
 def test_readings_can_be_kept(machine):
     _, _, nvml = machine.h100()
     nvml.device({"compute": "50:4096"})

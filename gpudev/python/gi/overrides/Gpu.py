@@ -61,6 +61,7 @@ _get_parent = Gpu.ClDevice.get_parent_device
 # Each property's name, and that name in Python.
 _python_names: dict[str, str] = {}
 
+_NUMBER_TYPES = ("gboolean", "gint", "guint", "guint64", "gdouble")
 _SCALARS = frozenset((bool, int, float, str))
 _VARIANT_GETTERS = {"b": _Variant.get_boolean, "d": _Variant.get_double, "s": _Variant.get_string,
                     "t": _Variant.get_uint64, "u": _Variant.get_uint32}
@@ -98,12 +99,18 @@ class _Attribute:
         self.dashed = pspec.name
         self.pspec = pspec
         self.__doc__ = pspec.blurb
-        self.is_changing_scalar = False
+        self.is_changing_number = self.is_changing_enum = False
 
     def __get__(self, obj: Any, owner: Optional[type] = None) -> Any:
         if obj is None:
             return self
-        if self.is_changing_scalar:
+        if self.is_changing_number:
+            # The property is the quickest call, but a missing value is NaN there, or else 0.
+            value = _get_property(obj, self.dashed)
+            if type(value) is float:
+                return value if value == value else None
+            return value or _lookup(obj, self.dashed)
+        if self.is_changing_enum:
             return _lookup(obj, self.dashed)
 
         info = _find_info(obj, self.dashed)
@@ -112,8 +119,10 @@ class _Attribute:
 
         value = _to_python(_lookup(obj, self.dashed))
         if info.get_changes():
-            # Such a value takes the short way from now on.
-            self.is_changing_scalar = self.pspec.value_type.name not in ("GStrv", "GVariant")
+            # These take a short way from now on.
+            kind = self.pspec.value_type
+            self.is_changing_number = kind.name in _NUMBER_TYPES
+            self.is_changing_enum = kind.fundamental.name in ("GEnum", "GFlags")
         elif _may_store(obj):
             obj.__dict__[self.name] = value
         return value
