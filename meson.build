@@ -29,18 +29,33 @@ add_project_arguments(
   language: 'c',
 )
 
-# The installed parts find each other by relative paths, so a prefix can be moved.
-prefix = get_option('prefix')
-relative_path = [python, '-c', 'import os, sys; print(os.path.relpath(*sys.argv[1:]), end="")']
-libexecdir_from_libdir = run_command(relative_path, prefix / get_option('libexecdir'),
-                                     prefix / get_option('libdir'), check: true).stdout()
-libdir_from_bindir = run_command(relative_path, prefix / get_option('libdir'),
-                                 prefix / get_option('bindir'), check: true).stdout()
+wheel = get_option('wheel')
+if wheel
+  # meson-python puts datadir at the environment's root, beside bin. No path to this folder names
+  # a version of Python, so one wheel serves them all.
+  library_dir = get_option('datadir') / 'lib/gpudev'
+  probe_dir = library_dir
+  typelib_dir = library_dir
+  libexecdir_from_libdir = '.'
+  libdir_from_bindir = '../lib/gpudev'
+else
+  library_dir = get_option('libdir')
+  probe_dir = get_option('libexecdir')
+  typelib_dir = library_dir / 'girepository-1.0'
+
+  # The installed parts find each other by relative paths, so a prefix can be moved.
+  prefix = get_option('prefix')
+  relative_path = [python, '-c', 'import os, sys; print(os.path.relpath(*sys.argv[1:]), end="")']
+  libexecdir_from_libdir = run_command(relative_path, prefix / probe_dir, prefix / library_dir,
+                                       check: true).stdout()
+  libdir_from_bindir = run_command(relative_path, prefix / library_dir,
+                                   prefix / get_option('bindir'), check: true).stdout()
+endif
 
 root_include = include_directories('.')
 
 subdir('gpudev')
-subdir('data')
+subdir(wheel ? 'packaging/wheel' : 'data')
 
 if get_option('docs')
   subdir('docs/reference')

@@ -1,4 +1,6 @@
-header_dir = get_option('includedir') / api_name / 'gpudev'
+include_dir = get_option('includedir') / api_name / 'gpudev'
+# A wheel has no headers. The disabler skips install_headers(), here and in the folders below.
+header_dir = wheel ? disabler() : include_dir
 
 # A parent's table comes before its subclasses'.
 tables = files(
@@ -51,8 +53,8 @@ generated = custom_target('tables',
   output: ['gpu-enums.h', 'gpu-getters.h', 'gpu-tables-private.h', 'gpu-tables.c', 'gpu-types.c'],
   command: [python, '-B', files('record/tables/generate.py'), '@OUTDIR@', '@INPUT@'],
   depend_files: [table_model, files('record/tables/labels.py')],
-  install: true,
-  install_dir: [header_dir, header_dir, false, false, false],
+  install: not wheel,
+  install_dir: [include_dir, include_dir, false, false, false],
 )
 generated_headers = [generated[0], generated[1], generated[2]]
 
@@ -64,7 +66,8 @@ version_header = configure_file(
     'VERSION': meson.project_version(),
     'MAJOR': version_parts[0], 'MINOR': version_parts[1], 'MICRO': version_parts[2],
   },
-  install_dir: header_dir,
+  install: not wheel,
+  install_dir: include_dir,
 )
 
 config = configuration_data()
@@ -93,24 +96,30 @@ readers = static_library('gpudev-readers', reader_sources, generated[3],
   gnu_symbol_visibility: 'hidden',
 )
 
+# A wheel cannot hold links, so there the library's file has the name that programs ask for.
+library_version = wheel ? '0' : '0.@0@.@1@'.format(version_parts[1], version_parts[2])
+
 libgpudev = shared_library(api_name, public_sources, private_sources, generated[4],
   link_with: readers,
   dependencies: internal_dep,
   gnu_symbol_visibility: 'hidden',
   # Its types and its fork handlers stay registered.
   link_args: ['-Wl,-z,nodelete', '-Wl,-Bsymbolic-functions', '-Wl,--exclude-libs,libgcov.a'],
-  version: '0.@0@.@1@'.format(version_parts[1], version_parts[2]),
+  version: library_version,
   install: true,
+  install_dir: library_dir,
 )
 
-import('pkgconfig').generate(
-  name: 'gpudev',
-  filebase: api_name,
-  description: 'GPUs, what they can do and what they are doing, as GObjects',
-  libraries: ['-L${libdir}', '-l' + api_name],
-  requires: gio_dep,
-  subdirs: api_name,
-)
+if not wheel
+  import('pkgconfig').generate(
+    name: 'gpudev',
+    filebase: api_name,
+    description: 'GPUs, what they can do and what they are doing, as GObjects',
+    libraries: ['-L${libdir}', '-l' + api_name],
+    requires: gio_dep,
+    subdirs: api_name,
+  )
+endif
 
 scanner = find_program('g-ir-scanner', required: get_option('introspection'))
 if scanner.found()
@@ -127,6 +136,8 @@ if scanner.found()
     extra_args: ['-DGPUDEV_COMPILATION', '--quiet'],
     fatal_warnings: true,
     install: true,
+    install_gir: not wheel,
+    install_dir_typelib: typelib_dir,
   )
   subdir('python')
 endif

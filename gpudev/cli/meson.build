@@ -1,3 +1,5 @@
+rpath = get_option('rpath') ? '$ORIGIN' / libdir_from_bindir : ''
+
 cli = executable('gpudev',
   'advice.c',
   'cards.c',
@@ -24,6 +26,10 @@ cli = executable('gpudev',
   'table.c',
   'terminal.c',
   dependencies: gpudev_dep,
+  # An old-style RPATH comes before LD_LIBRARY_PATH, so a wheel's own library wins.
+  link_args: wheel ? ['-Wl,--disable-new-dtags'] : [],
+  # An older meson-python packs the program as it was built, not as it is installed.
+  build_rpath: wheel ? rpath : '',
   install: true,
-  install_rpath: '$ORIGIN' / libdir_from_bindir,
+  install_rpath: rpath,
 )

@@ -4,5 +4,5 @@ probe = executable('gpudev-probe',
   link_with: readers,
   dependencies: internal_dep,
   install: true,
-  install_dir: get_option('libexecdir'),
+  install_dir: probe_dir,
 )
