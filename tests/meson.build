@@ -35,7 +35,7 @@ if scanner.found()
              'gtk': ['gtk_monitor']}
 endif
 if vapigen.found()
-  suites += {'packaging': ['packaging', 'released']}
+  suites += {'packaging': ['packaging', 'wheel', 'debian', 'released']}
   subdir('bench')
 endif
 

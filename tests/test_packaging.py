@@ -1,35 +1,19 @@
-"""The ways in which others get gpudev, each from outside the checkout."""
+"""Meson's and CMake's routes to gpudev, each from outside the checkout."""
 
-import os
 import shutil
-import subprocess
 
 import pytest
 
 import examples
+from installs import PACKAGER, code_block, run
 from machine import ROOT
-
-
-def run(*command, cwd, **env):
-    result = subprocess.run(command, cwd=cwd, env={**os.environ, **env}, text=True,
-                            stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
-    assert result.returncode == 0, result.stdout[-5000:]
-    return result.stdout
 
 
 @pytest.fixture(scope="module")
 def repository(tmp_path_factory):
     """The working tree as a commit, so that changes that are not committed are tested too."""
-    if not (ROOT / ".git").exists():
-        pytest.skip("this is not a git checkout")
     folder = tmp_path_factory.mktemp("repository")
-    for name in run("git", "ls-files", "--cached", "--others", "--exclude-standard",
-                    cwd=ROOT).splitlines():
-        if (ROOT / name).exists():
-            (folder / name).parent.mkdir(parents=True, exist_ok=True)
-            shutil.copy(ROOT / name, folder / name)
-    run("sh", "-ec", "git init -q; git add -A; git -c user.name=test -c user.email=test@invalid "
-        "-c commit.gpgsign=false commit -qm test", cwd=folder)
+    run(PACKAGER, "repository", folder, cwd=folder)
     return folder
 
 
@@ -65,6 +49,17 @@ def use_prefix(machine, prefix):
         PKG_CONFIG_PATH=str(libraries / "pkgconfig"), XDG_DATA_DIRS=f"{prefix}/share:/usr/share")
 
 
+def use_cmake(machine, prefix):
+    folder = machine.folder / "cmake"
+    folder.mkdir()
+    (folder / "CMakeLists.txt").write_text(code_block("docs/getting-started.md", "cmake"))
+    (folder / "main.c").write_text(code_block("docs/getting-started.md", "c"))
+    run("cmake", "-B", "build", "-GNinja", f"-DCMAKE_PREFIX_PATH={prefix}", cwd=folder)
+    run("cmake", "--build", "build", cwd=folder)
+    result = machine.run(folder / "build/app", env={"LD_LIBRARY_PATH": str(machine.lib)})
+    assert result.stdout == "NVIDIA H100 80GB HBM3 32\n"
+
+
 def test_a_tarball_in_a_prefix_that_is_moved(outside, repository):
     run("meson", "setup", outside.folder / "dist", cwd=repository)
     run("meson", "dist", "--no-tests", cwd=outside.folder / "dist")
@@ -79,11 +74,7 @@ def test_a_tarball_in_a_prefix_that_is_moved(outside, repository):
     assert "cuda:0" in outside.run(prefix / "bin/gpudev",
                                    env={"LD_LIBRARY_PATH": str(outside.lib)}).stdout
     use_prefix(outside, prefix)
-
-
-def test_a_clone(outside, repository):
-    run("git", "clone", "-q", repository.as_uri(), "clone", cwd=outside.folder)
-    use_prefix(outside, install(outside, outside.folder / "clone"))
+    use_cmake(outside, prefix)
 
 
 def test_a_subproject(outside, repository):
