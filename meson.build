@@ -37,7 +37,11 @@ if wheel
   probe_dir = library_dir
   typelib_dir = library_dir
   libexecdir_from_libdir = '.'
-  libdir_from_bindir = '../lib/gpudev'
+
+  # A conda environment keeps GLib and json-c in its own lib, and the system's may be too old.
+  # meson-python packs files as they were built, so the build gets these paths too.
+  wheel_rpath = {'build_rpath': '$ORIGIN/..', 'install_rpath': '$ORIGIN/..'}
+  command_rpath = '$ORIGIN/../lib/gpudev:$ORIGIN/../lib'
 else
   library_dir = get_option('libdir')
   probe_dir = get_option('libexecdir')
@@ -50,6 +54,8 @@ else
                                        check: true).stdout()
   libdir_from_bindir = run_command(relative_path, prefix / library_dir,
                                    prefix / get_option('bindir'), check: true).stdout()
+  wheel_rpath = {}
+  command_rpath = get_option('rpath') ? '$ORIGIN' / libdir_from_bindir : ''
 endif
 
 root_include = include_directories('.')

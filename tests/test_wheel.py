@@ -2,8 +2,10 @@
 
 import os
 import re
+import shutil
 import sys
 import zipfile
+from pathlib import Path
 
 import pytest
 
@@ -106,6 +108,18 @@ def test_the_wheel_starts_its_own_probe(machine, venv):
         assert "H100" in machine.run(*command).stdout
         assert log.exists()
         log.unlink()
+
+
+@pytest.mark.parametrize("part", ["bin/gpudev", "lib/gpudev/libgpudev-1.0.so.0",
+                                  "lib/gpudev/gpudev-probe"])
+def test_the_environments_own_glib_comes_first(venv, part):
+    """Conda keeps one there."""
+    def find_glib():
+        listing = run("ldd", venv.folder / part, cwd=venv.folder)
+        return Path(re.findall(r"libglib-2.0.so.0 => (.*) \(", listing)[0])
+
+    own = shutil.copy(find_glib(), venv.folder / "lib")
+    assert find_glib().samefile(own)
 
 
 @pytest.mark.parametrize("program", ["pass", "from gi.repository import GLib"])

@@ -1,5 +1,3 @@
-rpath = get_option('rpath') ? '$ORIGIN' / libdir_from_bindir : ''
-
 cli = executable('gpudev',
   'advice.c',
   'cards.c',
@@ -28,8 +26,7 @@ cli = executable('gpudev',
   dependencies: gpudev_dep,
   # An old-style RPATH comes before LD_LIBRARY_PATH, so a wheel's own library wins.
   link_args: wheel ? ['-Wl,--disable-new-dtags'] : [],
-  # An older meson-python packs the program as it was built, not as it is installed.
-  build_rpath: wheel ? rpath : '',
+  build_rpath: wheel ? command_rpath : '',
   install: true,
-  install_rpath: rpath,
+  install_rpath: command_rpath,
 )

@@ -5,4 +5,5 @@ probe = executable('gpudev-probe',
   dependencies: internal_dep,
   install: true,
   install_dir: probe_dir,
+  kwargs: wheel_rpath,
 )

@@ -82,7 +82,7 @@ def load_library() -> None:
         ctypes.CDLL(f"{folder}/{LIBRARY}")
     except OSError as error:
         raise ImportError(f"gpudev's library does not load: {error}. It needs GLib 2.74, json-c "
-                          "and libudev from the system.") from None
+                          "and libudev.") from None
 
     repository = sys.modules["gi"].Repository.get_default()
     if not repository.enumerate_versions("Gpu"):
