@@ -43,31 +43,9 @@ def with_pyopencl():
                     "all": lambda: readable(device, map(str.lower, dir(cl.device_info)))}
 
 
-def with_pynvml():
-    """Not a read: a monitor's tick at an interval in milliseconds, with a line for each."""
-    import pynvml as n
-    n.nvmlInit()
-    card = n.nvmlDeviceGetHandleByIndex(0)
-    while True:
-        n.nvmlDeviceGetMemoryInfo(card, n.nvmlMemory_v2)
-        for call in (n.nvmlDeviceGetUtilizationRates, n.nvmlDeviceGetEncoderUtilization,
-                     n.nvmlDeviceGetDecoderUtilization, n.nvmlDeviceGetPowerUsage,
-                     n.nvmlDeviceGetEnforcedPowerLimit, n.nvmlDeviceGetCurrentClocksEventReasons,
-                     n.nvmlDeviceGetComputeRunningProcesses,
-                     n.nvmlDeviceGetGraphicsRunningProcesses):
-            call(card)
-        n.nvmlDeviceGetTemperature(card, 0)
-        n.nvmlDeviceGetClockInfo(card, 0)
-        n.nvmlDeviceGetClockInfo(card, 2)
-        n.nvmlDeviceGetFieldValues(card, [82, 3, 4])
-        print(flush=True)
-        time.sleep(int(sys.argv[2]) / 1000)
-
-
 device, statements = {"gpudev-cuda": lambda: with_gpudev("cuda"), "cuda.core": with_cuda_core,
                       "gpudev-cl": lambda: with_gpudev("cl"), "pyopencl": with_pyopencl,
-                      "gpudev-cuda-alone": lambda: with_gpudev("cuda", alone=True),
-                      "pynvml": with_pynvml}[sys.argv[1]]()
+                      "gpudev-cuda-alone": lambda: with_gpudev("cuda", alone=True)}[sys.argv[1]]()
 if sys.argv[2:] == ["first"]:
     print(eval(statements["one"]), flush=True)
     sys.exit()
