@@ -53,6 +53,7 @@ OVERRIDES = {
     "Device": {"card": "@property\n    def card(self) -> Optional[Card]: ..."},
     "Monitor": {"card": "@property\n    def card(self) -> Card: ...",
                 "interval": "interval: float", "readings": "readings: Readings",
+                "fields": "fields: Optional[Sequence[str]]",
                 "read": "def read(self) -> Reading: ...",
                 "watch": "def watch(self, interval: Optional[float] = ...,"
                          " count: Optional[int] = ...) -> Iterator[Reading]: ...",

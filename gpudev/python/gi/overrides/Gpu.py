@@ -50,6 +50,7 @@ _classes: list[Any] = [found for found in _everything if isinstance(found, type)
                        and issubclass(found, Gpu.Attributes) and found is not Gpu.Attributes]
 
 _get_property = GObject.Object.get_property
+_WRITABLE = GObject.ParamFlags.WRITABLE
 _Variant = GLib.Variant
 _find_info = Gpu.Attributes.find_info
 _lookup = Gpu.Attributes.lookup
@@ -128,6 +129,14 @@ class _Attribute:
         return value
 
 
+def _set_fields(monitor: Any, names: Optional[Iterable[str]]) -> None:
+    fields = [names] if isinstance(names, str) else list(names or ())
+    for name in fields:
+        if _find_info(monitor, name) is None:
+            raise ValueError(f"a monitor has no attribute {name!r}")
+    monitor.set_fields(fields)
+
+
 def _setattr(self: Any, name: str, value: Any) -> None:
     attribute = getattr(type(self), name, None)
     if not isinstance(attribute, _Attribute):
@@ -138,6 +147,8 @@ def _setattr(self: Any, name: str, value: Any) -> None:
         self.set_interval(value)
     elif name == "readings":
         self.set_readings(value)
+    elif name == "fields":
+        _set_fields(self, value)
     else:
         raise AttributeError(f"{type(self).__name__}.{name} is read-only")
 
@@ -369,7 +380,7 @@ class _Kept:
 
     def __getattr__(self, name: str) -> Any:
         attribute = getattr(self._source, name, None)
-        if not isinstance(attribute, _Attribute) or name in ("card", "interval", "readings"):
+        if not isinstance(attribute, _Attribute) or attribute.pspec.flags & _WRITABLE:
             raise AttributeError(f"{type(self).__name__} has no attribute {name!r}")
 
         value, kind = self._values.get(name), attribute.pspec.value_type.pytype
