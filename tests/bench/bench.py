@@ -16,6 +16,7 @@ built = Path(sys.argv[1], "tests/bench").resolve()
 for variable in ("PATH", "LD_LIBRARY_PATH", "GI_TYPELIB_PATH"):
     os.environ[variable] = ":".join(filter(None, [str(built), os.environ.get(variable)]))
 os.environ.setdefault("RUSTICL_ENABLE", "llvmpipe")
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 os.environ["GPUDEV_BUILD"] = sys.argv[1]
 sys.path.append(str(Path(__file__).resolve().parent.parent))
 

@@ -7,13 +7,17 @@ void lap (string name) {
     last = get_monotonic_time ();
 }
 
-void main (string[] args) throws Error {
+void main (string[] args) {
     var registry = Gpu.Registry.get_default ();
     var cards = Gpu.CardList.get_default ().list_cards ();
     Gpu.Monitor[] monitors = {};
 
     last = get_monotonic_time ();
-    registry.pick (uint.parse (args[1]), null);
+    try {
+        registry.pick (uint.parse (args[1]), null);
+    } catch (Error failure) {
+        error ("%s", failure.message);
+    }
     lap ("pick");
 
     Gpu.CardList.get_default ().scan ();

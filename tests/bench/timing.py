@@ -14,8 +14,8 @@ from statistics import median
 from uuid import uuid4
 
 HERE = Path(__file__).resolve().parent
-OUR_PYTHON = [os.environ.get("GI_PYTHON", sys.executable), "-B"]
-THEIR_PYTHON = ["env", "-u", "PYTHONHOME", "-u", "PYTHONPATH", "python3", "-B"]
+OUR_PYTHON = [os.environ.get("GI_PYTHON", sys.executable)]
+THEIR_PYTHON = ["env", "-u", "PYTHONHOME", "-u", "PYTHONPATH", "python3"]
 
 Tick = namedtuple("Tick", "cpu own_cpu memory")
 
