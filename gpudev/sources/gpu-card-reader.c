@@ -7,7 +7,8 @@
 /* Starting a driver costs milliseconds, so one that failed is not tried again at each tick. */
 #define RETRY_PERIOD (5 * G_TIME_SPAN_SECOND)
 
-/* A driver that is bound again between two ticks may have other nodes, and says nothing. */
+/* A driver that is bound again between two ticks may have other nodes, and says nothing. That can't
+ * happen while a vendor's library holds the card. */
 #define LOOK_PERIOD (2 * G_TIME_SPAN_SECOND)
 
 /* Monitors that share a reader each see only some of its readings, so each has the latest events.
@@ -116,10 +117,11 @@ look_at_card (GpuCardReader *self, gint64 now)
 {
   char buffer[GPU_SYSFS_MAX];
   const char *uevent = gpu_sysfs_file_read (&self->uevent_file, self->folder, buffer);
+  gboolean held = self->sources != NULL && gpu_record_has (self->subject, GPU_SUBJECT_ROW_LIBRARY);
   g_autoptr (GpuFoundCard) card = NULL;
 
   if (self->card != NULL && uevent != NULL && g_strcmp0 (uevent, self->uevent) == 0
-      && now - self->look_time < LOOK_PERIOD)
+      && (held || now - self->look_time < LOOK_PERIOD))
     return TRUE;
 
   g_free (self->uevent);
@@ -216,7 +218,7 @@ read_load_for_policy (GpuCardReader *self, const GpuReading *reading)
 
   if (((reading->wanted & loads) == loads && reading->fields == NULL)
       || gpu_record_has (reading->record, GPU_MONITOR_ROW_UTILIZATION)
-      || !gpu_sleep_is_possible (self->card))
+      || !gpu_sleep_policy_needs_load (self->policy, self->card, reading->finished))
     return NULL;
 
   load = gpu_reading_new (GPU_MONITOR_STATE_UNSUPPORTED);

@@ -17,8 +17,8 @@ void gpu_sleep_policy_free (GpuSleepPolicy *self);
 /* Ask this before each reading of a card that is awake. */
 gboolean gpu_sleep_policy_is_resting (GpuSleepPolicy *self, const GpuFoundCard *card, gint64 now);
 
-/* Whether the card could fall asleep if it were left alone. */
-gboolean gpu_sleep_is_possible (const GpuFoundCard *card);
+/* Whether the card could fall asleep, so that the next call's reading should have its load. */
+gboolean gpu_sleep_policy_needs_load (GpuSleepPolicy *self, const GpuFoundCard *card, gint64 now);
 
 /* Call this after each reading. Returns TRUE if the card's driver should be let go now. */
 gboolean gpu_sleep_policy_note_reading (GpuSleepPolicy *self, const GpuFoundCard *card,

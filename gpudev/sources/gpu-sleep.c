@@ -13,6 +13,9 @@
 #define DEFAULT_REST_US (30 * G_TIME_SPAN_SECOND)
 #define REST_MARGIN_US G_TIME_SPAN_SECOND
 
+/* Most cards can't sleep, and asking whether that has changed takes as long as a reading. */
+#define SLEEPLESS_US (10 * G_TIME_SPAN_SECOND)
+
 #define RESTS_IN_FIRST_PERIOD 4
 #define MAX_PERIOD_US G_TIME_SPAN_HOUR
 
@@ -21,6 +24,7 @@ struct _GpuSleepPolicy
   GpuRates *rates;
   gint64 last_tick;
   gint64 idle_since; /* 0 unless the card is known to be idle */
+  gint64 sleepless_until;
   guint rests_in_vain;
   gint64 last_rest_end;
 
@@ -57,6 +61,7 @@ gpu_sleep_policy_reset (GpuSleepPolicy *self)
 {
   forget_rest (self);
   self->idle_since = 0;
+  self->sleepless_until = 0;
   self->rests_in_vain = 0;
 }
 
@@ -88,9 +93,15 @@ find_rest (const GpuFoundCard *card)
 }
 
 gboolean
-gpu_sleep_is_possible (const GpuFoundCard *card)
+gpu_sleep_policy_needs_load (GpuSleepPolicy *self, const GpuFoundCard *card, gint64 now)
 {
-  return find_rest (card) != 0;
+  if (now < self->sleepless_until)
+    return FALSE;
+  if (find_rest (card) != 0)
+    return TRUE;
+
+  self->sleepless_until = now + SLEEPLESS_US;
+  return FALSE;
 }
 
 /* Distributions allow sleep for many cards whose boards can't. */
@@ -170,7 +181,7 @@ gpu_sleep_policy_note_reading (GpuSleepPolicy *self, const GpuFoundCard *card,
 
   self->last_tick = now;
   forget_rest (self);
-  if (!is_idle (self, reading))
+  if (now < self->sleepless_until || !is_idle (self, reading))
     self->idle_since = 0;
   else if (self->idle_since == 0)
     self->idle_since = now;
@@ -179,6 +190,8 @@ gpu_sleep_policy_note_reading (GpuSleepPolicy *self, const GpuFoundCard *card,
     return FALSE;
 
   rest = find_rest (card);
+  if (rest == 0)
+    self->sleepless_until = now + SLEEPLESS_US;
   if (rest == 0 || (now - self->idle_since < NEVER_SLEPT_PATIENCE_US && has_never_slept (card)))
     return FALSE;
 

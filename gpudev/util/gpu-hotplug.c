@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "gpu-proc-private.h"
+#include "gpu-sysfs-private.h"
 
 #define POLL_PERIOD_S 2
 
@@ -14,6 +15,7 @@ typedef struct
   gpointer data;
   pid_t process;
   struct udev_monitor *udev;
+  gint64 counts[2]; /* of the kernel's events, at the last two polls */
 } Watch;
 
 static gboolean
@@ -38,6 +40,25 @@ on_uevents (int fd, GIOCondition condition, gpointer data)
   while (self->process == getpid () && (device = udev_monitor_receive_device (self->udev)) != NULL)
     udev_device_unref (device);
   return report (self);
+}
+
+/* A look reads each PCI device, and a server has hundreds. The kernel counts its events, where a
+ * sandbox does not hide that. It tells of a removal just before the files go, so each event gets
+ * two looks. */
+static gboolean
+poll_for_events (gpointer data)
+{
+  Watch *self = data;
+  gint64 count;
+  gboolean quiet;
+
+  if (!gpu_sysfs_read_int ("/sys/kernel", "uevent_seqnum", &count))
+    return report (self);
+
+  quiet = count == self->counts[0];
+  self->counts[0] = self->counts[1];
+  self->counts[1] = count;
+  return quiet ? self->process == getpid () : report (self);
 }
 
 /* Takes the source. */
@@ -87,7 +108,7 @@ start (gpointer data)
     return G_SOURCE_REMOVE;
 
   if (!subscribe (self) || !can_hear_udevd ())
-    attach (self, g_timeout_source_new_seconds (POLL_PERIOD_S), report);
+    attach (self, g_timeout_source_new_seconds (POLL_PERIOD_S), poll_for_events);
 
   /* A card may have come or gone before the main loop began. */
   report (self);
@@ -100,7 +121,7 @@ gpu_hotplug_watch (void (*func) (gpointer data), gpointer data)
   g_autoptr (GSource) idle = g_idle_source_new ();
   Watch *self = g_new (Watch, 1);
 
-  *self = (Watch){ func, data, getpid (), NULL };
+  *self = (Watch){ func, data, getpid (), NULL, { -1, -1 } };
   g_source_set_callback (idle, start, self, NULL);
   g_source_attach (idle, g_main_context_get_thread_default ());
 }
