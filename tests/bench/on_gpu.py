@@ -2,12 +2,15 @@
 
 import subprocess
 from functools import cache
+from statistics import mean
 
 from timing import (HERE, OUR_PYTHON, THEIR_PYTHON, comparison, costs_of_ticks, figures,
                     python_rows, race, row, spell, time_once)
 
-# A driver that is still shutting down changes the next start.
-NVML_PAUSE, CUDA_PAUSE = 0.05, 0.5
+# A driver that is still shutting down changes the next start, so there are pauses. CUDA's start
+# takes either of two times, and a median would jump between them.
+WITH_NVML = {"runs": 15, "pause": 0.05}
+WITH_CUDA = {"runs": 19, "pause": 0.4, "average": mean}
 
 # Each basic reading that both have, by our name and by nvidia-smi's.
 BASIC = {
@@ -61,10 +64,10 @@ def programs():
         (f"gpudev show {card}", "nvidia-smi -q"), ("gpudev check", "nvidia-smi -q"),
         ("gpudev topology", "nvidia-smi topo -m"),
         (get, "nvidia-smi --query-gpu=memory.free --format=csv"),
-    ) + [("The same", get, "A bare C program", "bench-floor memory")], runs=15, pause=NVML_PAUSE)
+    ) + [("The same", get, "A bare C program", "bench-floor memory")], **WITH_NVML)
     race_pairs(commands(("gpudev --json", "clinfo --raw"), ("gpudev --json", "vulkaninfo")) + [
         ("The same", "gpudev --json", "Until a bare `cuInit` returns", ("bench-floor cuinit",))],
-        runs=9, pause=CUDA_PAUSE)
+        **WITH_CUDA)
 
 
 def python():
@@ -73,12 +76,12 @@ def python():
     comparison("Python")
     ticks, reads = HERE / "ticks.py", HERE / "reads.py"
     race_pairs([("From start to a reading", (OUR_PYTHON + [ticks, "gpudev"],),
-                 "pynvml", (THEIR_PYTHON + [ticks, "pynvml"],))], runs=15, pause=NVML_PAUSE)
+                 "pynvml", (THEIR_PYTHON + [ticks, "pynvml"],))], **WITH_NVML)
     race_pairs([(work, (OUR_PYTHON + [reads, how, "first"],),
                  "cuda.core", (THEIR_PYTHON + [reads, "cuda.core", "first"],))
                 for work, how in (("From start to a CUDA attribute", "gpudev-cuda-alone"),
                                   ("The same, starting all three APIs", "gpudev-cuda"))],
-               runs=9, pause=CUDA_PAUSE)
+               **WITH_CUDA)
     python_rows("gpudev-cuda", "cuda.core", THEIR_PYTHON)
 
 

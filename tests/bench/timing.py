@@ -41,10 +41,6 @@ def comparison(title):
     heading(title, "gpudev", "Against", "Theirs", "Ratio")
 
 
-def median_if_whole(times):
-    return None if None in times else median(times)
-
-
 def words(command):
     return command.split() if isinstance(command, str) else command
 
@@ -63,8 +59,8 @@ def time_once(command, until_output=False, **keywords):
     return end - start if process.returncode == 0 else None
 
 
-def race(*commands, runs=31, pause=0, **keywords):
-    """The median of each command, run in turn. One in a tuple is timed until it prints."""
+def race(*commands, runs=31, pause=0, average=median, **keywords):
+    """The average of each command, run in turn. One in a tuple is timed until it prints."""
     times = [[] for _ in commands]
     # What ran just before can halve the time of cuInit, so the order changes each round.
     for seed in range(runs):
@@ -72,7 +68,7 @@ def race(*commands, runs=31, pause=0, **keywords):
             time.sleep(pause)
             early = isinstance(command, tuple)
             taken.append(time_once(command[0] if early else command, early, **keywords))
-    return list(map(median_if_whole, times))
+    return [None if None in taken else average(taken) for taken in times]
 
 
 def figures(*commands, runs=3, **keywords):
