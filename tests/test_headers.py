@@ -44,7 +44,8 @@ def constants_of(header, prefix):
 
 def shape(parameters):
     """Each parameter as the ABI has it: a pointer, a 64-bit integer or an int."""
-    return ["*" if re.search(r"\*|gpointer|nvml(Device|EventSet|GpmSample)_t", p) else "8" if "long long" in p else "4"
+    return ["*" if re.search(r"\*|gpointer|nvml(Device|EventSet|GpmSample)_t", p)
+            else "8" if "long long" in p else "4"
             for p in parameters.split(",") if p.strip() != "void"]
 
 

@@ -69,7 +69,8 @@ def with_cards(machine, count):
     found = figures(*(machine.launcher + [*command, wanted] for command in languages.values()),
                     runs=5, **place)
     for name in found[0]:
-        times.update({f"{language}, {name}": each[name] for language, each in zip(languages, found)})
+        for language, own in zip(languages, found):
+            times[f"{language}, {name}"] = own[name]
     return times
 
 

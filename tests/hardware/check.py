@@ -199,7 +199,8 @@ def check_the_manual_names_each_field():
     named = re.findall(r"`([\w.]+\*?)`", (HERE.parents[1] / "docs/from-nvidia.md").read_text())
     fields = re.findall(r'^"([a-z][\w.]+)"', run("nvidia-smi", "--help-query-gpu"), re.M)
     lacking = [field for field in fields if not any(fnmatchcase(field, name) for name in named)]
-    check(f"the manual has each of {len(fields)} fields", len(fields) > 100 and not lacking, lacking)
+    check(f"the manual has each of {len(fields)} fields", len(fields) > 100 and not lacking,
+          lacking)
 
 
 def main():

@@ -18,7 +18,8 @@ EVERYTHING = Gpu.Readings(0xFF)
 # Our name -> nvidia-smi's field, and its unit in ours or what its words stand for.
 ON = {"Enabled": True, "Disabled": False, "Yes": True, "No": False}
 FACTS = {
-    "serial": ("serial", str), "driver_index": ("index", 1), "vbios_version": ("vbios_version", str),
+    "serial": ("serial", str), "driver_index": ("index", 1),
+    "vbios_version": ("vbios_version", str),
     "driver_version": ("driver_version", str), "max_clock_hz": ("clocks.max.graphics", 1e6),
     "max_memory_clock_hz": ("clocks.max.memory", 1e6), "min_power_limit": ("power.min_limit", 1),
     "default_power_limit": ("power.default_limit", 1), "max_power_limit": ("power.max_limit", 1),
