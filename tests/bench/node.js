@@ -2,12 +2,13 @@
 
 import GLib from 'gi://GLib';
 import Gpu from 'gi://Gpu?version=1.0';
+import System from 'system';
 
 const registry = Gpu.Registry.get_default();
 const cards = Gpu.CardList.get_default().list_cards();
 const monitors = [];
 const works = {
-    pick: () => registry.pick(Number(ARGV[0]), null),
+    pick: () => registry.pick(Number(System.programArgs[0]), null),
     topology() {
         Gpu.CardList.get_default().scan();
         cards.forEach((a, i) => cards.slice(0, i).forEach(b => {
