@@ -285,6 +285,19 @@ GpuNvmlRates *gpu_nvml_rates_new (const GpuNvml *nvml, gpointer device);
 void gpu_nvml_rates_free (GpuNvmlRates *self);
 void gpu_nvml_rates_read (GpuNvmlRates *self, GpuReading *reading);
 
+/* A card's simple readings, with the refusals that it has given of late. */
+typedef struct _GpuNvmlQueries GpuNvmlQueries;
+
+GpuNvmlQueries *gpu_nvml_queries_new (const GpuNvml *nvml, gpointer device);
+void gpu_nvml_queries_free (GpuNvmlQueries *self);
+/* Does so, and returns TRUE, if they are old. */
+gboolean gpu_nvml_queries_forget_refusals (GpuNvmlQueries *self, gint64 now);
+/* Returns the code with which NVML said that the card is lost, or 0. */
+int gpu_nvml_queries_read (GpuNvmlQueries *self, GpuReading *reading);
+
+/* Whether the call that gives this row, which belongs to this flag, is needed. */
+gboolean gpu_nvml_is_wanted (const GpuReading *reading, guint row, GpuReadings flag);
+
 /* Returns a set that collects the events that are wanted, or NULL if the card has none of them. */
 gpointer gpu_nvml_events_open (const GpuNvml *nvml, gpointer device, GpuReadings wanted);
 void gpu_nvml_events_read (const GpuNvml *nvml, gpointer set, GpuReading *reading);

@@ -1,4 +1,4 @@
 reader_sources += files(
   'gpu-nvidia-proc.c', 'gpu-nvml.c', 'gpu-nvml-events.c', 'gpu-nvml-facts.c',
-  'gpu-nvml-processes.c', 'gpu-nvml-rates.c', 'gpu-nvml-source.c',
+  'gpu-nvml-processes.c', 'gpu-nvml-queries.c', 'gpu-nvml-rates.c', 'gpu-nvml-source.c',
 )
