@@ -36,6 +36,8 @@ struct _GpuMonitor
   GArray *keys;             /* of the processes, in their order */
 };
 
+extern guint gpu_monitor_sampled_signal, gpu_monitor_event_signal;
+
 /* Shows the reading, unless the monitor has a newer one, and emits the signals. */
 void gpu_monitor_apply (GpuMonitor *self, GpuReading *reading);
 

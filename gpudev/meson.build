@@ -76,7 +76,7 @@ config.set_quoted('ICD_FOLDER', get_option('icd_folder'))
 configure_file(output: 'config.h', configuration: config)
 
 private_sources = files(
-  'gpu-instance.c', 'gpu-registry-contents.c',
+  'gpu-instance.c', 'gpu-monitor-apply.c', 'gpu-registry-contents.c',
   'probe/client/gpu-channel.c', 'probe/client/gpu-probe.c', 'probe/client/gpu-probe-scan.c',
   'probe/client/gpu-service.c',
   'record/gpu-format.c', 'record/gpu-json-read.c', 'record/gpu-json-write.c',

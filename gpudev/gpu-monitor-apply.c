@@ -1,0 +1,110 @@
+/* How a monitor shows a reading: its properties, its processes and its signals. */
+
+#include "gpu-monitor-private.h"
+
+/* Processes that stay keep their object and their order, and new ones come last. */
+static void
+update_processes (GpuMonitor *self, const GpuReading *reading)
+{
+  g_autoptr (GHashTable) fresh = g_hash_table_new (g_int64_hash, g_int64_equal);
+  g_autoptr (GPtrArray) added = g_ptr_array_new_with_free_func (g_object_unref);
+  GpuProcessReading *all = (GpuProcessReading *) reading->processes->data;
+  guint stops = self->stops;
+
+  for (guint i = 0; i < reading->processes->len; i++)
+    g_hash_table_add (fresh, &all[i]);
+
+  for (guint i = self->keys->len; i-- > 0 && self->stops == stops;)
+    {
+      g_autoptr (GpuProcess) process = g_list_model_get_item (G_LIST_MODEL (self->processes), i);
+      gpointer found;
+
+      if (g_hash_table_steal_extended (fresh, &g_array_index (self->keys, guint64, i), &found,
+                                       NULL))
+        gpu_record_object_update (process, ((GpuProcessReading *) found)->record);
+      else
+        {
+          g_array_remove_index (self->keys, i);
+          gpu_record_list_remove (self->processes, i);
+        }
+    }
+
+  for (guint i = 0; i < reading->processes->len && self->stops == stops; i++)
+    if (g_hash_table_contains (fresh, &all[i]))
+      {
+        g_array_append_val (self->keys, all[i].key);
+        g_ptr_array_add (added, gpu_record_object_new (gpu_record_copy (all[i].record)));
+      }
+
+  gpu_record_list_append (self->processes, added);
+}
+
+/* A problem that persists stays the same object, so that nothing is emitted for it. */
+static void
+add_problem (GpuMonitor *self, GpuReading *reading)
+{
+  GpuProblem *shown = gpu_monitor_get_problem (self);
+
+  if (reading->problem == NULL)
+    return;
+
+  if (shown != NULL && gpu_record_equal (gpu_record_of (shown), reading->problem))
+    g_object_ref (shown);
+  else
+    shown = gpu_record_object_new (g_steal_pointer (&reading->problem));
+  gpu_record_take (reading->record, GPU_MONITOR_ROW_PROBLEM, shown);
+}
+
+static void
+tell_events (GpuMonitor *self, const GpuReading *reading, guint stops)
+{
+  gint64 told = self->events_time ?: reading->started - 1;
+
+  self->events_time = reading->finished;
+  for (guint i = 0; i < reading->events->len && self->stops == stops; i++)
+    {
+      const GpuEventReading *found = &g_array_index (reading->events, GpuEventReading, i);
+
+      if (found->time > told)
+        {
+          g_autoptr (GpuEvent) event = gpu_record_object_new (gpu_record_copy (found->record));
+
+          g_signal_emit (self, gpu_monitor_event_signal, 0, event);
+        }
+    }
+}
+
+void
+gpu_monitor_apply (GpuMonitor *self, GpuReading *reading)
+{
+  GpuMonitorState state = gpu_reading_get_state (reading);
+  guint stops = self->stops;
+
+  /* A handler that samples would change the lists that are being walked. */
+  if (self->applying || reading->started <= self->reading_time)
+    return;
+
+  self->reading_time = reading->started;
+  if (self->rates == NULL)
+    self->rates = gpu_rates_new ();
+  gpu_rates_apply (self->rates, reading);
+  if (self->fields == NULL)
+    gpu_card_note_reading (self->card, reading, self->readings);
+  add_problem (self, reading);
+
+  /* Any handler may stop the monitor. */
+  self->applying = TRUE;
+  if (state != GPU_MONITOR_STATE_LOST)
+    gpu_card_set_power_state (self->card, state == GPU_MONITOR_STATE_SUSPENDED
+                                              ? GPU_POWER_STATE_SUSPENDED
+                                              : GPU_POWER_STATE_ACTIVE);
+  if (self->stops == stops)
+    update_processes (self, reading);
+  if (self->stops == stops)
+    gpu_record_object_update (self, reading->record);
+  tell_events (self, reading, stops);
+  self->applying = FALSE;
+
+  if (self->stops == stops)
+    g_signal_emit (self, gpu_monitor_sampled_signal, 0);
+}
