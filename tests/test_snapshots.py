@@ -367,5 +367,5 @@ def test_diff_ignores_names_and_sets_its_exit_code(machine):
     for names in (["--ignore=uuid", "--ignore=link_width"], ["--ignore=uuid,link-width"]):
         assert machine.gpudev("diff", NODE, "-", "--exit-code", *names, input=text).stdout == ""
     assert "/nowhere" in machine.gpudev("diff", NODE, "/nowhere", "--exit-code", status=2).stderr
-    assert "“link-widht” to ignore; the nearest is “link-width”" in machine.gpudev(
+    assert "“link-widht”; the nearest is “link-width”" in machine.gpudev(
         "diff", NODE, NODE, "--ignore", "link-widht", status=2).stderr

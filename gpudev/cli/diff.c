@@ -2,8 +2,6 @@
 
 #include "diff.h"
 
-#include <string.h>
-
 static GpuRegistry *
 open_snapshot (const char *filename)
 {
@@ -178,36 +176,18 @@ list_names (void)
   return names;
 }
 
-/* The letters of both words that lie between their common start and their common end. */
-static gsize
-count_unlike (const char *a, const char *b)
-{
-  gsize left_a, left_b;
-
-  for (; *a != '\0' && *a == *b; a++)
-    b++;
-  left_a = strlen (a);
-  left_b = strlen (b);
-  for (; left_a > 0 && left_b > 0 && a[left_a - 1] == b[left_b - 1]; left_a--)
-    left_b--;
-  return left_a + left_b;
-}
-
 static gboolean
 ignore_name (GHashTable *ignored, const char *word)
 {
   g_autoptr (GPtrArray) names = list_names ();
   g_autofree char *name = g_strdelimit (g_strdup (word), "_", '-');
-  const char *nearest = names->pdata[0];
+  CliNearest nearest = { name };
 
-  for (guint i = 1; i < names->len; i++)
-    if (count_unlike (name, names->pdata[i]) < count_unlike (name, nearest))
-      nearest = names->pdata[i];
-
-  if (!g_str_equal (name, nearest))
+  if (!g_ptr_array_find_with_equal_func (names, name, g_str_equal, NULL))
     {
-      cli_fail (CLI_USAGE, "There is no attribute “%s” to ignore; the nearest is “%s”", word,
-                nearest);
+      for (guint i = 0; i < names->len; i++)
+        cli_nearest_offer (&nearest, names->pdata[i], NULL);
+      cli_nearest_fail (&nearest, CLI_USAGE, "attribute");
       return FALSE;
     }
 
