@@ -21,6 +21,7 @@ struct _GpuTicker
   GpuJob job;
   GpuMonitor *monitor;
   GpuChannel *channel;
+  GpuChannel *former; /* keeps the probe and the driver going until a new channel has answered */
   GSource *source;
   gboolean waits_for_first;
 };
@@ -192,6 +193,7 @@ ticker_advance (GpuJob *job, GpuWait *wait)
     return FALSE;
 
   self->waits_for_first = FALSE;
+  g_clear_pointer (&self->former, gpu_channel_free);
   ask_for_next_tick (self, reading->finished);
 
   /* A handler that stops the monitor frees the ticker, and one may drop the last reference. */
@@ -211,6 +213,7 @@ ticker_free (GpuTicker *self)
   g_source_destroy (self->source);
   g_source_unref (self->source);
   gpu_channel_free (self->channel);
+  g_clear_pointer (&self->former, gpu_channel_free);
   g_free (self);
 }
 
@@ -244,7 +247,10 @@ gpu_monitor_reconnect (GpuMonitor *self)
   if (!is_ticking (self))
     return;
 
-  gpu_channel_free (self->ticker->channel);
+  if (self->ticker->former == NULL)
+    self->ticker->former = self->ticker->channel;
+  else
+    gpu_channel_free (self->ticker->channel);
   self->ticker->channel = take_channel (self);
   self->ticker->waits_for_first = TRUE;
   g_source_set_ready_time (self->ticker->source, 0);

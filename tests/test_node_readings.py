@@ -168,3 +168,16 @@ def test_whose_a_process_is(machine):
         found = [(p.uid, p.user, p.command, p.cgroup) for p in monitor.processes]
         assert found == [
             (0, "root", "python3 train.py --lr \\ufffd", "/slurm/job_7"), (None,) * 4], found""")
+
+
+def test_a_running_monitor_changes_its_readings_in_the_same_probe(machine):
+    node(machine)
+    python(machine, """
+        monitor = monitor_of(interval=0.05)
+        monitor.start()
+        run_until(lambda: monitor.power)
+        before = find_probes()
+        monitor.readings = Gpu.Readings.ENERGY
+        monitor.set_fields(["energy"])
+        run_until(lambda: monitor.energy)
+        assert monitor.power is None and before and find_probes() == before""")
