@@ -44,6 +44,9 @@ void gpu_monitor_apply (GpuMonitor *self, GpuReading *reading);
 /* Has the monitor ask for its new readings from now on. */
 void gpu_monitor_reconnect (GpuMonitor *self);
 
+/* Adds the names of the readings that findings come from. */
+void gpu_findings_add_fields (GStrvBuilder *names);
+
 /* Has a started monitor follow its new interval. */
 void gpu_monitor_reschedule (GpuMonitor *self);
 

@@ -140,7 +140,8 @@ gpu_monitor_class_init (GpuMonitorClass *klass)
    * [property@Gpu.Monitor:readings] choose.
    *
    * Where each reading costs a call of the driver, as with NVML, the others are not read and are
-   * missing. That makes a first reading some milliseconds sooner.
+   * missing. That makes a first reading some milliseconds sooner. The name `findings` stands for
+   * the readings that [method@Gpu.Monitor.list_findings] looks at.
    *
    * Since: 0.2
    */
@@ -333,7 +334,7 @@ gpu_monitor_get_fields (GpuMonitor *self)
 /**
  * gpu_monitor_set_fields: (set-property fields)
  * @self: a monitor
- * @fields: (nullable) (array zero-terminated=1): names of the monitor's attributes
+ * @fields: (nullable) (array zero-terminated=1): names of the monitor's attributes, or `findings`
  *
  * Names the only readings that are needed from the next reading on, or with no name asks for all.
  *
@@ -350,12 +351,15 @@ gpu_monitor_set_fields (GpuMonitor *self, const char *const *fields)
     {
       int row = gpu_table_lookup (&gpu_monitor_table, fields[i]);
 
-      if (row < 0)
+      if (g_str_equal (fields[i], "findings"))
+        gpu_findings_add_fields (names);
+      else if (row >= 0)
+        g_strv_builder_add (names, gpu_monitor_table.rows[row].name);
+      else
         {
           g_critical ("A monitor has no attribute “%s”", fields[i]);
           return;
         }
-      g_strv_builder_add (names, gpu_monitor_table.rows[row].name);
     }
 
   g_strfreev (self->fields);

@@ -181,3 +181,15 @@ def test_a_running_monitor_changes_its_readings_in_the_same_probe(machine):
         monitor.set_fields(["energy"])
         run_until(lambda: monitor.energy)
         assert monitor.power is None and before and find_probes() == before""")
+
+
+def test_the_field_findings_reads_what_findings_need(machine):
+    node(machine, reasons=0xC0, **{"field-4": 3, "remap-failed": 1})
+    python(machine, """
+        whole, narrow = monitor_of(), monitor_of()
+        whole.readings = narrow.readings = Gpu.Readings.BASIC | Gpu.Readings.HEALTH
+        narrow.fields = ["findings"]
+        whole.sample(), narrow.sample()
+        expected = [finding.message for finding in whole.list_findings()]
+        assert len(expected) == 6 and narrow.power is None
+        assert [finding.message for finding in narrow.list_findings()] == expected""")

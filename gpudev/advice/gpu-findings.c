@@ -1,6 +1,6 @@
 /* What a monitor's last reading shows to be wrong with its card. */
 
-#include "gpu-card-private.h"
+#include "gpu-monitor-private.h"
 
 #include <string.h>
 
@@ -16,6 +16,24 @@ typedef struct
   const GpuRecord *reading;
   GPtrArray *findings;
 } Check;
+
+void
+gpu_findings_add_fields (GStrvBuilder *names)
+{
+  static const guint rows[] = {
+    ROW (STATE),
+    ROW (PROBLEM),
+    ROW (RECOVERY_ACTION),
+    ROW (REMAP_FAILED),
+    ROW (REMAP_PENDING),
+    ROW (ECC_UNCORRECTED_ERRORS),
+    ROW (THROTTLE_REASONS),
+    ROW (TEMPERATURE),
+  };
+
+  for (guint i = 0; i < G_N_ELEMENTS (rows); i++)
+    g_strv_builder_add (names, gpu_monitor_table.rows[rows[i]].name);
+}
 
 G_GNUC_PRINTF (3, 4)
 static void

@@ -132,7 +132,7 @@ class _Attribute:
 def _set_fields(monitor: Any, names: Optional[Iterable[str]]) -> None:
     fields = [names] if isinstance(names, str) else list(names or ())
     for name in fields:
-        if _find_info(monitor, name) is None:
+        if name != "findings" and _find_info(monitor, name) is None:
             raise ValueError(f"a monitor has no attribute {name!r}")
     monitor.set_fields(fields)
 
