@@ -6,7 +6,7 @@ from pathlib import Path
 
 from machine import ROOT, write
 
-sys.path.insert(0, str(ROOT / "bindings-examples/monitor"))
+sys.path.insert(0, str(ROOT / "monitor"))
 import main  # noqa: E402
 from gi.repository import Adw, GLib, Gpu, Gtk  # noqa: E402
 
