@@ -1,68 +1,89 @@
-"""The last minute of one reading."""
+"""A reading's tile: its value, those that go with it, and their last minute."""
 
-import time
-from collections import deque
-from typing import Any, Optional
+from typing import NamedTuple, Optional
 
-from gi.repository import Gpu, Gtk
+from gi.repository import Gtk
 
-SECONDS = 60
+from plot import Plot
+from watch import Watch
+from widgets import column, label, row, short_label
+from words import label_of, value_of
+
+KEYS = ["╌╌", "┈┈"]  # like the dashes of the second line and the third
 
 
-class Graph(Gtk.Box):
-    def __init__(self, title: str, reading: str, limit: Optional[str], colour: str) -> None:
-        """The top of the graph is the reading named by limit, or else 100."""
-        super().__init__(orientation=Gtk.Orientation.VERTICAL, css_classes=["card"],
-                         overflow=Gtk.Overflow.HIDDEN)
-        self.reading, self.limit = reading, limit
-        self.points: deque[tuple[float, Optional[float]]] = deque(maxlen=2 * SECONDS)
-        self.top = 100.0
+class Subject(NamedTuple):
+    reading: str
+    colour: str
+    lines: tuple[str, ...] = ()  # other readings of the same unit
+    limit: Optional[str] = None  # the reading that is the top of the graph
+    card_limit: Optional[str] = None  # or the card's fact that is
+    notes: tuple[str, ...] = ()  # readings that are only written
 
-        heading = Gtk.Box(margin_top=10, margin_start=12, margin_end=12, spacing=12)
-        heading.append(Gtk.Label(label=title, css_classes=["heading"], hexpand=True, xalign=0))
-        self.value = Gtk.Label(css_classes=["numeric"])
-        heading.append(self.value)
-        self.append(heading)
+    def list_fields(self) -> list[str]:
+        return [self.reading, *self.lines, *self.notes, *filter(None, [self.limit])]
 
-        self.area = Gtk.DrawingArea(content_width=260, content_height=84, css_classes=[colour])
-        self.area.set_draw_func(self.draw)
-        self.append(self.area)
 
-    def add(self, monitor: Gpu.Monitor) -> bool:
-        """Takes the monitor's reading. Returns whether there is one."""
-        value = monitor.query(self.reading) if monitor.has(self.reading) else None
-        self.points.append((time.monotonic(), value))
+SUBJECTS = [
+    Subject("utilization", "blue"),
+    Subject("memory-used", "green", ("system-memory-used",), limit="memory-total"),
+    Subject("power", "orange", limit="power-limit"),
+    Subject("temperature", "red", ("hotspot-temperature", "memory-temperature"),
+            card_limit="slowdown-temperature"),
+    Subject("sm-utilization", "blue", ("sm-occupancy",)),
+    Subject("tensor-utilization", "purple"),
+    Subject("video-utilization", "purple"),
+    Subject("clock-hz", "teal", card_limit="max-clock-hz", notes=("memory-clock-hz",)),
+    Subject("memory-bandwidth-utilization", "green"),
+    Subject("fan", "teal", notes=("fan-rpm",)),
+    Subject("link-receive-rate", "brown", ("link-send-rate",)),
+    Subject("direct-receive-rate", "brown", ("direct-send-rate",)),
+]
 
-        text = monitor.format(self.reading) or ""
-        if self.limit is not None and monitor.has(self.limit):
-            self.top = monitor.query(self.limit) or 1
-            text += f" of {monitor.format(self.limit)}"
-        self.value.set_label(text)
-        self.area.queue_draw()
-        return value is not None
 
-    def stretches(self) -> list[list[tuple[float, float]]]:
-        """The points as (age, value), split wherever nothing was read."""
-        found: list[list[tuple[float, float]]] = [[]]
-        for moment, value in self.points:
-            age = self.points[-1][0] - moment
-            if value is None or (found[-1] and found[-1][-1][0] - age > 3):
-                found.append([])
-            if value is not None and age <= SECONDS + 1:
-                found[-1].append((age, value))
-        return [stretch for stretch in found if stretch]
+class Graph(Gtk.FlowBoxChild):
+    def __init__(self, watch: Watch, subject: Subject) -> None:
+        super().__init__(focusable=False, visible=False)
+        self.watch, self.subject = watch, subject
+        info = watch.monitor.find_info(subject.reading)
+        self.usual_top = 100 if info.get_unit() in ("%", "°C") else None
 
-    def draw(self, area: Gtk.DrawingArea, context: Any, width: int, height: int) -> None:
-        colour = area.get_style_context().get_color()
-        stretches = self.stretches()
-        top = max([self.top] + [value for stretch in stretches for _, value in stretch])
-        for stretch in stretches:
-            for age, value in stretch:
-                context.line_to(width * (1 - age / SECONDS),
-                                height - 1 - (height - 8) * value / top)
-            context.set_source_rgb(colour.red, colour.green, colour.blue)
-            context.stroke_preserve()
-            for age, _ in (stretch[-1], stretch[0]):
-                context.line_to(width * (1 - age / SECONDS), height)
-            context.set_source_rgba(colour.red, colour.green, colour.blue, 0.18)
-            context.fill()
+        self.value = label(classes="numeric")
+        text = column(row(short_label(info.get_label(), "heading"), self.value, spacing=6),
+                      classes="tile-text", spacing=2, tooltip_text=info.get_description())
+        self.others: dict[str, Gtk.Label] = {}
+        for name, key in [*zip(subject.lines, KEYS), *((name, "") for name in subject.notes)]:
+            self.others[name] = label(classes="numeric dim-label")
+            text.append(row(label(key, subject.colour, visible=bool(key) and watch.live),
+                            short_label(label_of(watch.monitor, name), "dim-label"),
+                            self.others[name], classes="caption", spacing=6))
+
+        self.plot = Plot(watch, [subject.reading, *subject.lines], subject.colour, vexpand=True)
+        if not watch.live:
+            self.plot.set_properties(content_height=6, valign=Gtk.Align.END)
+        self.set_child(column(text, self.plot, classes="card", overflow=Gtk.Overflow.HIDDEN,
+                              width_request=264))
+
+    def set_roomy(self, roomy: bool) -> None:
+        if self.watch.live:
+            self.plot.set_content_height(110 if roomy else 60)
+
+    def update(self) -> None:
+        watch, subject = self.watch, self.subject
+        self.set_visible(subject.reading in watch.seen)
+        if not self.get_visible():
+            return
+
+        self.value.set_label(value_of(watch.monitor, subject.reading, subject.limit))
+        for name, value in self.others.items():
+            value.get_parent().set_visible(name in watch.seen)
+            value.set_label(value_of(watch.monitor, name))
+
+        if subject.limit is not None:
+            # The scale stays while the card is not read.
+            if watch.monitor.has(subject.limit) or subject.limit not in watch.seen:
+                self.plot.limit = watch.monitor.lookup(subject.limit)
+        else:
+            fact = subject.card_limit and watch.card.lookup(subject.card_limit)
+            self.plot.limit = fact or self.usual_top
+        self.plot.queue_draw()

@@ -1,4 +1,4 @@
-"""A GPU monitor in GTK 4 and libadwaita: main.py [SNAPSHOT]"""
+"""A GPU monitor in GTK 4 and libadwaita: gpudev-monitor [SNAPSHOT]"""
 
 import sys
 from pathlib import Path
@@ -24,7 +24,8 @@ SHORTCUTS = {
 class Application(Adw.Application):
     def __init__(self) -> None:
         super().__init__(flags=Gio.ApplicationFlags.HANDLES_OPEN)
-        GLib.set_application_name("GPU Monitor")
+        self.set_option_context_parameter_string("[SNAPSHOT]")
+        self.set_option_context_summary("Shows this computer’s GPUs, or those of a snapshot.")
         for action, keys in SHORTCUTS.items():
             self.set_accels_for_action(action, keys)
 
@@ -39,9 +40,16 @@ class Application(Adw.Application):
         Window(self).present()
 
     def do_open(self, files: list[Gio.File], count: int, hint: str) -> None:
-        self.activate()
-        self.get_active_window().open_snapshot(files[0].get_path())
+        for file in files:
+            Window(self, file).present()
+
+
+def main() -> int:
+    # The desktop finds the window's desktop file by this name.
+    GLib.set_prgname("gpudev-monitor")
+    GLib.set_application_name("GPU Monitor")
+    return int(Application().run(sys.argv))
 
 
 if __name__ == "__main__":
-    sys.exit(Application().run(sys.argv))
+    sys.exit(main())

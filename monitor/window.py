@@ -1,39 +1,18 @@
-"""The window: a sidebar that follows gpudev's list models, and the page of what is selected."""
+"""The window: a sidebar, the page of what is selected in it, and the actions of the menu."""
 
 from pathlib import Path
-from typing import Any, Callable, Optional
+from typing import Any, Optional
 
-from gi.repository import Adw, Gdk, Gio, GLib, Gpu, Gtk, Pango
+from gi.repository import Adw, Gio, GLib, Gpu, Gtk
 
+import compat
+from attribute_list import AttributeList
 from card_page import CardPage
-from device_page import DevicePage
-from status_pages import empty_page, problem_page
-
-
-def describe(item: Any) -> tuple[str, str, str]:
-    """The icon, title and subtitle of a card, a device or a problem."""
-    if isinstance(item, Gpu.Problem):
-        return "dialog-warning-symbolic", "Driver Problem", Path(item.format("source") or "").name
-    title = item.format("name") or item.format("id") or "Unnamed"
-    if isinstance(item, Gpu.Card):
-        return "video-display-symbolic", title, item.format("pci-address") or "Built in"
-    api = Gpu.Api.get_label(item.api)
-    facts = (f"{api} {item.format('api-version') or ''}", item.format("total-memory"))
-    return "applications-engineering-symbolic", title, " · ".join(filter(None, facts))
-
-
-def make_row(item: Any) -> Gtk.ListBoxRow:
-    icon, title, subtitle = describe(item)
-    labels = Gtk.Box(orientation=Gtk.Orientation.VERTICAL, margin_top=6, margin_bottom=6)
-    for text, classes in ((title, []), (subtitle, ["caption", "dim-label"])):
-        labels.append(Gtk.Label(label=text, css_classes=classes, xalign=0, hexpand=True,
-                                ellipsize=Pango.EllipsizeMode.END, max_width_chars=20))
-    box = Gtk.Box(spacing=12)
-    box.append(Gtk.Image(icon_name=icon))
-    box.append(labels)
-    row = Gtk.ListBoxRow(child=box, tooltip_text=title)
-    row.item = item
-    return row
+from computer import Computer
+from overview import Overview
+from sidebar import OVERVIEW, Entry, Sidebar, describe
+from widgets import status_page
+from words import join, name_of
 
 
 @Gtk.Template(filename=str(Path(__file__).with_name("window.ui")))
@@ -44,146 +23,158 @@ class Window(Adw.ApplicationWindow):
     leaflet = Gtk.Template.Child()
     source_title = Gtk.Template.Child()
     spinner = Gtk.Template.Child()
-    sidebar = Gtk.Template.Child()
+    sidebar_holder = Gtk.Template.Child()
+    snapshot_bar = Gtk.Template.Child()
+    snapshot_time = Gtk.Template.Child()
     page_title = Gtk.Template.Child()
     page = Gtk.Template.Child()
 
-    def __init__(self, application: Adw.Application) -> None:
+    def __init__(self, application: Adw.Application, snapshot: Optional[Gio.File] = None) -> None:
         super().__init__(application=application)
-        self.machine = self.registry = Gpu.Registry.peek_default()
-        self.cards = Gpu.CardList.get_default()
-        self.card_pages: dict[Gpu.Card, CardPage] = {}
-        self.scans = 0
+        self.add_actions()
+        self.pages: dict[tuple[Computer, Any], Gtk.Widget] = {}
+        self.sidebars: dict[Computer, Sidebar] = {}
+        self.item: Any = None  # what the page shows
+        self.machine = self.computer = Computer(Gpu.Registry.peek_default())
+        self.show_computer(self.machine)
+        if snapshot is not None:
+            self.open_snapshot(snapshot)
+        self.show_pane("page")
 
-        # The sidebar is three models end to end: cards, devices that have none, and problems.
-        self.shown_cards = Gtk.SliceListModel(size=GLib.MAXINT)
-        self.devices = Gtk.FilterListModel(filter=Gtk.CustomFilter.new(lambda d: d.card is None))
-        self.problems = Gio.ListStore()
-        models = Gio.ListStore()
-        models.splice(0, 0, [self.shown_cards, self.devices, self.problems])
-        self.items = Gtk.FlattenListModel(model=models)
-        self.sidebar.bind_model(self.items, make_row)
-        self.sidebar.connect("row-selected",
-                             lambda _, row: self.show_item(row.item) if row else None)
-        self.sidebar.connect("row-activated",
-                             lambda *_: self.leaflet.navigate(Adw.NavigationDirection.FORWARD))
-        self.items.connect_after("items-changed", lambda *_: self.keep_a_page())
-        self.cards.connect("items-changed", lambda *_: self.devices.get_filter().changed(
-            Gtk.FilterChange.DIFFERENT))
-        self.machine.connect("problems-changed", lambda *_: self.show_problems())
+        self.connect("realize", lambda _: self.get_surface().connect(
+            "notify::state", lambda *_: self.update_pause()))
+        self.connect("map", lambda _: self.update_pause())
+        self.connect_after("unmap", lambda _: self.update_pause())
+
+    def add_actions(self) -> None:
+        def choose(save_as: str, use: Any) -> None:
+            self.chooser = compat.choose_file(self, save_as, use)
 
         for name, callback in [
-            ("scan", lambda *_: self.scan()),
-            ("open", lambda *_: self.choose_file(Gtk.FileChooserAction.OPEN, self.open_snapshot)),
-            ("save", lambda *_: self.choose_file(Gtk.FileChooserAction.SAVE, self.save_snapshot)),
+            ("scan", lambda *_: self.machine.scan()),
+            ("open", lambda *_: choose("", self.open_snapshot)),
+            ("save", lambda *_: choose("gpus.json", self.save_snapshot)),
+            ("close-snapshot", lambda *_: self.show_computer(self.machine)),
             ("copy", lambda *_: self.copy_summary()),
             ("search", lambda *_: getattr(self.page.get_child(), "start_search", lambda: None)()),
-            ("back", lambda *_: self.leaflet.navigate(Adw.NavigationDirection.BACK)),
+            ("back", lambda *_: self.show_pane("sidebar")),
         ]:
             action = Gio.SimpleAction(name=name)
             action.connect("activate", callback)
             self.add_action(action)
+        self.add_action(Gio.SimpleAction.new_stateful("show-commands", None,
+                                                      GLib.Variant("b", False)))
 
-        self.connect("realize", lambda _: self.get_surface().connect(
-            "notify::state", lambda *_: self.update_sampling()))
-        self.connect("notify::visible", lambda *_: self.update_sampling())
+    def update_pause(self) -> None:
+        seen = self.get_mapped() and not self.get_surface().get_state() & compat.UNSEEN
+        self.machine.set_paused(not seen or self.computer is not self.machine)
 
-        # A scan starts each driver, which wakes its cards. That is for the user to ask for.
-        if any(card.power_state == Gpu.PowerState.SUSPENDED for card in self.cards):
-            self.show_registry(self.machine, "")
-            self.toasts.add_toast(Adw.Toast(title="A card is asleep", timeout=0,
-                                            button_label="Wake and Scan", action_name="win.scan"))
-        else:
-            self.scan()
+    def show_pane(self, name: str) -> None:
+        """A narrow window has room for one of the two."""
+        self.leaflet.props.visible_child_name = name
 
-    def scan(self) -> None:
-        self.count_scans(+1)
-        self.machine.scan_async(Gpu.Api.ALL, None, lambda *_: self.count_scans(-1))
-        self.show_registry(self.machine, "")
+    def show_computer(self, computer: Computer) -> None:
+        if not self.computer.live:
+            del self.sidebars[self.computer]
+            self.pages = {key: page for key, page in self.pages.items() if key[0].live}
+        if computer not in self.sidebars:
+            self.sidebars[computer] = sidebar = Sidebar(computer)
+            sidebar.connect("row-selected", self.on_row_selected)
+            sidebar.connect("row-activated", self.on_row_activated)
+            computer.connect("changed", lambda _: self.refill())
 
-    def count_scans(self, change: int) -> None:
-        self.scans += change
-        self.spinner.set_spinning(self.scans > 0)
-        self.keep_a_page()
+        self.computer, self.sidebar, self.item = computer, self.sidebars[computer], None
+        self.sidebar_holder.set_child(self.sidebar)
+        self.source_title.set_subtitle(computer.snapshot_name or "")
+        saved = computer.registry.dup_time()
+        self.snapshot_time.set_label(
+            saved.to_local().format("Saved %x %H:%M") if saved is not None else "Snapshot")
+        self.snapshot_bar.set_visible(not computer.live)
+        self.lookup_action("scan").set_enabled(computer.live)
+        self.refill()
+        self.update_pause()
 
-    def show_registry(self, registry: Gpu.Registry, name: str) -> None:
-        self.registry = registry
-        self.source_title.set_subtitle(name)
-        self.problems.remove_all()
-        self.devices.set_model(None)
-        self.shown_cards.set_model(self.cards if registry is self.machine else None)
-        self.devices.set_model(registry)
-        self.show_problems()
-        self.keep_a_page()
+    def refill(self) -> None:
+        self.spinner.set_spinning(self.computer.scans > 0)
+        self.sidebar.refill()
+        if isinstance(self.item, Gpu.Card) and self.item not in self.sidebar.entries:
+            self.tell(f"{name_of(self.item)} was removed")
 
-    def show_problems(self) -> None:
-        problems = [p for p in self.registry.list_problems() if p.hides_hardware is not False]
-        self.problems.splice(0, len(self.problems), problems)
+        kept = [item for item in (self.item, self.sidebar.get_item(), *self.sidebar.main)
+                if item in self.sidebar.entries]
+        if kept:
+            self.sidebar.select(kept[0])
+        self.show_item(kept[0] if kept else None)
 
-    def keep_a_page(self) -> None:
-        if len(self.items) == 0:
-            self.page_title.set_title("")
-            self.page.set_child(empty_page(self.registry, self.scans > 0))
-            self.leaflet.navigate(Adw.NavigationDirection.FORWARD)
-        elif self.sidebar.get_selected_row() is None:
-            self.sidebar.select_row(self.sidebar.get_row_at_index(0))
-        self.update_sampling()
+    def on_row_selected(self, sidebar: Sidebar, selected: Optional[Entry]) -> None:
+        if selected is not None and sidebar is self.sidebar:
+            self.show_item(selected.item)
+
+    def on_row_activated(self, _: Sidebar, chosen: Gtk.ListBoxRow) -> None:
+        if isinstance(chosen, Entry):
+            self.show_pane("page")
 
     def show_item(self, item: Any) -> None:
-        self.page_title.set_title(describe(item)[1])
+        if item is not None and item is self.item:
+            return
+
+        self.item = item
+        title, subtitle = describe(item) if item is not None else ("", "")
+        self.page_title.set_properties(title=title, subtitle=subtitle)
+        page = self.pages.get((self.computer, item)) or self.make_page(item)
+        if isinstance(page, (CardPage, Overview)):
+            self.pages[self.computer, item] = page
+        self.page.set_child(page)
+
+    def make_page(self, item: Any) -> Gtk.Widget:
+        if item is OVERVIEW:
+            return Overview(self.computer, self.sidebar.select)
         if isinstance(item, Gpu.Card):
-            self.page.set_child(self.card_page(item))
-        elif isinstance(item, Gpu.Problem):
-            self.page.set_child(problem_page(item))
-        else:
-            self.page.set_child(DevicePage(item))
+            return CardPage(self.computer, item, self.lookup_action("show-commands"))
+        if isinstance(item, Gpu.Device):
+            attributes = AttributeList()
+            attributes.show_device(item)
+            return attributes
+        if isinstance(item, Gpu.Problem):
+            return status_page("dialog-warning-symbolic", item.format_label("code") or "",
+                               item.format("message") or "", "Scan Again", "win.scan")
+        if self.computer.scans or self.computer.needs_scan:
+            return status_page("system-search-symbolic", "Looking for GPUs")
 
-    def card_page(self, card: Gpu.Card) -> CardPage:
-        if card not in self.card_pages:
-            self.card_pages[card] = CardPage(card, self.machine)
-        return self.card_pages[card]
+        reasons = [problem.format("message") for problem in self.computer.registry.list_problems()]
+        return status_page("video-display-symbolic", "No GPU Found",
+                           "\n\n".join(filter(None, reasons)), "Open a Snapshot…", "win.open")
 
-    def update_sampling(self) -> None:
-        """Every listed card is sampled, so that its graphs have a past, unless nobody can see."""
-        surface = self.get_surface()
-        seen = self.get_visible() and not (
-            surface is not None and surface.get_state() & Gdk.ToplevelState.MINIMIZED)
-        wanted = [self.card_page(card) for card in self.shown_cards] if seen else []
-        for page in self.card_pages.values():
-            (page.monitor.start if page in wanted else page.monitor.stop)()
-
-    def choose_file(self, action: Gtk.FileChooserAction, use: Callable[[str], None]) -> None:
-        def respond(chooser: Gtk.FileChooserNative, response: int) -> None:
-            if response == Gtk.ResponseType.ACCEPT:
-                use(chooser.get_file().get_path())
-
-        self.chooser = Gtk.FileChooserNative(action=action, transient_for=self, modal=True)
-        if action == Gtk.FileChooserAction.SAVE:
-            self.chooser.set_current_name(f"{GLib.get_host_name()}.json")
-        self.chooser.connect("response", respond)
-        self.chooser.show()
-
-    def open_snapshot(self, path: Optional[str]) -> None:
+    def open_snapshot(self, file: Gio.File) -> None:
+        path = file.get_path() or file.get_uri()
         try:
-            registry = Gpu.Registry.new_from_snapshot(path or "")
-            self.show_registry(registry, GLib.filename_display_basename(path))
+            registry = Gpu.Registry.new_from_snapshot(path)
         except GLib.Error as error:
-            self.show_error("Could Not Open the Snapshot", error)
+            self.dialog = compat.show_error(self, "Could Not Open the Snapshot", error.message)
+            return
+        self.show_computer(Computer(registry, GLib.filename_display_basename(path)))
 
-    def save_snapshot(self, path: Optional[str]) -> None:
-        try:
-            self.registry.save_snapshot(path or "")
-            self.toasts.add_toast(Adw.Toast(title="Snapshot saved"))
-        except GLib.Error as error:
-            self.show_error("Could Not Save the Snapshot", error)
+    def save_snapshot(self, file: Gio.File) -> None:
+        def save() -> None:
+            try:
+                registry.save_snapshot(file.get_path() or file.get_uri())
+                self.tell("Snapshot saved")
+            except GLib.Error as error:
+                self.dialog = compat.show_error(self, "Could Not Save the Snapshot", error.message)
 
-    def show_error(self, heading: str, error: GLib.Error) -> None:
-        self.dialog = Adw.MessageDialog(transient_for=self, heading=heading, body=error.message)
-        self.dialog.add_response("close", "Close")
-        self.dialog.present()
+        registry = self.computer.registry
+        self.computer.read_for_snapshot(save)
 
     def copy_summary(self) -> None:
-        lines = [" · ".join(describe(item)[1:]) for item in (*self.shown_cards, *self.registry)]
-        lines += [problem.format("message") or "" for problem in self.problems]
+        computer, lines = self.computer, []
+        for card in computer.cards:
+            lines.append(join(*describe(card)))
+            lines += [f"  {finding.format('message')}" for finding in computer.watch(card).findings]
+        lines += [join(*describe(device)) for device in computer.registry]
+        lines += [item.format("message") or "" for item in self.sidebar.main
+                  if isinstance(item, Gpu.Problem)]
         self.get_clipboard().set("\n".join(lines))
-        self.toasts.add_toast(Adw.Toast(title="Summary copied"))
+        self.tell("Summary copied")
+
+    def tell(self, text: str) -> None:
+        self.toasts.add_toast(Adw.Toast(title=GLib.markup_escape_text(text)))

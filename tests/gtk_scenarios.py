@@ -1,167 +1,329 @@
-"""Drives the real window of the GTK monitor: gtk_scenarios.py SCENARIO MACHINE_FOLDER"""
+"""What the tests do in the GTK monitor's window: gtk_scenarios.py COMPUTER SCENARIO"""
 
+import json
+import shutil
 import sys
-import time
-from pathlib import Path
 
-from machine import ROOT, write
+from gtk_driver import (file, keep_working, load_computer, open_tab, open_window, says, select,
+                        texts, until, wait)
+from gi.repository import Adw, Gpu, Gtk
 
-sys.path.insert(0, str(ROOT / "monitor"))
-import main  # noqa: E402
-from gi.repository import Adw, GLib, Gpu, Gtk  # noqa: E402
+from gtk_computers import SECRET
+from machine import ROOT
+from programs import find_probes
 
-
-def until(condition):
-    """Runs the main loop. Returns the longest time that it was away."""
-    deadline, longest = time.monotonic() + 40, 0
-    while not condition():
-        before = time.monotonic()
-        assert before < deadline, "timed out"
-        if not GLib.MainContext.default().iteration(False):
-            time.sleep(0.005)
-        longest = max(longest, time.monotonic() - before)
-    return longest
+SHOWN_MARKUP = "<b>&\\u001b"
 
 
-def wait(seconds):
-    end = time.monotonic() + seconds
-    return until(lambda: time.monotonic() > end)
+def graphs(page):
+    return {name for name, graph in page.activity.graphs.items() if graph.get_mapped()}
 
 
-def open_window():
-    application = main.Application()
-    application.register()
-    application.activate()
-    window = application.get_active_window()
-    window.keep = application
-    until(window.get_mapped)
-    return window
+def stretches(page, name):
+    return page.activity.graphs[name].plot.stretches(name)
 
 
-def select(window, index):
-    row = window.sidebar.get_row_at_index(index)
-    window.sidebar.select_row(row)
-    row.activate()
-    return window.page.get_child()
+def has_scanned(window):
+    return not window.machine.needs_scan and window.machine.scans == 0
 
 
-def texts(widget):
-    """What the labels below the widget show."""
-    if not widget.get_visible():
-        return []
-    own = [widget.get_text()] if isinstance(widget, Gtk.Label) else []
-    return own + [text for child in widget for text in texts(child)]
+def wait_for_readings(monitor, count=2):
+    ticks = []
+    handler = monitor.connect("sampled", ticks.append)
+    until(lambda: len(ticks) >= count)
+    monitor.disconnect(handler)
 
 
-def answer(folder, **values):
-    """Changes the fake NVML's first device."""
-    path = folder / "lib/libnvidia-ml.so.1.ini"
-    write(path, path.read_text() + "".join(f"{key}={value}\n" for key, value in values.items()))
+def opening_wakes_nothing(laptop):
+    cuda_calls, nvml_calls = laptop.cuda.log(), laptop.nvml.log()
+    keep_working(laptop)
+    window = open_window()
+    until(lambda: says(window.sidebar, "Discrete", "Suspended", "Integrated", " %"))
+    assert window.page_title.get_title() == "Overview"
+
+    intel = select(window, 2)
+    until(lambda: graphs(intel) == {"utilization", "video-utilization", "clock-hz"})
+    until(lambda: says(intel, "firefox", "480.0 MiB", "can’t be seen", "load leaves them out"))
+
+    geforce = select(window, 1)
+    until(lambda: says(geforce, "Suspended", "asleep"))
+    open_tab(geforce, "details")
+    until(lambda: says(geforce, "0000:01:00.0"))
+    devices = open_tab(geforce, "devices")
+    until(lambda: says(devices, "Wake and Scan"))
+    window.save_snapshot(file(laptop.machine.folder / "saved.json"))
+    until(lambda: says(window, "Snapshot saved"))
+    assert cuda_calls() == nvml_calls() == []
+
+    devices.get_child().get_child().activate()
+    until(lambda: says(devices, "CUDA · cuda:0", "Warp Size"))
 
 
-def tour(window, folder):
-    until(lambda: window.scans == 0)
-    assert [type(item) for item in window.items] == [Gpu.Card, Gpu.Card, Gpu.ClDevice, Gpu.Problem]
+def a_card_wakes_rests_and_sleeps(laptop):
+    window = open_window()
+    page = select(window, 1)
+    until(lambda: says(page, "Suspended"))
+    laptop.geforce.set({"power/runtime_status": "active"})
+    until(lambda: says(page, "61 W of 80 W", "blender", "PCIe Receive Rate"))
+    assert "tensor-utilization" not in graphs(page)
+    until(lambda: has_scanned(window) and len(window.machine.registry) == 1)
+    until(lambda: window.item.uuid is not None)
 
-    card = select(window, 0)
-    until(lambda: "412.5 W of 700 W" in texts(card))
-    assert {"power-cap", "1.98 GHz", "<b>&\\u001b"} < set(texts(card))
-    assert "Fan Speed" not in texts(card)
-    selection = card.process_list.view.get_model()
+    laptop.nvml.device({"utilization": 0, "decoder": 0, "graphics": None})
+    laptop.geforce.set({"power/control": "auto"})
+    until(lambda: says(page, "Resting", "fall asleep") and says(window.sidebar, "Resting"))
+    laptop.geforce.set({"power/runtime_status": "suspended"})
+    until(lambda: says(page, "Suspended") and not says(page, "Resting"))
+    assert "power" in graphs(page) and not says(page, " W")
+    assert {value for part in stretches(page, "power") for _, value in part} == {61}
+
+
+def a_radeon_without_opencl(desktop):
+    window = open_window()
+    page = window.page.get_child()
+    until(lambda: says(page, "96 W of 255 W", "System Memory Used", "512.0 MiB", "supertuxkart"))
+    assert graphs(page) == {"utilization", "video-utilization", "memory-used", "power",
+                            "temperature", "clock-hz", "fan"}
+    until(lambda: has_scanned(window))
+    assert window.sidebar.main == [window.item] and not says(window, "OpenCL")
+
+    desktop.radeon.set({"hwmon/hwmon3/power1_average": "unreadable"})
+    until(lambda: not says(page, "96 W"))
+    wait_for_readings(page.activity.watch.monitor)
+    desktop.radeon.sensors({"power1_average": 120 * 10**6})
+    until(lambda: stretches(page, "power")[-1][-1][1] == 120)
+    before, after = stretches(page, "power")[-2:]
+    assert {value for _, value in before} == {96} and {value for _, value in after} == {120}
+    plot = page.activity.graphs["power"].plot
+    assert "Power: 120 W" in plot.describe(0) and "No reading" in plot.describe(3600)
+
+    open_tab(page, "details")
+    until(lambda: says(page, "Kernel Driver", "amdgpu", "Fan Speed", "1100 rpm"))
+    assert not says(page, "Performance State")
+    open_tab(page, "devices")
+    until(lambda: says(page, "Vulkan · vk:0", "RADV", "Subgroup Size"))
+
+
+def hotplug(desktop):
+    window = open_window()
+    first = window.item
+    added = desktop.machine.amd_card("0000:04:00.0", 1).set({"gpu_busy_percent": 77})
+    until(lambda: says(window.sidebar, "Overview", "04:00.0", "77 %"))
+    assert window.item is first
+    overview = select(window, 0)
+    until(lambda: says(overview, "03:00.0", "04:00.0"))
+
+    select(window, 2)
+    root = desktop.machine.root
+    for link in ("bus/pci/devices/0000:04:00.0", "class/drm/card1", "class/drm/renderD129"):
+        (root / "sys" / link).unlink()
+    shutil.rmtree(added.folder)
+    until(lambda: says(window, "was removed") and window.item is first)
+    assert not says(window.sidebar, "04:00.0") and not says(window.sidebar, "Overview")
+
+
+def a_sick_server(server):
+    server.nvml.fault("nvmlDeviceGetMemoryInfo_v2", 15, "device 7")
+    window = open_window()
+    overview = window.page.get_child()
+    until(lambda: len(overview.findings.notices) == 4 and says(window.sidebar, "87 %", "Lost"))
+    assert [notice.title.split(" · ")[::2] for notice in overview.findings.notices] == [
+        ["Uncorrected Memory Errors", "82:00.0"], ["Overheated", "85:00.0"],
+        ["Not Responding", "87:00.0"], ["Narrow PCIe Link", "86:00.0"]]
+    assert len({text for text in texts(window.sidebar) if "Discrete" in text}) == 8
+    assert len(overview.tiles) == 8 and not says(window, "Display Only")
+
+    overview.findings.get_row_at_index(1).activate()
+    page = window.page.get_child()
+    until(lambda: says(page, "Check its cooling", "are held down by: Hardware Slowdown"))
+    until(lambda: graphs(page) >= {"sm-utilization", "tensor-utilization", "link-receive-rate",
+                                   "direct-receive-rate"})
+    assert window.item.pci_address == "0000:85:00.0" and says(page, "71 %", "root · PID 4205")
+    server.nvml.device({"reasons": 0}, 5)
+    until(lambda: says(page, "were held down") and not says(page, "Overheated"))
+
+    lost = select(window, 8)
+    until(lambda: says(lost, "Not Responding"))
+    window.sidebar.expander.activate()
+    until(lambda: says(window.sidebar, "Display Only"))
+    chip = select(window, 10)
+    until(lambda: says(chip, "offers no readings"))
+
+
+def only_what_is_on_screen_is_read(server):
+    server.nvml.log()
+    log = server.nvml.library.with_name("libnvidia-ml.so.1.log")
+    window = open_window()
+    until(lambda: has_scanned(window) and all(card.uuid for card in window.machine.list_gpus()))
+    monitor = window.machine.watch(window.machine.cards[0]).monitor
+
+    def devices_asked():
+        """For each kind of call, the devices that get it once the page has settled."""
+        wait_for_readings(monitor)
+        log.write_text("")
+        wait_for_readings(monitor)
+        calls = [line.split(" ", 1) for line in log.read_text().splitlines()]
+        return [len({device for call, device in calls if kind in call})
+                for kind in ("UtilizationRates", "PowerUsage", "GpmSampleGet", "RunningProcesses")]
+
+    assert devices_asked() == [8, 8, 0, 0]
+    page = select(window, 1)
+    past = page.activity.watch.history["power"][0]
+    assert devices_asked() == [8, 1, 1, 1]
+    assert page.activity.watch.history["power"][0] == past and past.value == 412.5
+    open_tab(page, "devices")
+    assert devices_asked() == [8, 0, 0, 0]
+
+
+def snapshots(server):
+    window = open_window()
+    saved = server.machine.folder / "<saved>.json"
+    until(lambda: has_scanned(window))
+    window.save_snapshot(file(saved))
+    until(saved.exists)
+    assert all("reading" in card for card in json.loads(saved.read_text())["cards"])
+
+    window.open_snapshot(file(ROOT / "meson.build"))
+    assert "line 1" in window.dialog.get_body() and window.computer is window.machine
+    window.dialog.close()
+
+    window.open_snapshot(file(saved))
+    until(lambda: says(window, "<saved>.json", "Saved ", "Overheated", "Narrow PCIe Link"))
+    until(lambda: not find_probes())
+    page = select(window, 1)
+    until(lambda: says(page, "412.5 W of 700 W"))
+    assert len(page.activity.watch.history["power"]) == 1 and not says(page, "Processes")
+    open_tab(page, "devices")
+    until(lambda: says(page, "cuda:0"))
+
+    window.open_snapshot(file(ROOT / "data/snapshots/h200.json"))
+    until(lambda: says(window.page, "NVIDIA H200", "Hopper"))
+    window.activate_action("win.close-snapshot")
+    until(lambda: says(window.sidebar, "87:00.0") and find_probes())
+    window.close()
+
+    until(lambda: not find_probes())
+    calls = server.nvml.log()
+    window = open_window(saved)
+    until(lambda: says(window, "Overheated"))
+    assert calls() == [] and not find_probes()
+
+
+def a_narrow_dark_window(server):
+    Adw.StyleManager.get_default().set_color_scheme(Adw.ColorScheme.FORCE_DARK)
+    window = open_window()
+    window.set_default_size(360, 640)
+
+    def assert_fits():
+        assert window.measure(Gtk.Orientation.HORIZONTAL, -1)[0] <= 360 + 10  # and its border
+
+    until(lambda: says(window, "Overheated") and not window.sidebar.get_mapped())
+    assert_fits()
+    window.activate_action("win.back")
+    until(window.sidebar.get_mapped)
+    page = select(window, 6)
+    for tab, text in [("activity", "Tensor"), ("details", "VBIOS"), ("devices", "Warp Size")]:
+        open_tab(page, tab)
+        until(lambda: says(page, text))
+        assert_fits()
+
+
+def processes(workstation):
+    window = open_window()
+    page = select(window, 1)
+    until(lambda: says(page, SHOWN_MARKUP, "root · PID 50", "Unknown", "PID 5000001"))
+    assert not says(window, SECRET)
+    window.activate_action("win.show-commands")
+    until(lambda: says(page, SECRET))
+    window.activate_action("win.show-commands")
+    until(lambda: says(page, "PID 50") and not says(page, SECRET))
+
+    selection = page.activity.processes.view.get_model()
     selection.set_selected(1)
     assert selection.get_selected_item().pid == 50
+    workstation.nvml.device({"compute": "50:9000 5000001:200"})
+    until(lambda: selection.get_selected() == 0)
+    assert selection.get_selected_item().pid == 50
+    workstation.nvml.device({"compute": None})
+    until(lambda: says(page, "No process uses this card"))
 
-    answer(folder, power=100000, compute="50:9000 51:200", **{"fault.nvmlDeviceGetTemperatureV": 3})
-    until(lambda: "100 W of 700 W" in texts(card))
-    assert (selection.get_selected(), selection.get_selected_item().pid) == (0, 50)
-    assert "Temperature" not in texts(card)
 
+def devices_and_problems(workstation):
+    window = open_window()
+    until(lambda: has_scanned(window))
+    assert says(window.sidebar, SHOWN_MARKUP) and says(window.page, SHOWN_MARKUP)
+
+    page = select(window, 1)
     window.activate_action("win.search")
-    device = card.tabs.get_visible_child().get_child()
-    assert len(texts(device)) > 400 and window.get_focus().is_ancestor(device.entry)
-    device.entry.set_text("WARP_SIZE")
-    until(lambda: len(texts(device.list)) < 9)
-    assert {"warp-size", "32", "The number of threads in a warp."} < set(texts(device))
-    device.entry.set_text("no such thing")
-    until(lambda: "No Results" in texts(device))
+    assert window.get_focus().is_ancestor(page.details)
+    attributes = open_tab(page, "devices").get_child()
+    until(lambda: len(texts(attributes)) > 400)
+    attributes.entry.set_text("WARP_SIZE")
+    until(lambda: len(texts(attributes.list)) < 9)
+    assert says(attributes, "Warp Size", "32", "The number of threads in a warp.")
+    attributes.entry.set_text("no such thing")
+    until(lambda: says(attributes, "No Results"))
 
-    amd = select(window, 1)
-    until(lambda: "34 %" in texts(amd))
-    write(folder / "root/sys/devices/pci0/0000:03:00.0/power/runtime_status", "suspended")
-    until(lambda: "Sleeping" in texts(amd))
-    answer(folder, **{"fault.nvmlDeviceGetPowerUsage": 15})
-    until(lambda: "Card Lost" in texts(card.activity))
-
-    assert "Portable Computing Language" in texts(select(window, 2))
-    assert any("<broken>.icd" in text and "Update or remove" in text
-               for text in texts(select(window, 3)))
+    assert says(select(window, 3), "<broken>.icd", "Update or remove")
+    window.sidebar.expander.activate()
+    assert says(select(window, 5), "Portable Computing Language")
 
     window.activate_action("win.copy")
     copied = []
     window.get_clipboard().read_text_async(None, lambda c, r: copied.append(c.read_text_finish(r)))
     until(lambda: copied)
-    assert "CUDA 13.0" in copied[0] and "<broken>.icd" in copied[0]
+    assert "CUDA 13.0" in copied[0] and "<broken>.icd" in copied[0] and SECRET not in copied[0]
 
-    ticks = []
-    card.monitor.connect("sampled", ticks.append)
+
+def nvml_crashes(workstation):
+    window = open_window()
+    page = select(window, 1)
+    until(lambda: says(page, "412.5 W"))
+    workstation.nvml.fault("nvmlDeviceGetPowerUsage", "segv", "device 0")
+    until(lambda: says(page, "Not Responding", "libnvidia-ml") and says(window.sidebar, "Lost"))
+    assert not says(page, "412.5 W")
+
+    workstation.radeon.set({"gpu_busy_percent": 55})
+    until(lambda: says(window.sidebar, "55 %"))
+    workstation.nvml.device({"fault.nvmlDeviceGetPowerUsage": None, "power": 100000})
+    until(lambda: says(page, "100 W of 700 W") and not says(page, "Not Responding"))
+
+
+def hidden_costs_nothing(workstation):
+    calls = workstation.nvml.log()
+    window = open_window()
+    page = select(window, 1)
+    until(lambda: has_scanned(window) and says(page, "412.5 W"))
     window.set_visible(False)
-    wait(1.5)
-    assert ticks == []
+    until(lambda: not find_probes())
+
+    before = calls(), page.activity.watch.time
+    wait(2.5)
+    assert (calls(), page.activity.watch.time) == before and not find_probes()
+    workstation.nvml.device({"power": 100000})
     window.set_visible(True)
-    until(lambda: ticks)
-
-    window.save_snapshot(str(folder / "saved.json"))
-    assert len(Gpu.Registry.new_from_snapshot(str(folder / "saved.json"))) == 2
-    window.open_snapshot(str(ROOT / "meson.build"))
-    assert "line 1" in window.dialog.get_body() and len(window.items) == 4, list(window.items)
-    window.dialog.close()
-    window.open_snapshot(str(ROOT / "data/snapshots/h200.json"))
-    assert [item.name for item in window.items] == ["NVIDIA H200"] * 2
-    assert "Hopper" in texts(window.page)
-    window.activate_action("win.scan")
-    until(lambda: window.scans == 0 and len(window.items) == 4)
+    until(lambda: says(page, "100 W of 700 W"))
+    assert len(stretches(page, "power")) >= 2
 
 
-def hang(window, folder):
-    until(lambda: len(window.machine) == 2)
-    assert "Portable Computing Language" in texts(select(window, 2))
-    assert wait(1) < 10 and window.spinner.get_spinning()
-    until(lambda: "87 %" in texts(select(window, 0)))
-    assert window.scans == 1
+def a_hanging_icd(workstation):
+    window = open_window()
+    until(lambda: len(window.machine.registry) == 2)
+    page = select(window, 1)
+    until(lambda: says(page, "87 %"))
+    assert window.spinner.get_spinning() and window.machine.scans == 1
 
 
-def empty(window, folder):
-    until(lambda: "No GPU Found" in texts(window.page))
-    assert any("registers no OpenCL driver" in text for text in texts(window.page))
+def no_gpu(bare):
+    window = open_window()
+    until(lambda: says(window.page, "No GPU Found", "registers no OpenCL driver"))
 
 
-def asleep(window, folder):
-    until(lambda: "Sleeping" in texts(window.page))
-    wait(0.5)
-    assert len(window.machine) == 0 and window.scans == 0 and "Wake and Scan" in texts(window)
-    window.activate_action("win.scan")
-    until(lambda: window.scans == 0 and len(window.machine) == 2)
-
-
-def vulkan(window, folder):
-    until(lambda: window.scans == 0)
-    [device] = window.items
-    assert any(text.startswith("Vulkan 1.") for text in texts(window.sidebar))
-    assert {device.name, "subgroup-size"} < set(texts(select(window, 0)))
-
-
-def narrow(window, folder):
-    window.set_default_size(360, 640)
-    until(lambda: window.leaflet.get_folded() and window.scans == 0)
-    Adw.StyleManager.get_default().set_color_scheme(Adw.ColorScheme.FORCE_DARK)
-    page = select(window, 0)
-    until(lambda: page.get_mapped() and "87 %" in texts(page))
-    window.activate_action("win.search")
-    wait(0.5)
-    assert window.page.measure(Gtk.Orientation.HORIZONTAL, -1)[0] <= 360
-    window.activate_action("win.back")
-    until(window.sidebar.get_mapped)
+def a_device_with_no_card(bare):
+    window = open_window()
+    until(lambda: says(window.sidebar, "Vulkan 1.") and says(window.page, "Subgroup Size"))
+    assert isinstance(window.item, Gpu.VkDevice)
 
 
 if __name__ == "__main__":
-    globals()[sys.argv[1]](open_window(), Path(sys.argv[2]))
+    globals()[sys.argv[2]](load_computer())

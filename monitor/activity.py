@@ -1,0 +1,50 @@
+"""What a card is doing: its notices, a graph for each reading that it has, and its processes."""
+
+from typing import Optional
+
+from gi.repository import Adw, Gio, Gpu
+
+from graph import SUBJECTS, Graph
+from notices import Notice, NoticeList, list_notices
+from process_list import ProcessList
+from watch import Watch
+from widgets import grid, scrolling_page, status_page
+
+READINGS = (Gpu.Readings.BASIC | Gpu.Readings.PROCESSES | Gpu.Readings.HEALTH
+            | Gpu.Readings.PROFILE | Gpu.Readings.TRAFFIC)
+FIELDS = ["findings", "throttle-reasons", "processes",
+          *(name for subject in SUBJECTS for name in subject.list_fields())]
+
+
+class Activity(Adw.Bin):
+    def __init__(self, watch: Watch, show_commands: Gio.Action) -> None:
+        super().__init__()
+        self.watch = watch
+        self.notices = NoticeList()
+        self.graphs = {subject.reading: Graph(watch, subject) for subject in SUBJECTS}
+        self.grid = grid()
+        for graph in self.graphs.values():
+            self.grid.append(graph)
+        self.processes = ProcessList(watch, show_commands)
+        self.page = scrolling_page(self.notices, self.grid, self.processes)
+
+        self.only_notice: Optional[Notice] = None
+        self.set_child(self.page)
+        watch.feed(self, READINGS, FIELDS, self.update)
+
+    def update(self) -> None:
+        for graph in self.graphs.values():
+            graph.update()
+        shown = sum(graph.get_visible() for graph in self.graphs.values())
+        self.grid.set_visible(shown > 0)
+        self.grid.set_max_children_per_line(2 if shown <= 4 else 4)
+        for graph in self.graphs.values():
+            graph.set_roomy(shown <= 6)
+        self.processes.update()
+
+        notices = list_notices(self.watch)
+        self.notices.set_notices(notices)
+        only = notices[0] if notices and not shown and not self.watch.is_read() else None
+        if only != self.only_notice:
+            self.only_notice = only
+            self.set_child(status_page(only.icon, only.title, only.text) if only else self.page)
