@@ -63,6 +63,10 @@ root_include = include_directories('.')
 subdir('gpudev')
 subdir(wheel ? 'packaging/wheel' : 'data')
 
+if get_option('monitor')
+  subdir('monitor')
+endif
+
 if get_option('docs')
   subdir('docs/reference')
 endif

@@ -7,6 +7,7 @@ import sys
 import pytest
 
 from installs import PACKAGER, check_first_steps, forget_the_build, run, version
+from machine import ROOT
 
 pytestmark = pytest.mark.skipif(not shutil.which("dh"), reason="debhelper is not installed")
 
@@ -17,6 +18,10 @@ CONTENTS = {
     "gir1.2-gpu-1.0": ["Gpu-1.0.typelib"],
     "python3-gpudev": ["python3/dist-packages/gi/overrides/Gpu.py", "Gpu.pyi"],
     "gpudev": ["usr/bin/gpudev", "gpudev.1.gz", "completions/gpudev", "h100.json"],
+    "gpudev-monitor": ["usr/bin/gpudev-monitor", "gpudev-monitor.1.gz", "gpudev-monitor.desktop",
+                       "apps/gpudev-monitor.svg",
+                       *(f"monitor/{path.name}" for path in (ROOT / "monitor").glob("*.*")
+                         if path.name != "meson.build")],
 }
 
 
@@ -64,3 +69,6 @@ def test_the_unpacked_packages_run(machine, packages):
                        GI_TYPELIB_PATH=str(libraries / "girepository-1.0"),
                        PYTHONPATH=str(root / "usr/lib/python3/dist-packages"))
     check_first_steps(machine, sys.executable, root / "usr/bin/gpudev")
+
+    # The monitor has loaded all of its files by the time that it reads its arguments.
+    assert "[SNAPSHOT]" in machine.run(root / "usr/bin/gpudev-monitor", "--help").stdout
