@@ -37,7 +37,7 @@ class Activity(Adw.Bin):
             graph.update()
         shown = sum(graph.get_visible() for graph in self.graphs.values())
         self.grid.set_visible(shown > 0)
-        self.grid.set_max_children_per_line(2 if shown <= 4 else 4)
+        self.grid.set_max_children_per_line(2 if shown == 4 else min(max(shown, 2), 4))
         for graph in self.graphs.values():
             graph.set_roomy(shown <= 6)
         self.processes.update()

@@ -4,7 +4,6 @@ from typing import Callable
 
 from gi.repository import Adw, Gdk, Gio, GLib, Gtk
 
-# Wayland does not tell a window that it is minimised. From GTK 4.12 on, it tells it that instead.
 UNSEEN = Gdk.ToplevelState.MINIMIZED | getattr(Gdk.ToplevelState, "SUSPENDED", 0)
 
 

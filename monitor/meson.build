@@ -5,7 +5,7 @@ monitor_dir = get_option('datadir') / 'gpudev/monitor'
 install_data(
   'activity.py', 'attribute_list.py', 'card_page.py', 'compat.py', 'computer.py', 'glance.py',
   'graph.py', 'main.py', 'notices.py', 'overview.py', 'plot.py', 'process_list.py', 'sidebar.py',
-  'style.css', 'watch.py', 'widgets.py', 'window.py', 'window.ui', 'words.py',
+  'style.css', 'visibility.py', 'watch.py', 'widgets.py', 'window.py', 'window.ui', 'words.py',
   install_dir: monitor_dir,
 )
 

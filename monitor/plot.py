@@ -47,12 +47,14 @@ class Plot(Gtk.DrawingArea):
             return width * (1 - age / SECONDS), height - 1 - (height - 1 - MARGIN) * value / top
 
         if not self.watch.live:
-            # A snapshot has no past, so its one value is a bar.
-            paint(0.15)
-            context.paint()
-            paint(1)
-            context.rectangle(0, 0, width * lines[0][0][0][1] / top if lines[0] else 0, height)
-            context.fill()
+            # A snapshot has no past, so its one value is a bar, if it has a limit to be a part of.
+            value = self.watch.monitor.lookup(self.names[0])
+            if value is not None and self.limit:
+                paint(0.15)
+                context.paint()
+                paint(1)
+                context.rectangle(0, 0, width * value / self.limit, height)
+                context.fill()
             return
 
         if self.limit and height > 8 * MARGIN:

@@ -11,6 +11,7 @@ from card_page import CardPage
 from computer import Computer
 from overview import Overview
 from sidebar import OVERVIEW, Entry, Sidebar, describe
+from visibility import Visibility
 from widgets import status_page
 from words import join, name_of
 
@@ -32,6 +33,7 @@ class Window(Adw.ApplicationWindow):
     def __init__(self, application: Adw.Application, snapshot: Optional[Gio.File] = None) -> None:
         super().__init__(application=application)
         self.add_actions()
+        self.visibility = Visibility(self, self.update_pause)
         self.pages: dict[tuple[Computer, Any], Gtk.Widget] = {}
         self.sidebars: dict[Computer, Sidebar] = {}
         self.item: Any = None  # what the page shows
@@ -40,11 +42,6 @@ class Window(Adw.ApplicationWindow):
         if snapshot is not None:
             self.open_snapshot(snapshot)
         self.show_pane("page")
-
-        self.connect("realize", lambda _: self.get_surface().connect(
-            "notify::state", lambda *_: self.update_pause()))
-        self.connect("map", lambda _: self.update_pause())
-        self.connect_after("unmap", lambda _: self.update_pause())
 
     def add_actions(self) -> None:
         def choose(save_as: str, use: Any) -> None:
@@ -66,8 +63,7 @@ class Window(Adw.ApplicationWindow):
                                                       GLib.Variant("b", False)))
 
     def update_pause(self) -> None:
-        seen = self.get_mapped() and not self.get_surface().get_state() & compat.UNSEEN
-        self.machine.set_paused(not seen or self.computer is not self.machine)
+        self.machine.set_paused(not self.visibility.seen or self.computer is not self.machine)
 
     def show_pane(self, name: str) -> None:
         """A narrow window has room for one of the two."""

@@ -14,28 +14,25 @@ from nodes import nvswitch_node
 SECRET = "--token=hunter2"
 MARKUP = "<b>&\033"
 
+XVFB = ("xvfb-run", "-a", "-s", "-screen 0 1280x1000x24")
 ENVIRONMENT = {
     "GDK_BACKEND": "x11", "GSK_RENDERER": "cairo", "GTK_A11Y": "none", "GDK_DEBUG": "gl-disable",
     "GSETTINGS_BACKEND": "memory", "GIO_USE_VFS": "local", "ADW_DISABLE_PORTAL": "1",
     "DBUS_SESSION_BUS_ADDRESS": "disabled:", "GPUDEV_TIMEOUT": "600"}
 
 
-def on_screen(machine, *command, screen=""):
-    """Only the command runs on the fake sysfs, and as its user; the X server needs the real one."""
+def play(computer, script, *arguments, display=XVFB):
+    """The script gets the computer too, so that it can change it. Only the script runs on the fake
+    sysfs, and as the computer's user; the display's server needs the real one."""
+    machine = computer.machine
+    saved = machine.folder / "computer.pickle"
+    saved.write_bytes(pickle.dumps(computer))
     preload, launcher = machine.env.pop("LD_PRELOAD"), machine.launcher
     machine.launcher = []
-    result = machine.run("xvfb-run", "-a", "-s", f"-screen 0 1280x1000x24 {screen}", "env",
-                         f"LD_PRELOAD={preload}", *launcher, *command, timeout=400, env=ENVIRONMENT)
+    result = machine.run(*display, "env", f"LD_PRELOAD={preload}", *launcher, sys.executable, "-B",
+                         ROOT / "tests" / script, saved, *arguments, timeout=400, env=ENVIRONMENT)
     assert "Traceback" not in result.stdout + result.stderr, result.stderr[-4000:]
     return result
-
-
-def play(computer, script, *arguments, **how):
-    """The script gets the computer too, so that it can change it."""
-    saved = computer.machine.folder / "computer.pickle"
-    saved.write_bytes(pickle.dumps(computer))
-    return on_screen(computer.machine, sys.executable, "-B", ROOT / "tests" / script, saved,
-                     *arguments, **how)
 
 
 def wave(low, high, period, phase=0):

@@ -6,12 +6,15 @@ import threading
 import time
 from pathlib import Path
 
-from gtk_computers import Desktop, Laptop, Server, play
-from machine import Machine, write
+from gtk_computers import XVFB, Desktop, Laptop, Server, play
+from machine import Machine
 from programs import find_probes
 
 # Each computer, and the sidebar's row of the card that is shown.
 CASES = [(Desktop, 0), (Laptop, 2), (Server, 1)]
+
+# As on a desktop, udevd seems to run. Without it, the library looks for hotplug every two seconds.
+WITH_UDEVD = ("bwrap", "--dev-bind", "/", "/", "--tmpfs", "/run", "--dir", "/run/udev/control")
 
 
 def time_of_probes():
@@ -57,12 +60,10 @@ def compare(seconds):
     for kind, row in CASES:
         with tempfile.TemporaryDirectory() as folder:
             computer, done = kind(Machine(Path(folder))), threading.Event()
-
-            # As on a desktop, udevd seems to run. Without it the library looks for hotplug itself.
-            write(computer.machine.root / "run/udev/control", "")
             worker = threading.Thread(target=work, args=(computer, done), daemon=True)
             worker.start()
-            print(f"{kind.__name__}\n{play(computer, 'gtk_cost.py', str(row), seconds).stdout}")
+            result = play(computer, "gtk_cost.py", str(row), seconds, display=XVFB + WITH_UDEVD)
+            print(f"{kind.__name__}\n{result.stdout}", end="")
             done.set()
             worker.join()
 

@@ -306,6 +306,33 @@ def hidden_costs_nothing(workstation):
     assert len(stretches(page, "power")) >= 2
 
 
+def minimised(desktop):
+    window = open_window()
+    until(lambda: has_scanned(window) and says(window, "96 W"))
+    wait_for_readings(window.page.get_child().activity.watch.monitor)
+    window.minimize()
+    until(lambda: not window.visibility.seen and not find_probes())
+
+    # Wayland lets a program raise its window only by showing it anew.
+    desktop.radeon.sensors({"power1_average": 120 * 10**6})
+    window.set_visible(False)
+    window.present()
+    until(lambda: says(window, "120 W"))
+
+
+def choosing_a_file(desktop):
+    def list_dialogs():
+        return [top for top in Gtk.Window.list_toplevels() if top.get_mapped() and top != window]
+
+    window = open_window()
+    for action, button in [("win.open", "Open"), ("win.save", "Save")]:
+        window.activate_action(action)
+        until(lambda: any(button in texts(dialog) for dialog in list_dialogs()))
+        list_dialogs()[0].close()
+        until(lambda: not list_dialogs())
+    assert window.computer is window.machine
+
+
 def a_hanging_icd(workstation):
     window = open_window()
     until(lambda: len(window.machine.registry) == 2)

@@ -2,12 +2,14 @@
 gtk_scenarios.py, under the name that it gives."""
 
 import shutil
+import subprocess
 
 import pytest
 
 from fakes.vulkan_driver import VulkanDriver
 from gtk_computers import Bare, Desktop, Laptop, Server, Workstation, play
 from machine import ROOT
+from programs import wait_until
 
 pytestmark = pytest.mark.skipif(not shutil.which("xvfb-run"), reason="Xvfb is not installed")
 
@@ -17,6 +19,7 @@ pytestmark = pytest.mark.skipif(not shutil.which("xvfb-run"), reason="Xvfb is no
     (Laptop, "a_card_wakes_rests_and_sleeps"),
     (Desktop, "a_radeon_without_opencl"),
     (Desktop, "hotplug"),
+    (Desktop, "choosing_a_file"),
     (Server, "a_sick_server"),
     (Server, "only_what_is_on_screen_is_read"),
     (Server, "snapshots"),
@@ -40,6 +43,22 @@ def test_a_hanging_icd(machine):
 def test_a_device_with_no_card(machine):
     VulkanDriver(machine)
     play(Bare(machine), "gtk_scenarios.py", "a_device_with_no_card")
+
+
+@pytest.mark.skipif(not shutil.which("weston"), reason="Weston is not installed")
+def test_minimised_under_wayland(machine):
+    folder = machine.folder / "wayland"
+    folder.mkdir(mode=0o700)
+    weston = subprocess.Popen(
+        ["weston", "--backend=headless-backend.so", "--no-config", "--socket=screen"],
+        env={"PATH": machine.env["PATH"], "XDG_RUNTIME_DIR": folder}, stderr=subprocess.DEVNULL)
+    try:
+        wait_until((folder / "screen").exists)
+        play(Desktop(machine), "gtk_scenarios.py", "minimised", display=(
+            "env", "GDK_BACKEND=wayland", f"XDG_RUNTIME_DIR={folder}", "WAYLAND_DISPLAY=screen"))
+    finally:
+        weston.terminate()
+        weston.wait()
 
 
 @pytest.mark.skipif(not shutil.which("desktop-file-validate"),
