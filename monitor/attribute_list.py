@@ -19,7 +19,6 @@ class AttributeRow(Adw.ActionRow):
 
         self.value = label(classes="numeric", xalign=1, justify=Gtk.Justification.RIGHT,
                            max_width_chars=40, wrap_mode=Pango.WrapMode.WORD_CHAR,
-                           natural_wrap_mode=Gtk.NaturalWrapMode.NONE,
                            attributes=Pango.AttrList.from_string("0 -1 insert-hyphens false"),
                            margin_top=6, margin_bottom=6, selectable=True, can_focus=False)
         self.value.connect("notify::label", lambda *_: self.fit_value())
@@ -27,8 +26,9 @@ class AttributeRow(Adw.ActionRow):
         source.bind_format(name, self.value, "label", "")
 
     def fit_value(self) -> None:
-        """A narrow window would otherwise break even a number in two."""
-        self.value.set_wrap(len(self.value.get_label()) > 18)
+        """Only a long value wraps, and then not into a sliver."""
+        long = len(self.value.get_label()) > 22
+        self.value.set_properties(wrap=long, width_chars=16 if long else -1)
 
     def matches(self, wanted: list[str]) -> bool:
         value = self.value.get_label()

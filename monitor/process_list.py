@@ -85,8 +85,9 @@ class ProcessList(Gtk.Box):
         return make_column("name", "Process", make_cell, fill_cell)
 
     def refill_names(self) -> None:
-        names = self.view.get_columns()[0]
-        names.set_factory(self.make_name_column().get_factory())
+        rows = self.view.get_model().get_model()
+        rows.set_model(None)
+        rows.set_model(self.processes)
 
     def update(self) -> None:
         complete = self.watch.monitor.processes_complete
