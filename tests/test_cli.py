@@ -127,6 +127,10 @@ def test_a_reading_alone_is_what_it_is_among_all_and_costs_few_calls(machine):
         assert machine.json("get", f"pci:{ADDRESS}", name) == {name: value}
 
     calls = nvml.log()
+    machine.gpudev("monitor", "--once", "--fields", "link-width")
+    assert not any("Throughput" in call or "Gpm" in call for call in calls())
+
+    nvml.answers.with_suffix(".log").write_text("")
     machine.gpudev("get", f"pci:{ADDRESS}", "memory-free")
     assert len(reading) > 20 and [call for call in calls() if "DeviceGet" in call] == [
         "nvmlDeviceGetHandle", "nvmlDeviceGetMemoryInfo_v2"]

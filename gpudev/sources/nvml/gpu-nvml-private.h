@@ -283,6 +283,8 @@ typedef struct _GpuNvmlRates GpuNvmlRates;
 
 GpuNvmlRates *gpu_nvml_rates_new (const GpuNvml *nvml, gpointer device);
 void gpu_nvml_rates_free (GpuNvmlRates *self);
+/* Those of the reading's flags for which one of these rates is needed. */
+GpuReadings gpu_nvml_rates_find_wanted (const GpuReading *reading);
 void gpu_nvml_rates_read (GpuNvmlRates *self, GpuReading *reading);
 
 /* A card's simple readings, with the refusals that it has given of late. */

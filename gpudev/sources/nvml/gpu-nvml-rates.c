@@ -188,13 +188,24 @@ take_sample (GpuNvmlRates *self, GpuReadings wanted, gint64 now)
   watch_link (self, ROW (LINK_SEND_RATE), GPU_NVML_PCIE_UTIL_TX_BYTES);
 }
 
+GpuReadings
+gpu_nvml_rates_find_wanted (const GpuReading *reading)
+{
+  GpuReadings wanted = 0;
+
+  for (guint i = 0; i < G_N_ELEMENTS (metrics); i++)
+    if (gpu_nvml_is_wanted (reading, metrics[i].row, metrics[i].flag))
+      wanted |= metrics[i].flag;
+  return wanted;
+}
+
 void
 gpu_nvml_rates_read (GpuNvmlRates *self, GpuReading *reading)
 {
   gint64 now = g_get_monotonic_time ();
 
   if (self->last == NULL || now - self->time >= MIN_SPAN)
-    take_sample (self, reading->wanted, now);
+    take_sample (self, gpu_nvml_rates_find_wanted (reading), now);
   for (guint i = 0; i < G_N_ELEMENTS (metrics); i++)
     gpu_record_copy_cell (reading->record, metrics[i].row, self->last, metrics[i].row);
 }

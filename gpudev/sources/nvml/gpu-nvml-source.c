@@ -92,7 +92,7 @@ nvml_read (gpointer state, GpuReading *reading)
     gpu_nvml_events_read (self->nvml, self->events, reading);
 
   fatal_code = gpu_nvml_queries_read (self->queries, reading);
-  if (fatal_code == 0 && (reading->wanted & (GPU_READINGS_PROFILE | GPU_READINGS_TRAFFIC)))
+  if (fatal_code == 0 && gpu_nvml_rates_find_wanted (reading) != 0)
     {
       if (self->rates == NULL)
         self->rates = gpu_nvml_rates_new (self->nvml, self->device);
