@@ -239,6 +239,11 @@ class Machine:
     def devices(self, **keywords):
         return self.json(**keywords)["devices"]
 
+    def puppet(self, *commands):
+        """The answer to the last of the commands, from a new process; see c/puppet.c."""
+        lines = self.run(BUILD / "tests/c/puppet", input="\n".join(commands)).stdout.splitlines()
+        return json.loads(lines[-1])
+
     def readings(self):
         return self.json("monitor", "--once")["cards"]
 

@@ -41,6 +41,9 @@ def command(source, *arguments):
 
 
 def python(machine, source, *arguments, **how):
+    if os.environ.get("GPUDEV_SANITIZER", "none") != "none":
+        import pytest
+        pytest.skip("a build with a sanitizer has no bindings; the plain build runs this test")
     result = machine.run(*command(source, *arguments), **{"timeout": 90, **how})
     assert "Traceback" not in result.stderr, result.stderr
     return result

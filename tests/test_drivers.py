@@ -250,7 +250,8 @@ def test_a_card_that_nvml_cannot_reach_is_lost(machine, code, remedy):
     for call in ("nvmlDeviceGetMemoryInfo_v2", "nvmlDeviceGetUtilizationRates"):
         nvml.fault(call, code, "device 0")
     [card] = machine.readings()
-    assert card["state"] == "lost" and set(values(card)) == {"problem"}
+    assert card["state"] == "lost" and set(values(card)) - {"recovery-action"} == {"problem"}
+    assert card.get("recovery-action") == ("reset" if code == 16 else None)
     assert remedy in card["problem"]["message"] and "reboot" not in card["problem"]["message"]
 
 

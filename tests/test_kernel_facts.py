@@ -1,6 +1,5 @@
 """A card's facts and the chosen readings, as sysfs and the kernel's own drivers give them."""
 
-import json
 import os
 import struct
 
@@ -16,24 +15,19 @@ NODES = "sys/class/kfd/kfd/topology/nodes"
 ROOT_PORT = ("8086:A70D", 32, 16)
 
 
+def values_of(answer, *left_out):
+    return {name.replace("-", "_"): value for name, value in answer.items()
+            if name not in ("@", *left_out)}
+
+
 def scan(machine):
-    return json.loads(python(machine, """
-        import json
-        cards = Gpu.CardList.get_default()
-        cards.scan()
-        print(json.dumps([card.as_dict() for card in cards]))""").stdout)
+    return [values_of(card) for card in machine.puppet("facts")]
 
 
 def read(machine, *flags):
-    return json.loads(python(machine, f"""
-        import json
-        monitor = monitor_of()
-        monitor.readings = {" | ".join(f"Gpu.Readings.{flag}" for flag in flags)}
-        monitor.sample()
-        assert monitor.state == Gpu.MonitorState.ACTIVE
-        print(json.dumps({{key: value for key, value in monitor.as_dict().items()
-                          if key not in ("id", "name", "state", "resting", "processes")}}))
-        """).stdout)
+    reading = machine.puppet("read " + ",".join(flags).lower())[0]
+    assert reading["state"] == "active"
+    return values_of(reading, "id", "name", "state", "resting", "processes")
 
 
 def below_host_bridge(machine, card, host="pci0000:00"):

@@ -14,19 +14,10 @@ SNAPSHOT = json.loads(FORMAT_1.read_text())
 NODE = DATA / "format-1-cards.json"
 CARD = f"pci:{ADDRESS}"
 
-TAKE = """
-    registry = Gpu.Registry.get_default()
-    registry.get_cards().scan()
-    for card in registry.get_cards():
-        Gpu.Monitor(card=card, readings=Gpu.Readings.BASIC | Gpu.Readings.HEALTH
-                    | Gpu.Readings.PROCESSES).sample()
-    registry.set_identify(len(sys.argv) > 1)
-    print(registry.to_json(), end="")
-"""
-
 
 def take(machine, identify=False):
-    return python(machine, TAKE, *["identify"] * identify).stdout
+    return machine.puppet("scan", "facts", "read basic,health,processes",
+                          "snapshot identify" if identify else "snapshot")
 
 
 def with_top(**values):
@@ -253,7 +244,7 @@ def test_a_replay_keeps_its_identity_until_told_not_to(machine):
 
 def test_saving_asks_no_driver(machine):
     calls = machine.h100()[2].log()
-    text = python(machine, "print(Gpu.Registry.peek_default().to_json())").stdout
+    text = machine.puppet("snapshot")
     [card] = json.loads(text)["cards"]
     assert card["id"] == CARD and not {"uuid", "reading"} & set(card) and calls() == []
 

@@ -125,6 +125,30 @@ run_on_device (const char *command, GpuDevice *device, const char *word, GError 
   return describe (parts != NULL ? parts->pdata[0] : device);
 }
 
+/* Reads each card once, with a new monitor that has these flags, such as "basic,health". */
+static json_object *
+read_cards (const char *nicks)
+{
+  g_autoptr (GPtrArray) cards = gpu_card_list_list_cards (gpu_card_list_get_default ());
+  g_autoptr (GFlagsClass) flags = g_type_class_ref (GPU_TYPE_READINGS);
+  g_auto (GStrv) each = g_strsplit (nicks, ",", -1);
+  json_object *list = json_object_new_array ();
+  GpuReadings readings = 0;
+
+  for (GStrv nick = each; *nick != NULL; nick++)
+    readings |= g_flags_get_value_by_nick (flags, *nick)->value;
+
+  for (guint i = 0; i < cards->len; i++)
+    {
+      g_autoptr (GpuMonitor) monitor = gpu_monitor_new (cards->pdata[i]);
+
+      gpu_monitor_set_readings (monitor, readings);
+      gpu_monitor_sample (monitor);
+      json_object_array_add (list, describe (monitor));
+    }
+  return list;
+}
+
 static json_object *
 run (char **words, GError **error)
 {
@@ -142,6 +166,21 @@ run (char **words, GError **error)
   if (g_str_equal (command, "save"))
     return json_object_new_boolean (gpu_registry_save_snapshot (registry, words[1], error));
 
+  if (g_str_equal (command, "read"))
+    return read_cards (words[1]);
+  if (g_str_equal (command, "facts"))
+    {
+      gpu_card_list_scan (gpu_card_list_get_default ());
+      return describe_all (gpu_card_list_get_default ());
+    }
+  if (g_str_equal (command, "snapshot"))
+    {
+      g_autofree char *text = NULL;
+
+      gpu_registry_set_identify (registry, words[1] != NULL);
+      text = gpu_registry_to_json (registry);
+      return json_object_new_string (text);
+    }
   if (g_str_equal (command, "cards"))
     {
       gpu_card_list_refresh (gpu_card_list_get_default ());
