@@ -51,10 +51,19 @@ def test_a_code_block_runs(machine, language, code):
     assert result.stdout != "" and result.stderr == ""
 
 
+def anchors(page):
+    """The names that GitHub gives the page's headings."""
+    prose = re.sub(r"^```.*?^```", "", page.read_text(), flags=re.M | re.S)
+    return {re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-")
+            for heading in re.findall(r"^#+ (.+)", prose, re.M)}
+
+
 def test_links_lead_somewhere():
-    for page in PAGES:
-        for target in re.findall(r"\]\((?!https:)([^)#]+)", page.read_text()):
-            assert (page.parent / target).exists(), (page, target)
+    for page in [*PAGES, ROOT / "NEWS.md"]:
+        for path, anchor in re.findall(r"\]\((?!https:)([^)#]*)#?([^)]*)\)", page.read_text()):
+            target = page.parent / path if path else page
+            assert target.exists(), (page, path)
+            assert not anchor or anchor in anchors(target), (page, path, anchor)
 
 
 def test_the_names_that_stand_for_nvidias_are_ours():
