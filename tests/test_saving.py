@@ -5,6 +5,7 @@ import stat
 
 import pytest
 
+from computers import UNPRIVILEGED
 from machine import GPUDEV, write
 
 NOBODY = 65534
@@ -48,8 +49,10 @@ def test_a_file_keeps_its_owner(machine, save):
 def test_another_users_file_is_not_taken_from_them(machine):
     path = machine.folder / "shared/file"
     write(path, "old")
-    path.parent.chmod(0o777)
-    result = machine.gpudev("metrics", "--output", path, user=NOBODY, status=1)
+    os.chown(path, NOBODY, NOBODY)
+    path.chmod(0o666)
+    machine.launcher = UNPRIVILEGED
+    result = machine.gpudev("metrics", "--output", path, status=1)
     assert "owner" in result.stderr
     assert path.read_text() == "old\n" and os.listdir(path.parent) == ["file"]
 
