@@ -360,3 +360,7 @@ def test_diff_ignores_names_and_sets_its_exit_code(machine):
     assert "/nowhere" in machine.gpudev("diff", NODE, "/nowhere", "--exit-code", status=2).stderr
     assert "“link-widht”; the nearest is “link-width”" in machine.gpudev(
         "diff", NODE, NODE, "--ignore", "link-widht", status=2).stderr
+
+
+def test_a_snapshot_without_cards_says_so(machine):
+    assert machine.gpudev("cards", "--from", FORMAT_1).stdout == "The snapshot has no cards.\n"
