@@ -196,8 +196,8 @@ def snapshots(server):
     open_tab(page, "devices")
     until(lambda: says(page, "cuda:0"))
 
-    window.open_snapshot(file(ROOT / "data/snapshots/h200.json"))
-    until(lambda: says(window.page, "NVIDIA H200", "Hopper"))
+    window.open_snapshot(file(ROOT / "data/snapshots/h100.json"))
+    until(lambda: says(window.page, "NVIDIA H100", "Hopper"))
     window.activate_action("win.close-snapshot")
     until(lambda: says(window.sidebar, "87:00.0") and find_probes())
     window.close()
