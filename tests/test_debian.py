@@ -49,6 +49,11 @@ def test_each_file_is_in_its_package(packages, name, tmp_path):
         assert any(path.endswith(f"/{wanted}") for path in found), wanted
 
 
+@pytest.mark.parametrize("name", ["python3-gpudev", "gpudev-monitor"])
+def test_removal_takes_the_bytecode_too(packages, name, tmp_path):
+    assert "py3clean" in run("dpkg-deb", "--info", packages[name], "prerm", cwd=tmp_path)
+
+
 def test_what_is_opened_at_run_time_is_only_recommended(packages):
     needed, recommended = (field(packages["libgpudev-1.0-0"], name)
                            for name in ("Depends", "Recommends"))
