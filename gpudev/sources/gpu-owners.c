@@ -125,8 +125,7 @@ read_command (const char *folder, GpuRecord *record)
 static void
 read_cgroup (const char *folder, GpuRecord *record)
 {
-  char buffer[GPU_SYSFS_MAX];
-  g_auto (GStrv) lines = g_strsplit (gpu_sysfs_read (folder, "cgroup", buffer) ?: "", "\n", -1);
+  g_auto (GStrv) lines = gpu_sysfs_read_lines (folder, "cgroup");
   const char *longest = "";
 
   for (GStrv line = lines; *line != NULL; line++)

@@ -20,6 +20,8 @@ gboolean gpu_sysfs_can_open_files (void);
 
 /* Reads folder/name into the buffer, trimmed. Returns NULL where it is unreadable or empty. */
 const char *gpu_sysfs_read (const char *folder, const char *name, char buffer[GPU_SYSFS_MAX]);
+/* The lines of that text, or none. */
+GStrv gpu_sysfs_read_lines (const char *folder, const char *name);
 
 /* A file that is read at each tick. It stays open, since opening costs more than reading. */
 typedef struct

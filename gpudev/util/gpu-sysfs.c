@@ -76,6 +76,14 @@ gpu_sysfs_read (const char *folder, const char *name, char buffer[GPU_SYSFS_MAX]
   return trim (buffer, gpu_sysfs_read_bytes (folder, name, buffer, GPU_SYSFS_MAX - 1));
 }
 
+GStrv
+gpu_sysfs_read_lines (const char *folder, const char *name)
+{
+  char buffer[GPU_SYSFS_MAX];
+
+  return g_strsplit (gpu_sysfs_read (folder, name, buffer) ?: "", "\n", -1);
+}
+
 gboolean
 gpu_sysfs_exists (const char *folder, const char *name)
 {

@@ -19,9 +19,8 @@ static GStrv
 read_properties (const char *parent, const char *name)
 {
   g_autofree char *folder = g_build_filename (parent, name, NULL);
-  char buffer[GPU_SYSFS_MAX];
 
-  return g_strsplit (gpu_sysfs_read (folder, "properties", buffer) ?: "", "\n", -1);
+  return gpu_sysfs_read_lines (folder, "properties");
 }
 
 /* 0 where there is none. */

@@ -21,18 +21,10 @@ find_number (GStrv lines, const char *prefix, guint base, guint64 *number)
   return FALSE;
 }
 
-static GStrv
-read_lines (const GpuFoundCard *card, const char *file)
-{
-  char buffer[GPU_SYSFS_MAX];
-
-  return g_strsplit (gpu_sysfs_read (card->folder, file, buffer) ?: "", "\n", -1);
-}
-
 void
 gpu_amd_read_ecc_mode (const GpuFoundCard *card, GpuRecord *facts)
 {
-  g_auto (GStrv) lines = read_lines (card, "ras/features");
+  g_auto (GStrv) lines = gpu_sysfs_read_lines (card->folder, "ras/features");
   guint64 mask;
 
   if (find_number (lines, "feature mask: 0x", 16, &mask))
@@ -42,7 +34,7 @@ gpu_amd_read_ecc_mode (const GpuFoundCard *card, GpuRecord *facts)
 static void
 read_counts (GpuDrm *drm, GpuReading *reading)
 {
-  g_auto (GStrv) lines = read_lines (drm->card, "ras/umc_err_count");
+  g_auto (GStrv) lines = gpu_sysfs_read_lines (drm->card->folder, "ras/umc_err_count");
   guint64 corrected, uncorrected, deferred;
 
   /* During a reset the file holds a sentence. */

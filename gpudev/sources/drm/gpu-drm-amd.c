@@ -132,9 +132,7 @@ read_energy (const GpuDrm *drm, GpuRecord *record)
 static void
 read_level (const GpuDrm *drm, const char *file, const char *mark, GpuRecord *record, guint row)
 {
-  char buffer[GPU_SYSFS_MAX];
-  g_auto (GStrv) lines =
-      g_strsplit (gpu_sysfs_read (drm->card->folder, file, buffer) ?: "", "\n", -1);
+  g_auto (GStrv) lines = gpu_sysfs_read_lines (drm->card->folder, file);
 
   for (GStrv line = lines; *line != NULL; line++)
     {

@@ -50,9 +50,7 @@ const GpuDrmDriver gpu_drm_msm = { "msm", GPU_WORK_BIT (GPU) };
 static void
 v3d_read (GpuDrm *drm, GpuReading *reading)
 {
-  char buffer[GPU_SYSFS_MAX];
-  g_auto (GStrv) lines =
-      g_strsplit (gpu_sysfs_read (drm->card->folder, "gpu_stats", buffer) ?: "", "\n", -1);
+  g_auto (GStrv) lines = gpu_sysfs_read_lines (drm->card->folder, "gpu_stats");
 
   for (GStrv line = lines; *line != NULL; line++)
     {

@@ -16,8 +16,7 @@ read_value (const GpuFoundCard *card, const char *file, const char *key)
 {
   const char *address = gpu_record_get_pointer (card->record, GPU_CARD_ROW_PCI_ADDRESS);
   g_autofree char *folder = g_strconcat ("/proc/driver/nvidia/gpus/", address, NULL);
-  char buffer[GPU_SYSFS_MAX];
-  g_auto (GStrv) lines = g_strsplit (gpu_sysfs_read (folder, file, buffer) ?: "", "\n", -1);
+  g_auto (GStrv) lines = gpu_sysfs_read_lines (folder, file);
 
   for (GStrv line = lines; *line != NULL; line++)
     if (g_str_has_prefix (*line, key) && (*line)[strlen (key)] == ':')

@@ -117,7 +117,7 @@ read_amds_level (GpuFoundCard *card)
   if (g_strcmp0 (gpu_sysfs_read (card->folder, "power/control", buffer), "auto") == 0)
     return;
 
-  lines = g_strsplit (gpu_sysfs_read (card->folder, "pp_dpm_pcie", buffer) ?: "", "\n", -1);
+  lines = gpu_sysfs_read_lines (card->folder, "pp_dpm_pcie");
   for (GStrv line = lines; *line != NULL; line++)
     {
       char *unit;
