@@ -113,6 +113,13 @@ def test_the_object_named_answers_first(machine):
     assert card["devices"] == ["cuda:0", "cl:0"] and card["reading"]["power"] == 412.5
 
 
+def test_a_cards_reading_and_fact_are_found_in_camel_case(machine):
+    machine.h100()[2].device({"index": 3})
+    spelled = [machine.gpudev("get", f"pci:{ADDRESS}", *names).stdout
+               for names in (["power-limit", "driver-index"], ["powerLimit", "driverIndex"])]
+    assert spelled == ["700\n3\n"] * 2
+
+
 def test_showing_a_card_starts_no_compute_api(machine):
     cuda, icd, _ = (driver.log() for driver in machine.h100())
     card = machine.json("show", f"pci:{ADDRESS}")

@@ -85,7 +85,7 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (CliSubject, cli_subject_clear)
 /* Whether the object has such an attribute, with a value or missing. */
 gboolean cli_knows (gpointer object, const char *name);
 /* What a monitor has to read for it; 0 if it is no reading. */
-GpuReadings cli_readings_for (GpuCard *card, const char *name);
+GpuReadings cli_readings_for (GpuMonitor *monitor, const char *name);
 /* Has the monitor read no more than those of the names need that are readings. */
 void cli_choose_readings (GpuMonitor *monitor, char **names);
 gboolean cli_needs_card_scan (GpuCard *card, const char *name);

@@ -13,7 +13,7 @@ find_owner (CliSubject *subject, GpuMonitor *monitor, const char *name)
     return subject->card;
   if (subject->device != NULL && cli_knows (subject->device, name))
     return subject->device;
-  if (monitor != NULL && cli_readings_for (subject->card, name) != 0)
+  if (monitor != NULL && cli_readings_for (monitor, name) != 0)
     return monitor;
 
   device = cli_subject_get_device (subject);

@@ -59,17 +59,6 @@ add_members (GString *out, const CliMetric *metric, const Subject *subject, cons
     }
 }
 
-static const char *
-describe (GpuAttributes *object, const char *name)
-{
-  g_autoptr (GPtrArray) infos = gpu_attributes_list (object);
-
-  for (guint i = 0; i < infos->len; i++)
-    if (g_str_equal (gpu_attribute_info_get_name (infos->pdata[i]), name))
-      return gpu_attribute_info_get_description (infos->pdata[i]);
-  g_return_val_if_reached ("");
-}
-
 static void
 add_metric (GString *out, const CliMetric *metric, const GArray *subjects)
 {
@@ -86,7 +75,9 @@ add_metric (GString *out, const CliMetric *metric, const GArray *subjects)
         continue;
 
       if (!headed)
-        add_heading (out, metric->name, describe (subject->object, metric->attribute));
+        add_heading (out, metric->name,
+                     gpu_attribute_info_get_description (
+                         gpu_attributes_find_info (subject->object, metric->attribute)));
       headed = TRUE;
 
       if (metric->label != NULL)
@@ -182,7 +173,7 @@ make_text (const GPtrArray *monitors)
   for (guint i = 0; i < monitors->len; i++)
     {
       GpuMonitor *monitor = monitors->pdata[i];
-      GListModel *list = gpu_monitor_get_processes (monitor);
+      g_autoptr (GPtrArray) list = gpu_monitor_list_processes (monitor);
       g_autoptr (GString) labels = g_string_new (NULL);
 
       add_label (labels, "card", monitor, "id");
@@ -192,12 +183,8 @@ make_text (const GPtrArray *monitors)
       g_string_append_printf (out, "gpudev_card_info{%s} 1\n", labels->str);
 
       add_subject (cards, monitor, NULL);
-      for (guint j = 0; j < g_list_model_get_n_items (list); j++)
-        {
-          g_autoptr (GpuProcess) process = g_list_model_get_item (list, j);
-
-          add_subject (processes, monitor, process);
-        }
+      for (guint j = 0; j < list->len; j++)
+        add_subject (processes, monitor, list->pdata[j]);
     }
 
   for (const CliMetric *metric = cli_card_metrics; metric->name != NULL; metric++)

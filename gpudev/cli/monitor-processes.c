@@ -23,11 +23,8 @@ compare_memory (gconstpointer a, gconstpointer b)
 static GPtrArray *
 list_largest_first (GpuMonitor *monitor)
 {
-  GListModel *model = gpu_monitor_get_processes (monitor);
-  GPtrArray *processes = g_ptr_array_new_with_free_func (g_object_unref);
+  GPtrArray *processes = gpu_monitor_list_processes (monitor);
 
-  for (guint i = 0; i < g_list_model_get_n_items (model); i++)
-    g_ptr_array_add (processes, g_list_model_get_item (model, i));
   g_ptr_array_sort (processes, compare_memory);
   return processes;
 }
@@ -70,12 +67,13 @@ cli_monitor_print_processes (const CliView *view, const GPtrArray *monitors, gui
   for (guint i = 0; i < lists->len; i++)
     {
       const GPtrArray *processes = lists->pdata[i];
+      g_autofree char *index = cli_monitor_dup_index (monitors->pdata[i]);
 
       for (guint j = 0; j < processes->len; j++)
         {
           gpointer process = processes->pdata[j];
 
-          cli_table_take (table, cli_monitor_dup_index (monitors->pdata[i]));
+          cli_table_take (table, g_strdup (index));
           cli_table_add_attributes (table, process,
                                     gpu_attributes_has (process, "user") ? "pid user" : "pid uid");
           cli_table_add_attributes (table, process, "utilization memory-used");

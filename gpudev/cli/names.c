@@ -16,38 +16,22 @@ static const struct
   { "Health", GPU_READINGS_HEALTH },
 };
 
-static const char *
-find_group (gpointer object, const char *name)
-{
-  g_autoptr (GPtrArray) infos = gpu_attributes_list (object);
-  g_autofree char *dashed = g_strdelimit (g_strdup (name), "_", '-');
-
-  for (guint i = 0; i < infos->len; i++)
-    if (g_str_equal (gpu_attribute_info_get_name (infos->pdata[i]), dashed))
-      return gpu_attribute_info_get_group (infos->pdata[i]);
-  return NULL;
-}
-
 gboolean
 cli_knows (gpointer object, const char *name)
 {
-  g_autoptr (GError) error = NULL;
-
-  g_free (gpu_attributes_query_json (object, name, &error));
-  return !g_error_matches (error, GPU_ERROR, GPU_ERROR_UNKNOWN_ATTRIBUTE);
+  return gpu_attributes_find_info (object, name) != NULL;
 }
 
 GpuReadings
-cli_readings_for (GpuCard *card, const char *name)
+cli_readings_for (GpuMonitor *monitor, const char *name)
 {
-  g_autoptr (GpuMonitor) monitor = gpu_monitor_new (card);
-  const char *group = find_group (monitor, name);
+  const GpuAttributeInfo *info = gpu_attributes_find_info (GPU_ATTRIBUTES (monitor), name);
 
-  if (group == NULL || g_str_equal (name, "id") || g_str_equal (name, "name"))
+  if (info == NULL || g_str_equal (name, "id") || g_str_equal (name, "name"))
     return 0;
 
   for (guint i = 0; i < G_N_ELEMENTS (groups); i++)
-    if (g_str_equal (groups[i].group, group))
+    if (g_str_equal (groups[i].group, gpu_attribute_info_get_group (info)))
       return groups[i].readings;
   return GPU_READINGS_BASIC;
 }
@@ -60,7 +44,7 @@ cli_choose_readings (GpuMonitor *monitor, char **names)
 
   for (; *names != NULL; names++)
     {
-      GpuReadings own = cli_readings_for (gpu_monitor_get_card (monitor), *names);
+      GpuReadings own = cli_readings_for (monitor, *names);
 
       if (own != 0)
         g_ptr_array_add (fields, *names);
@@ -77,5 +61,7 @@ cli_choose_readings (GpuMonitor *monitor, char **names)
 gboolean
 cli_needs_card_scan (GpuCard *card, const char *name)
 {
-  return g_strcmp0 (find_group (card, name), "From the driver") == 0;
+  const GpuAttributeInfo *info = gpu_attributes_find_info (GPU_ATTRIBUTES (card), name);
+
+  return info != NULL && g_str_equal (gpu_attribute_info_get_group (info), "From the driver");
 }
