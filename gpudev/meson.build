@@ -11,13 +11,9 @@ tables = files(
   'record/tables/gpu-finding.table',
 )
 
-public_headers = files(
-  'gpudev.h', 'gpu-attribute-info.h', 'gpu-attributes.h', 'gpu-card.h', 'gpu-card-list.h',
-  'gpu-device.h', 'gpu-monitor.h', 'gpu-problem.h', 'gpu-process.h', 'gpu-registry.h',
-  'gpu-event.h', 'gpu-finding.h', 'gpu-labels.h',
-)
-util_headers = files('util/gpu-error.h', 'util/gpu-file.h', 'util/gpu-interrupt.h')
+public_headers = files('gpudev.h')
 install_headers(public_headers, install_dir: header_dir)
+util_headers = files('util/gpu-error.h', 'util/gpu-file.h', 'util/gpu-interrupt.h')
 install_headers(util_headers, install_dir: header_dir / 'util')
 public_headers += util_headers
 
@@ -31,19 +27,24 @@ reader_sources = files(
 reader_deps = []
 
 # These hold the documentation that the scanner reads.
-public_sources = files(
-  'gpu-attribute-info.c', 'gpu-attributes.c', 'gpu-card.c', 'gpu-card-launch.c',
-  'gpu-card-list.c', 'gpu-card-list-scan.c', 'gpu-device.c', 'gpu-event.c', 'gpu-finding.c',
-  'gpu-device-memory.c', 'gpu-device-refresh.c', 'gpu-monitor.c', 'gpu-monitor-sample.c',
-  'gpu-problem.c', 'gpu-process.c', 'gpu-registry.c', 'gpu-registry-find.c', 'gpu-registry-scan.c',
-  'gpu-attributes-bind.c', 'gpu-labels.c',
-  'snapshot/gpu-snapshot-read.c', 'snapshot/gpu-snapshot-write.c',
-  'util/gpu-error.c', 'util/gpu-file.c', 'util/gpu-interrupt.c',
+public_sources = files('util/gpu-error.c', 'util/gpu-file.c', 'util/gpu-interrupt.c')
+
+private_sources = files(
+  'probe/client/gpu-channel.c', 'probe/client/gpu-probe.c', 'probe/client/gpu-probe-scan.c',
+  'probe/client/gpu-service.c',
+  'record/gpu-format.c', 'record/gpu-json-read.c', 'record/gpu-json-write.c',
+  'record/gpu-convert.c', 'record/gpu-record-list.c', 'record/gpu-record-object.c',
+  'util/gpu-hotplug.c', 'util/gpu-job.c', 'util/gpu-listing.c',
 )
 
 # Each of these adds to the lists above.
 subdir('advice')
+subdir('attributes')
 subdir('backends')
+subdir('cards')
+subdir('devices')
+subdir('monitoring')
+subdir('snapshot')
 subdir('sources')
 
 table_model = files('record/tables/model.py')
@@ -74,15 +75,6 @@ config = configuration_data()
 config.set_quoted('LIBEXECDIR_FROM_LIBDIR', libexecdir_from_libdir)
 config.set_quoted('ICD_FOLDER', get_option('icd_folder'))
 configure_file(output: 'config.h', configuration: config)
-
-private_sources = files(
-  'gpu-instance.c', 'gpu-monitor-apply.c', 'gpu-registry-contents.c',
-  'probe/client/gpu-channel.c', 'probe/client/gpu-probe.c', 'probe/client/gpu-probe-scan.c',
-  'probe/client/gpu-service.c',
-  'record/gpu-format.c', 'record/gpu-json-read.c', 'record/gpu-json-write.c',
-  'record/gpu-convert.c', 'record/gpu-record-list.c', 'record/gpu-record-object.c',
-  'util/gpu-hotplug.c', 'util/gpu-job.c', 'util/gpu-listing.c',
-)
 
 internal_dep = declare_dependency(
   sources: generated_headers,

@@ -17,6 +17,7 @@ BELOW["probe/pipe"] = {"backends", "sources", "record", "util"}
 BELOW["probe/client"] = BELOW["probe/program"] = {"probe/pipe", *BELOW["probe/pipe"]}
 BELOW["objects"] = {"probe/client", *BELOW["probe/client"]}
 
+ROOMS = "attributes|devices|cards|monitoring|advice|snapshot"
 GENERATED = {"config.h": "util", "gpu-version.h": "util", "gpu-enums.h": "record",
              "gpu-tables-private.h": "record", "gpu-getters.h": "objects"}
 
@@ -24,7 +25,7 @@ GENERATED = {"config.h": "util", "gpu-version.h": "util", "gpu-enums.h": "record
 def layer_of(name):
     if name in GENERATED:
         return GENERATED[name]
-    if "/" not in name or re.match(r"advice/|snapshot/|backends/\w+/.*-(device|platform)\b", name):
+    if name == "gpudev.h" or re.match(rf"({ROOMS})/|backends/\w+/.*-(device|platform)\b", name):
         return "objects"
     return "/".join(name.split("/")[:2 if name.startswith("probe/") else 1])
 
@@ -78,7 +79,7 @@ def test_outside_the_back_ends_no_api_is_named(pattern):
     named = []
     for path in LIBRARY.rglob(pattern):
         name = path.relative_to(LIBRARY).as_posix()
-        if not re.match(r"cli/|backends/(\w+/|gpu-backend-list)|gpudev\.h|gpu-card-launch", name):
+        if not re.match(r"cli/|backends/(\w+/|gpu-backend-list)|gpudev\.h|.*-launch\.c", name):
             code = re.sub(r"/\*\*.*?\*/", "", path.read_text(), flags=re.S)
             named += [(name, line) for line in code.splitlines() if api.search(line)]
     assert named == []

@@ -4,8 +4,8 @@
 #error "Only <gpudev/gpudev.h> can be included directly."
 #endif
 
-#include <gpudev/gpu-monitor.h>
-#include <gpudev/gpu-registry.h>
+#include <gpudev/monitoring/gpu-monitor.h>
+#include <gpudev/devices/gpu-registry.h>
 
 G_BEGIN_DECLS
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "gpu-card-private.h"
+#include "cards/gpu-card-private.h"
 
 typedef struct
 {

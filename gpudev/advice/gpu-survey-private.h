@@ -1,6 +1,6 @@
 #pragma once
 
-#include "gpu-attributes-private.h"
+#include "attributes/gpu-attributes-private.h"
 
 /* Samples the monitors side by side, and meanwhile scans @cards, unless that is NULL. Fails only
  * if the wait is interrupted. */

@@ -6,7 +6,7 @@
 #include <sys/wait.h>
 
 #include "backends/gpu-backend-private.h"
-#include "gpu-card-private.h"
+#include "cards/gpu-card-private.h"
 #include "sources/gpu-card-reader-private.h"
 #include "sources/nvml/gpu-nvml-private.h"
 #include "util/gpu-deadline-private.h"

@@ -6,11 +6,11 @@
 
 #include "record/gpu-format-private.h"
 #include "record/gpu-json-private.h"
-#include "gpu-registry-private.h"
+#include "devices/gpu-registry-private.h"
 #include "util/gpu-sysfs-private.h"
 #include "sources/pci/gpu-pci-private.h"
 #include "util/gpu-text-private.h"
-#include "gpu-monitor-private.h"
+#include "monitoring/gpu-monitor-private.h"
 #include "sources/gpu-source-private.h"
 #include "sources/drm/gpu-fdinfo-private.h"
 #include "util/gpu-proc-private.h"

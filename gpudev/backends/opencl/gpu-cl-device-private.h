@@ -1,7 +1,7 @@
 #pragma once
 
 #include "gpu-cl-reader-private.h"
-#include "gpu-device-private.h"
+#include "devices/gpu-device-private.h"
 
 /* Reads a handle's record with its platform, and with its id if it is a root device. */
 GpuRecord *gpu_cl_device_read_handle (cl_device_id handle, GError **error);

@@ -4,7 +4,7 @@
 #error "Only <gpudev/gpudev.h> can be included directly."
 #endif
 
-#include <gpudev/gpu-device.h>
+#include <gpudev/devices/gpu-device.h>
 #include <gpudev/backends/opencl/gpu-cl-platform.h>
 
 G_BEGIN_DECLS

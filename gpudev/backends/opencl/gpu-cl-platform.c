@@ -1,5 +1,5 @@
 #include "gpu-cl-reader-private.h"
-#include "gpu-instance-private.h"
+#include "devices/gpu-instance-private.h"
 #include "util/gpu-error-private.h"
 
 /**

@@ -2,7 +2,7 @@
 
 #include <dlfcn.h>
 
-#include "gpu-device-private.h"
+#include "devices/gpu-device-private.h"
 #include "probe/client/gpu-probe-scan-private.h"
 #include "util/gpu-error-private.h"
 #include "util/gpu-job-private.h"

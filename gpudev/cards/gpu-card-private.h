@@ -1,6 +1,6 @@
 #pragma once
 
-#include "gpu-attributes-private.h"
+#include "attributes/gpu-attributes-private.h"
 #include "sources/gpu-reading-private.h"
 #include "sources/pci/gpu-card-sysfs-private.h"
 

@@ -4,7 +4,7 @@
 #error "Only <gpudev/gpudev.h> can be included directly."
 #endif
 
-#include <gpudev/gpu-attribute-info.h>
+#include <gpudev/attributes/gpu-attribute-info.h>
 
 G_BEGIN_DECLS
 

@@ -2,7 +2,7 @@
 
 #include <sys/types.h>
 
-#include "gpu-card-private.h"
+#include "cards/gpu-card-private.h"
 #include "probe/client/gpu-channel-private.h"
 #include "record/gpu-record-list-private.h"
 #include "sources/gpu-rates-private.h"

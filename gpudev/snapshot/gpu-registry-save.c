@@ -1,8 +1,8 @@
 /* Saves a snapshot; docs/snapshots.md has its format. */
 
-#include "gpu-registry-private.h"
+#include "devices/gpu-registry-private.h"
 
-#include "gpu-card-private.h"
+#include "cards/gpu-card-private.h"
 #include "record/gpu-json-private.h"
 
 static json_object *

@@ -1,6 +1,6 @@
 /* What a monitor's last reading shows to be wrong with its card. */
 
-#include "gpu-monitor-private.h"
+#include "monitoring/gpu-monitor-private.h"
 
 #include <string.h>
 

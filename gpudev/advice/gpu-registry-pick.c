@@ -1,6 +1,6 @@
 /* Picks devices for a job. */
 
-#include "gpu-instance-private.h"
+#include "devices/gpu-instance-private.h"
 
 #include "backends/gpu-backend-private.h"
 #include "gpu-closest-private.h"

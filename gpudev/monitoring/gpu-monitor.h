@@ -4,7 +4,7 @@
 #error "Only <gpudev/gpudev.h> can be included directly."
 #endif
 
-#include <gpudev/gpu-card.h>
+#include <gpudev/cards/gpu-card.h>
 #include <gpudev/gpu-enums.h>
 
 G_BEGIN_DECLS

@@ -1,7 +1,7 @@
 #include "gpu-device-private.h"
 
 #include "backends/gpu-backend-private.h"
-#include "gpu-card-private.h"
+#include "cards/gpu-card-private.h"
 #include "util/gpu-lock-private.h"
 
 static GParamSpec *card_pspec;

@@ -3,7 +3,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "gpu-device-private.h"
+#include "devices/gpu-device-private.h"
 #include "util/gpu-hotplug-private.h"
 #include "util/gpu-listing-private.h"
 #include "util/gpu-lock-private.h"

@@ -1,6 +1,6 @@
 #include "gpu-registry-private.h"
 
-#include "gpu-card-private.h"
+#include "cards/gpu-card-private.h"
 #include "util/gpu-listing-private.h"
 #include "util/gpu-lock-private.h"
 

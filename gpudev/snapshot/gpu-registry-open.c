@@ -1,13 +1,13 @@
 /* Opens a snapshot; docs/snapshots.md has its format. */
 
-#include "gpu-registry-private.h"
+#include "devices/gpu-registry-private.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <unistd.h>
 
 #include "backends/gpu-backend-private.h"
-#include "gpu-card-private.h"
+#include "cards/gpu-card-private.h"
 #include "util/gpu-error-private.h"
 #include "record/gpu-json-private.h"
 #include "util/gpu-text-private.h"

@@ -1,4 +1,4 @@
-#include "gpu-attributes-private.h"
+#include "attributes/gpu-attributes-private.h"
 
 /**
  * GpuEvent:

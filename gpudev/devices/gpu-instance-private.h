@@ -1,6 +1,6 @@
 #pragma once
 
-#include "gpu-attributes-private.h"
+#include "attributes/gpu-attributes-private.h"
 
 /* What devices and platforms start with. */
 typedef struct

@@ -2,7 +2,7 @@
 
 #include "gpu-device-private.h"
 
-#include "gpu-card-private.h"
+#include "cards/gpu-card-private.h"
 #include "probe/client/gpu-channel-private.h"
 #include "util/gpu-error-private.h"
 #include "util/gpu-job-private.h"

@@ -4,9 +4,9 @@
 #error "Only <gpudev/gpudev.h> can be included directly."
 #endif
 
-#include <gpudev/gpu-card-list.h>
-#include <gpudev/gpu-device.h>
-#include <gpudev/gpu-problem.h>
+#include <gpudev/cards/gpu-card-list.h>
+#include <gpudev/devices/gpu-device.h>
+#include <gpudev/devices/gpu-problem.h>
 
 G_BEGIN_DECLS
 

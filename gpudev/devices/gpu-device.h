@@ -5,7 +5,7 @@
 #endif
 
 #include <gpudev/gpu-enums.h>
-#include <gpudev/gpu-card.h>
+#include <gpudev/cards/gpu-card.h>
 
 G_BEGIN_DECLS
 

@@ -1,0 +1,7 @@
+headers = files('gpu-attribute-info.h', 'gpu-attributes.h', 'gpu-labels.h')
+install_headers(headers, install_dir: header_dir / 'attributes')
+public_headers += headers
+
+public_sources += files(
+  'gpu-attribute-info.c', 'gpu-attributes.c', 'gpu-attributes-bind.c', 'gpu-labels.c',
+)

@@ -1,0 +1,1 @@
+public_sources += files('gpu-registry-open.c', 'gpu-registry-save.c')
