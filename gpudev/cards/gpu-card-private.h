@@ -2,7 +2,7 @@
 
 #include "attributes/gpu-attributes-private.h"
 #include "sources/gpu-reading-private.h"
-#include "sources/pci/gpu-card-sysfs-private.h"
+#include "sources/pci/gpu-found-card-private.h"
 
 /* Returns the process's one object for the card, which lives for good. If there is none yet, it is
  * made from a copy of the record, which should have the card's facts. */

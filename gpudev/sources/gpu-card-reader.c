@@ -145,7 +145,7 @@ is_suspended (GpuCardReader *self)
   char buffer[GPU_SYSFS_MAX];
 
   if (g_strcmp0 (gpu_sysfs_file_read (&self->status_file, self->folder, buffer), "active") != 0)
-    gpu_card_read_power_state (self->folder, &power);
+    gpu_pci_read_power_state (self->folder, &power);
   return power == GPU_POWER_STATE_SUSPENDED;
 }
 

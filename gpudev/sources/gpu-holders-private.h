@@ -1,6 +1,6 @@
 #pragma once
 
-#include "sources/pci/gpu-card-sysfs-private.h"
+#include "sources/pci/gpu-found-card-private.h"
 
 /* The descriptors of a card's nodes that processes held at one moment. Finding them touches neither
  * the card nor any fdinfo. gpudev's own probes are not among them. */

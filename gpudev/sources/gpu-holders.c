@@ -1,7 +1,7 @@
 #include "gpu-holders-private.h"
 
 #include "gpu-source-private.h"
-#include "sources/pci/gpu-card-nodes-private.h"
+#include "sources/pci/gpu-nodes-private.h"
 #include "util/gpu-proc-private.h"
 
 struct _GpuHolders
@@ -33,7 +33,7 @@ static gboolean
 is_of_card (const GpuHolders *self, const GpuFoundCard *card, const GpuDescriptor *descriptor)
 {
   return (self->own_node != 0 && descriptor->device == self->own_node)
-         || gpu_card_has_node (card->record, descriptor->device);
+         || gpu_nodes_include (card->record, descriptor->device);
 }
 
 static gboolean

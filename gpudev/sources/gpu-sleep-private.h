@@ -1,7 +1,7 @@
 #pragma once
 
 #include "gpu-reading-private.h"
-#include "sources/pci/gpu-card-sysfs-private.h"
+#include "sources/pci/gpu-found-card-private.h"
 
 /* Any query restarts a card's autosuspend timer, so steady polling keeps an idle card awake. A card
  * that could sleep, and has been idle for a while, therefore gets a rest: a time, longer than that

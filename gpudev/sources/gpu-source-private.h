@@ -3,7 +3,7 @@
 #include <sys/types.h>
 
 #include "gpu-reading-private.h"
-#include "sources/pci/gpu-card-sysfs-private.h"
+#include "sources/pci/gpu-found-card-private.h"
 
 /* A source is one place that knows something of cards. Several may serve one card. It fills in
  * records, and makes no object. Each function but the first is optional. */

@@ -5,8 +5,9 @@ reader_sources += files(
   'drm/gpu-drm-clients.c', 'drm/gpu-drm-intel.c', 'drm/gpu-drm-nouveau.c',
   'drm/gpu-drm-owner.c', 'drm/gpu-drm-soc.c', 'drm/gpu-drm-source.c', 'drm/gpu-fdinfo.c',
   'hwmon/gpu-hwmon.c', 'hwmon/gpu-hwmon-limits.c',
-  'pci/gpu-card-display.c', 'pci/gpu-card-kind.c', 'pci/gpu-card-link.c', 'pci/gpu-card-names.c',
-  'pci/gpu-card-nodes.c', 'pci/gpu-card-place.c', 'pci/gpu-card-sysfs.c', 'pci/gpu-pci-source.c',
+  'pci/gpu-found-card.c', 'pci/gpu-found-card-display.c', 'pci/gpu-found-card-kind.c',
+  'pci/gpu-found-card-link.c', 'pci/gpu-found-card-names.c', 'pci/gpu-found-card-place.c',
+  'pci/gpu-nodes.c', 'pci/gpu-pci-source.c',
 )
 subdir('nvml')
 

@@ -215,7 +215,7 @@ fuzz_sysfs (char *text, gsize size)
 
   gpu_sysfs_parse_pci (text, &pci);
   check_text (gpu_proc_parse_stat (text).name);
-  gpu_card_search_ids (text, size, 0x10de, 0x2330, &vendor, &name);
+  gpu_pci_search_ids (text, size, 0x10de, 0x2330, &vendor, &name);
   check_text (vendor);
   check_text (name);
 
@@ -231,7 +231,7 @@ fuzz_sysfs (char *text, gsize size)
   gpu_source_set_read (sources, reading);
   gpu_source_set_close (sources);
   gpu_sources_read_memory (&card, NULL, reading);
-  gpu_card_read_power_state (g_get_tmp_dir (), &state);
+  gpu_pci_read_power_state (g_get_tmp_dir (), &state);
   check_record (reading->record);
 }
 

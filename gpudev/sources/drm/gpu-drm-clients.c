@@ -7,7 +7,7 @@
 #include <sys/sysmacros.h>
 
 #include "gpu-fdinfo-private.h"
-#include "sources/pci/gpu-card-nodes-private.h"
+#include "sources/pci/gpu-nodes-private.h"
 #include "util/gpu-proc-private.h"
 #include "util/gpu-sysfs-private.h"
 
@@ -71,7 +71,7 @@ can_be_disturbed (const char *folder)
   GpuPowerState power = GPU_POWER_STATE_ACTIVE;
   char buffer[GPU_SYSFS_MAX];
 
-  gpu_card_read_power_state (folder, &power);
+  gpu_pci_read_power_state (folder, &power);
   return power == GPU_POWER_STATE_SUSPENDED
          || g_strcmp0 (gpu_sysfs_read (folder, "power/control", buffer), "auto") == 0;
 }
@@ -121,7 +121,7 @@ add_holder (Search *self, const GpuClient *info, guint pid)
 static void
 read_descriptor (Search *self, const GpuDescriptor *descriptor)
 {
-  gboolean ours = gpu_card_has_node (self->drm->card->record, descriptor->device);
+  gboolean ours = gpu_nodes_include (self->drm->card->record, descriptor->device);
   char name[48], buffer[GPU_SYSFS_MAX];
   GpuClient info;
 

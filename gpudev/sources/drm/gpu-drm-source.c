@@ -8,7 +8,7 @@
 #include <sys/utsname.h>
 #include <unistd.h>
 
-#include "sources/pci/gpu-card-nodes-private.h"
+#include "sources/pci/gpu-nodes-private.h"
 #include "util/gpu-sysfs-private.h"
 #include "util/gpu-text-private.h"
 
@@ -86,7 +86,7 @@ open_render_node (const GpuFoundCard *card)
 
   /* In a container that name may be another card's node, which opening would wake. */
   if (path == NULL || stat (path, &status) != 0
-      || (S_ISCHR (status.st_mode) && !gpu_card_has_node (card->record, status.st_rdev)))
+      || (S_ISCHR (status.st_mode) && !gpu_nodes_include (card->record, status.st_rdev)))
     return -1;
   return open (path, O_RDONLY | O_CLOEXEC);
 }
@@ -222,7 +222,7 @@ read_basics (Source *self, GpuReading *reading)
 static gboolean
 is_active (const Source *self, const GpuReading *reading)
 {
-  if (gpu_card_has_any_node (self->drm.card->record))
+  if (gpu_nodes_exist (self->drm.card->record))
     return TRUE;
   if (!(reading->wanted & GPU_READINGS_BASIC))
     return self->driver != &other_driver;
@@ -235,7 +235,7 @@ drm_read (gpointer state, GpuReading *reading)
 {
   Source *self = state;
 
-  if ((reading->wanted & GPU_READINGS_PROCESSES) && gpu_card_has_any_node (self->drm.card->record))
+  if ((reading->wanted & GPU_READINGS_PROCESSES) && gpu_nodes_exist (self->drm.card->record))
     read_processes (self, reading);
   if (reading->wanted & GPU_READINGS_BASIC)
     read_basics (self, reading);

@@ -30,7 +30,7 @@ read_facts (GpuFoundCard *card)
 
   if (kind != GPU_CARD_KIND_UNKNOWN)
     gpu_record_set_uint (card->record, ROW (KIND), kind);
-  gpu_card_read_names (card);
+  gpu_found_card_read_names (card);
   if (gpu_found_card_read_display (card, &in_use))
     gpu_record_set_uint (card->record, ROW (DRIVES_DISPLAY), in_use);
   if (!gpu_record_has (card->record, ROW (PCI_ADDRESS)))
@@ -39,9 +39,9 @@ read_facts (GpuFoundCard *card)
   if (gpu_sysfs_read_bounded (card->folder, "boot_vga", 0, 1, &number))
     gpu_record_set_uint (card->record, ROW (BOOT_VGA), number);
   read_subsystem (card);
-  gpu_card_read_place (card);
+  gpu_found_card_read_place (card);
   if (!gpu_found_card_is_suspended (card))
-    gpu_card_read_link (card);
+    gpu_found_card_read_link (card);
 }
 
 static gboolean
@@ -64,7 +64,7 @@ pci_read (gpointer state, GpuReading *reading)
 
   if ((reading->wanted & GPU_READINGS_TRAFFIC) && gpu_record_has (card->record, ROW (PCI_ADDRESS))
       && gpu_reading_get_state (reading) == GPU_MONITOR_STATE_ACTIVE)
-    gpu_card_sample_link (card, reading->record);
+    gpu_found_card_sample_link (card, reading->record);
 }
 
 /* The state is the card, which is the caller's. */

@@ -28,7 +28,7 @@ find_host_bridge (const char *path)
 static void
 read_path (GpuFoundCard *card)
 {
-  g_autofree char *folder = gpu_card_find_own_switch (card) ?: realpath (card->folder, NULL);
+  g_autofree char *folder = gpu_found_card_find_own_switch (card) ?: realpath (card->folder, NULL);
   const char *path = find_host_bridge (folder ?: "");
 
   if (path != NULL)
@@ -48,7 +48,7 @@ read_parent (GpuFoundCard *card)
 }
 
 void
-gpu_card_read_place (GpuFoundCard *card)
+gpu_found_card_read_place (GpuFoundCard *card)
 {
   char buffer[GPU_SYSFS_MAX];
   const char *cpus = gpu_sysfs_read (card->folder, "local_cpulist", buffer);

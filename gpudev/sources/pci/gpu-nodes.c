@@ -1,4 +1,4 @@
-#include "gpu-card-nodes-private.h"
+#include "gpu-nodes-private.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -87,7 +87,7 @@ find_owner (const char *class, const char *node)
 }
 
 void
-gpu_card_find_node_owners (GPtrArray *folders)
+gpu_nodes_find_owners (GPtrArray *folders)
 {
   for (guint kind = 0; kind < G_N_ELEMENTS (node_kinds); kind++)
     {
@@ -134,7 +134,7 @@ add_linked_devices (GPtrArray *folders, const char *parent, const char *link,
 }
 
 void
-gpu_card_find_nodeless (GPtrArray *folders)
+gpu_nodes_find_nodeless (GPtrArray *folders)
 {
   for (guint i = 0; nodeless_drivers[i] != NULL; i++)
     {
@@ -148,13 +148,13 @@ gpu_card_find_nodeless (GPtrArray *folders)
 }
 
 gboolean
-gpu_card_is_nodeless_driver (const char *driver)
+gpu_nodes_is_nodeless_driver (const char *driver)
 {
   return g_strv_contains (nodeless_drivers, driver);
 }
 
 gboolean
-gpu_card_lends_its_nodes (const char *driver)
+gpu_nodes_are_lent_by (const char *driver)
 {
   g_autoptr (GPtrArray) gpus = NULL;
 
@@ -162,7 +162,7 @@ gpu_card_lends_its_nodes (const char *driver)
     return FALSE;
 
   gpus = g_ptr_array_new_with_free_func (g_free);
-  gpu_card_find_nodeless (gpus);
+  gpu_nodes_find_nodeless (gpus);
   for (guint i = 0; i < gpus->len; i++)
     if (has_one_of_drivers (gpus->pdata[i], (const char *[]){ "adreno", NULL }))
       return TRUE;
@@ -174,36 +174,36 @@ read_msm_nodes (GpuRecord *record)
 {
   g_autoptr (GPtrArray) owners = g_ptr_array_new_with_free_func (g_free);
 
-  gpu_card_find_node_owners (owners);
+  gpu_nodes_find_owners (owners);
   for (guint i = 0; i < owners->len; i++)
     if (has_one_of_drivers (owners->pdata[i], msm_drivers))
       read_nodes (record, owners->pdata[i]);
 }
 
 void
-gpu_card_read_nodes (GpuRecord *record, const char *folder, const char *driver)
+gpu_nodes_read (GpuRecord *record, const char *folder, const char *driver)
 {
   read_nodes (record, folder);
   if (g_str_equal (driver, "virtio-pci"))
     read_virtio_nodes (record, folder);
-  else if (g_str_equal (driver, "adreno") && !gpu_card_has_any_node (record))
+  else if (g_str_equal (driver, "adreno") && !gpu_nodes_exist (record))
     read_msm_nodes (record);
 }
 
 gboolean
-gpu_card_has_any_node (const GpuRecord *record)
+gpu_nodes_exist (const GpuRecord *record)
 {
   return gpu_record_has (record, ROW (PRIMARY_NODE)) || gpu_record_has (record, ROW (RENDER_NODE));
 }
 
 gboolean
-gpu_card_has_accel_node (const GpuRecord *record)
+gpu_nodes_include_accel (const GpuRecord *record)
 {
   return g_str_has_prefix (gpu_record_get_pointer (record, ROW (RENDER_NODE)) ?: "", "/dev/accel/");
 }
 
 gboolean
-gpu_card_has_node (const GpuRecord *record, dev_t device)
+gpu_nodes_include (const GpuRecord *record, dev_t device)
 {
   const char *primary = gpu_record_get_pointer (record, ROW (PRIMARY_NODE));
   const char *render = gpu_record_get_pointer (record, ROW (RENDER_NODE));

@@ -30,4 +30,4 @@ GpuCardKind gpu_found_card_find_kind (const GpuFoundCard *self);
 
 /* These return FALSE where sysfs does not say. */
 gboolean gpu_found_card_read_display (const GpuFoundCard *self, gboolean *in_use);
-gboolean gpu_card_read_power_state (const char *folder, GpuPowerState *state);
+gboolean gpu_pci_read_power_state (const char *folder, GpuPowerState *state);

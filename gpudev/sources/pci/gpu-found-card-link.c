@@ -46,7 +46,7 @@ find_switch_above (const char *folder, guint maker)
 }
 
 char *
-gpu_card_find_own_switch (const GpuFoundCard *card)
+gpu_found_card_find_own_switch (const GpuFoundCard *card)
 {
   guint maker = gpu_record_get_uint (card->record, ROW (VENDOR_ID));
   g_autofree char *real = NULL;
@@ -151,7 +151,7 @@ read_slot (GpuRecord *record, const char *folder)
 static char *
 read_present_link (GpuFoundCard *card)
 {
-  char *folder = gpu_card_find_own_switch (card);
+  char *folder = gpu_found_card_find_own_switch (card);
 
   /* A virtual machine is given the GPU without its switch. */
   if (folder == NULL && has_intels_inner_link (card))
@@ -169,7 +169,7 @@ read_present_link (GpuFoundCard *card)
 }
 
 void
-gpu_card_read_link (GpuFoundCard *card)
+gpu_found_card_read_link (GpuFoundCard *card)
 {
   g_autofree char *folder = read_present_link (card);
 
@@ -183,7 +183,7 @@ gpu_card_read_link (GpuFoundCard *card)
 }
 
 void
-gpu_card_sample_link (const GpuFoundCard *card, GpuRecord *reading)
+gpu_found_card_sample_link (const GpuFoundCard *card, GpuRecord *reading)
 {
   g_autoptr (GpuRecord) facts = gpu_record_copy (card->record);
 

@@ -1,17 +1,17 @@
 /* Finds the cards in sysfs. */
 
-#include "gpu-card-sysfs-private.h"
+#include "gpu-found-card-private.h"
 
 #include <string.h>
 
-#include "gpu-card-nodes-private.h"
+#include "gpu-nodes-private.h"
 #include "util/gpu-sysfs-private.h"
 #include "util/gpu-text-private.h"
 
 #define ROW(name) GPU_CARD_ROW_##name
 
 gboolean
-gpu_card_read_power_state (const char *folder, GpuPowerState *state)
+gpu_pci_read_power_state (const char *folder, GpuPowerState *state)
 {
   char buffer[GPU_SYSFS_MAX];
   const char *text = gpu_sysfs_read (folder, "power/runtime_status", buffer);
@@ -54,19 +54,19 @@ identify_pci (GpuRecord *record, const char *uevent, const char *name)
   gpu_record_take (record, ROW (ID), g_strconcat ("pci:", address, NULL));
   gpu_record_set_uint (record, ROW (VENDOR_ID), pci.vendor_id);
   gpu_record_set_uint (record, ROW (DEVICE_ID), pci.device_id);
-  return gpu_sysfs_is_pci_gpu (&pci) || gpu_card_has_any_node (record);
+  return gpu_sysfs_is_pci_gpu (&pci) || gpu_nodes_exist (record);
 }
 
 static gboolean
 identify_other (GpuRecord *record, const char *driver, const char *name)
 {
-  gboolean has_node = gpu_card_has_any_node (record);
+  gboolean has_node = gpu_nodes_exist (record);
   g_autofree char *id = g_strconcat (has_node ? "drm:" : "platform:", name, NULL);
 
   gpu_record_take (record, ROW (ID), g_utf8_make_valid (id, -1));
   if (!has_node)
-    return gpu_card_is_nodeless_driver (driver) && !g_str_equal (driver, "adreno");
-  return !is_no_hardware (name) && !gpu_card_lends_its_nodes (driver);
+    return gpu_nodes_is_nodeless_driver (driver) && !g_str_equal (driver, "adreno");
+  return !is_no_hardware (name) && !gpu_nodes_are_lent_by (driver);
 }
 
 GpuFoundCard *
@@ -81,7 +81,7 @@ gpu_found_card_new (const char *folder)
 
   *self = (GpuFoundCard){ gpu_record_new (&gpu_card_table), g_strdup (folder) };
   gpu_record_take (self->record, ROW (KERNEL_DRIVER), gpu_sysfs_uevent_value (uevent, "DRIVER"));
-  gpu_card_read_nodes (self->record, folder, gpu_found_card_get_driver (self));
+  gpu_nodes_read (self->record, folder, gpu_found_card_get_driver (self));
 
   if (g_str_has_prefix (folder, GPU_SYSFS_PCI "/"))
     is_card = identify_pci (self->record, uevent, name);
@@ -90,7 +90,7 @@ gpu_found_card_new (const char *folder)
   if (!is_card)
     return NULL;
 
-  if (gpu_card_read_power_state (folder, &state))
+  if (gpu_pci_read_power_state (folder, &state))
     gpu_record_set_uint (self->record, ROW (POWER_STATE), state);
   return g_steal_pointer (&self);
 }
@@ -134,8 +134,8 @@ gpu_found_card_list_all (void)
   for (guint i = 0; i < gpus->len; i++)
     g_ptr_array_add (folders, g_strconcat (GPU_SYSFS_PCI "/",
                                            g_array_index (gpus, GpuPciDevice, i).address, NULL));
-  gpu_card_find_node_owners (folders);
-  gpu_card_find_nodeless (folders);
+  gpu_nodes_find_owners (folders);
+  gpu_nodes_find_nodeless (folders);
 
   for (guint i = 0; i < folders->len; i++)
     {

@@ -21,8 +21,8 @@ rest_of_line (const char *at, const char *end)
 }
 
 void
-gpu_card_search_ids (const char *text, gsize length, guint vendor_id, guint device_id,
-                     char **vendor, char **name)
+gpu_pci_search_ids (const char *text, gsize length, guint vendor_id, guint device_id, char **vendor,
+                    char **name)
 {
   const char *end = text + length;
   char vendor_key[16], device_key[16];
@@ -145,8 +145,8 @@ read_pci_ids (guint vendor_id, guint device_id, char **vendor, char **entry)
       g_autofree char *listed_vendor = NULL;
 
       if (file != NULL)
-        gpu_card_search_ids (g_mapped_file_get_contents (file), g_mapped_file_get_length (file),
-                             vendor_id, device_id, &listed_vendor, entry);
+        gpu_pci_search_ids (g_mapped_file_get_contents (file), g_mapped_file_get_length (file),
+                            vendor_id, device_id, &listed_vendor, entry);
       if (*vendor == NULL)
         *vendor = g_steal_pointer (&listed_vendor);
     }
@@ -303,7 +303,7 @@ name_platform_card (GpuFoundCard *card)
 }
 
 void
-gpu_card_read_names (GpuFoundCard *card)
+gpu_found_card_read_names (GpuFoundCard *card)
 {
   /* A card that was named before keeps its names. */
   if (gpu_record_has (card->record, ROW (VENDOR)))

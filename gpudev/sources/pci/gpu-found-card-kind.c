@@ -2,7 +2,7 @@
 
 #include "gpu-pci-private.h"
 
-#include "gpu-card-nodes-private.h"
+#include "gpu-nodes-private.h"
 #include "util/gpu-sysfs-private.h"
 
 #define ROW(name) GPU_CARD_ROW_##name
@@ -82,7 +82,7 @@ static GpuCardKind
 find_amds_kind (const GpuFoundCard *card, const char *address, const GpuPciDevice *pci)
 {
   const char *driver = gpu_found_card_get_driver (card);
-  g_autofree char *own_switch = gpu_card_find_own_switch (card);
+  g_autofree char *own_switch = gpu_found_card_find_own_switch (card);
   g_autofree char *hwmon = gpu_sysfs_find_first (card->folder, "hwmon", "hwmon");
   char buffer[GPU_SYSFS_MAX];
 
@@ -137,7 +137,7 @@ gpu_found_card_find_kind (const GpuFoundCard *self)
 
   if (gpu_sysfs_exists (self->folder, "physfn"))
     return GPU_CARD_KIND_VIRTUAL;
-  if (gpu_card_has_accel_node (self->record))
+  if (gpu_nodes_include_accel (self->record))
     return GPU_CARD_KIND_NPU;
   return address != NULL ? find_pci_kind (self, address) : find_platform_kind (self);
 }

@@ -1,6 +1,6 @@
 /* Whether a card shows a picture. */
 
-#include "gpu-card-sysfs-private.h"
+#include "gpu-found-card-private.h"
 
 #include <string.h>
 
