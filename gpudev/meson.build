@@ -7,7 +7,7 @@ tables = files(
   'record/tables/gpu.enums', 'record/tables/gpu-device.table', 'record/tables/gpu-problem.table',
   'record/tables/gpu-monitor.enums', 'record/tables/gpu-card.table',
   'record/tables/gpu-monitor.table', 'record/tables/gpu-process.table',
-  'record/tables/gpu-subject.table', 'record/tables/gpu-event.table',
+  'record/tables/gpu-target.table', 'record/tables/gpu-event.table',
   'record/tables/gpu-finding.table',
 )
 
@@ -19,7 +19,7 @@ public_headers += util_headers
 
 # The lower layers, which the library and the probe both hold.
 reader_sources = files(
-  'probe/pipe/gpu-codec.c', 'probe/pipe/gpu-link.c',
+  'probe/pipe/gpu-codec.c', 'probe/pipe/gpu-pipe.c',
   'record/gpu-problem-record.c', 'record/gpu-record.c', 'record/gpu-table.c',
   'util/gpu-deadline.c', 'util/gpu-library.c', 'util/gpu-lock.c', 'util/gpu-proc.c',
   'util/gpu-proc-walk.c', 'util/gpu-sysfs.c', 'util/gpu-text.c',

@@ -56,14 +56,14 @@ start_scan (GpuCardList *list)
   self->channels = g_ptr_array_new_with_free_func ((GDestroyNotify) gpu_channel_free);
   for (guint i = 0; i < cards->len; i++)
     {
-      GpuRecord *subject = gpu_card_make_subject (cards->pdata[i]);
+      GpuRecord *target = gpu_card_make_target (cards->pdata[i]);
       GpuChannel *channel;
 
-      if (subject == NULL)
+      if (target == NULL)
         continue;
 
-      gpu_record_set_uint (subject, GPU_SUBJECT_ROW_FACTS_ONLY, TRUE);
-      channel = gpu_channel_new (subject);
+      gpu_record_set_uint (target, GPU_TARGET_ROW_FACTS_ONLY, TRUE);
+      channel = gpu_channel_new (target);
       gpu_channel_ask (channel, g_get_monotonic_time ());
       g_ptr_array_add (self->channels, channel);
       g_ptr_array_add (self->cards, g_object_ref (cards->pdata[i]));

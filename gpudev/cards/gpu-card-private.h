@@ -23,7 +23,7 @@ gboolean gpu_card_find_pci (const char *address, GpuCard **card);
 gboolean gpu_card_find_node (guint64 minor, GpuCard **card);
 
 /* What to ask the probe for; NULL for a card that is inert or replayed. */
-GpuRecord *gpu_card_make_subject (GpuCard *self);
+GpuRecord *gpu_card_make_target (GpuCard *self);
 
 void gpu_card_set_power_state (GpuCard *self, GpuPowerState state);
 

@@ -167,20 +167,20 @@ gpu_card_find_node (guint64 minor, GpuCard **card)
 }
 
 GpuRecord *
-gpu_card_make_subject (GpuCard *self)
+gpu_card_make_target (GpuCard *self)
 {
   g_autoptr (GpuRecord) record = gpu_record_copy (gpu_record_of (self));
   const GpuFoundCard card = { record, (char *) self->folder };
-  GpuRecord *subject;
+  GpuRecord *target;
 
   if (self->folder == NULL)
     return NULL;
 
-  subject = gpu_record_new (&gpu_subject_table);
-  gpu_record_take (subject, GPU_SUBJECT_ROW_IDENTITY, gpu_found_card_identify (record));
-  gpu_record_take (subject, GPU_SUBJECT_ROW_FOLDER, g_utf8_make_valid (self->folder, -1));
-  gpu_record_take (subject, GPU_SUBJECT_ROW_LIBRARY, g_strdup (gpu_sources_get_library (&card)));
-  return subject;
+  target = gpu_record_new (&gpu_target_table);
+  gpu_record_take (target, GPU_TARGET_ROW_IDENTITY, gpu_found_card_identify (record));
+  gpu_record_take (target, GPU_TARGET_ROW_FOLDER, g_utf8_make_valid (self->folder, -1));
+  gpu_record_take (target, GPU_TARGET_ROW_LIBRARY, g_strdup (gpu_sources_get_library (&card)));
+  return target;
 }
 
 void

@@ -15,18 +15,18 @@ typedef struct
 } Query;
 
 static GpuRecord *
-make_subject (GpuDevice *device)
+make_target (GpuDevice *device)
 {
   GpuCard *card = gpu_device_get_card (device);
-  GpuRecord *subject =
-      card != NULL ? gpu_card_make_subject (card) : gpu_record_new (&gpu_subject_table);
+  GpuRecord *target =
+      card != NULL ? gpu_card_make_target (card) : gpu_record_new (&gpu_target_table);
 
-  gpu_record_set_uint (subject, GPU_SUBJECT_ROW_MEMORY_ONLY, TRUE);
-  gpu_record_set_uint (subject, GPU_SUBJECT_ROW_VENDOR_ID, gpu_device_get_vendor_id (device));
-  gpu_record_take (subject, GPU_SUBJECT_ROW_PCI_ADDRESS,
+  gpu_record_set_uint (target, GPU_TARGET_ROW_MEMORY_ONLY, TRUE);
+  gpu_record_set_uint (target, GPU_TARGET_ROW_VENDOR_ID, gpu_device_get_vendor_id (device));
+  gpu_record_take (target, GPU_TARGET_ROW_PCI_ADDRESS,
                    g_strdup (gpu_device_get_pci_address (device)));
-  gpu_record_take (subject, GPU_SUBJECT_ROW_UUID, g_strdup (gpu_device_get_uuid (device)));
-  return subject;
+  gpu_record_take (target, GPU_TARGET_ROW_UUID, g_strdup (gpu_device_get_uuid (device)));
+  return target;
 }
 
 static void
@@ -81,7 +81,7 @@ start_query (GpuDevice *device)
   self->device = device;
   if (device->parent_instance.live)
     {
-      self->channel = gpu_channel_new (make_subject (device));
+      self->channel = gpu_channel_new (make_target (device));
       gpu_channel_ask (self->channel, g_get_monotonic_time ());
     }
   return &self->job;

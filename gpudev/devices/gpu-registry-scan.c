@@ -16,7 +16,7 @@ typedef struct
 {
   guint driver;
   gpointer object;
-} Finding;
+} Arrival;
 
 typedef struct
 {
@@ -26,7 +26,7 @@ typedef struct
   guint serial;
   gboolean publishes_early; /* each driver's devices, as they come */
   GpuProbeScan *probe;
-  GArray *findings; /* by driver, and within one as it gave them */
+  GArray *arrivals; /* by driver, and within one as it gave them */
 } Scan;
 
 /* A new version of the registry's contents, while it is put together. */
@@ -101,24 +101,24 @@ static void
 add_batch (Scan *self, const GpuBatch *batch)
 {
   g_autoptr (GHashTable) by_id = g_hash_table_new (g_str_hash, g_str_equal);
-  guint position = self->findings->len;
+  guint position = self->arrivals->len;
 
   while (position > 0
-         && g_array_index (self->findings, Finding, position - 1).driver > batch->driver)
+         && g_array_index (self->arrivals, Arrival, position - 1).driver > batch->driver)
     position--;
 
   for (guint i = 0; i < batch->records->len; i++)
     {
       GpuRecord *record = batch->records->pdata[i];
-      Finding finding = { batch->driver };
+      Arrival arrival = { batch->driver };
 
       if (!gpu_record_resolve (record, by_id)
-          || (finding.object = obtain_object (self, record)) == NULL)
+          || (arrival.object = obtain_object (self, record)) == NULL)
         continue;
 
       if (record->table != &gpu_problem_table)
-        g_hash_table_insert (by_id, gpu_record_get_pointer (record, GPU_ID_ROW), finding.object);
-      g_array_insert_val (self->findings, position++, finding);
+        g_hash_table_insert (by_id, gpu_record_get_pointer (record, GPU_ID_ROW), arrival.object);
+      g_array_insert_val (self->arrivals, position++, arrival);
     }
 }
 
@@ -167,9 +167,9 @@ is_platform (gpointer object)
 static void
 add_found (const Merge *merge, GPtrArray *list, gboolean (*belongs) (gpointer object))
 {
-  for (guint i = 0; i < merge->scan->findings->len; i++)
+  for (guint i = 0; i < merge->scan->arrivals->len; i++)
     {
-      gpointer object = g_array_index (merge->scan->findings, Finding, i).object;
+      gpointer object = g_array_index (merge->scan->arrivals, Arrival, i).object;
 
       if (belongs (object) && (get_api (gpu_record_of (object)) & merge->apis))
         add_once (merge, list, object);
@@ -271,14 +271,14 @@ scan_free (GpuJob *job)
   Scan *self = (Scan *) job;
 
   gpu_probe_scan_free (self->probe);
-  g_array_unref (self->findings);
+  g_array_unref (self->arrivals);
   g_free (self);
 }
 
 static void
-clear_finding (gpointer data)
+clear_arrival (gpointer data)
 {
-  g_object_unref (((Finding *) data)->object);
+  g_object_unref (((Arrival *) data)->object);
 }
 
 /* Returns NULL where there is nothing to scan. */
@@ -296,8 +296,8 @@ start_scan (GpuRegistry *registry, GpuApi apis, gboolean publishes_early)
   self->apis = gpu_backend_filter_apis (apis);
   self->serial = gpu_device_next_serial ();
   self->publishes_early = publishes_early;
-  self->findings = g_array_new (FALSE, FALSE, sizeof (Finding));
-  g_array_set_clear_func (self->findings, clear_finding);
+  self->arrivals = g_array_new (FALSE, FALSE, sizeof (Arrival));
+  g_array_set_clear_func (self->arrivals, clear_arrival);
   self->probe = gpu_probe_scan_start (self->apis);
   return &self->job;
 }

@@ -29,14 +29,14 @@ struct _GpuTicker
 static GpuChannel *
 make_channel (GpuMonitor *self)
 {
-  GpuRecord *subject = gpu_card_make_subject (self->card);
+  GpuRecord *target = gpu_card_make_target (self->card);
 
-  if (subject == NULL)
+  if (target == NULL)
     return gpu_channel_new_replay (gpu_card_dup_reading (self->card));
 
-  gpu_record_set_uint (subject, GPU_SUBJECT_ROW_READINGS, self->readings);
-  gpu_record_take (subject, GPU_SUBJECT_ROW_FIELDS, g_strdupv (self->fields));
-  return gpu_channel_new (subject);
+  gpu_record_set_uint (target, GPU_TARGET_ROW_READINGS, self->readings);
+  gpu_record_take (target, GPU_TARGET_ROW_FIELDS, g_strdupv (self->fields));
+  return gpu_channel_new (target);
 }
 
 /* NULL for an inert monitor. */

@@ -9,11 +9,11 @@ typedef struct _GpuCardReader GpuCardReader;
 /* Called before the sources are opened, which may take long, and after. */
 typedef void (*GpuStartFunc) (gboolean starting, gpointer data);
 
-/* The subject outlives the reader. */
-GpuCardReader *gpu_card_reader_new (const GpuRecord *subject, GpuStartFunc on_start, gpointer data);
+/* The target outlives the reader. */
+GpuCardReader *gpu_card_reader_new (const GpuRecord *target, GpuStartFunc on_start, gpointer data);
 void gpu_card_reader_free (GpuCardReader *self);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (GpuCardReader, gpu_card_reader_free)
 
-/* Returns NULL, and sets @library, if the card needs another library than the subject's. */
+/* Returns NULL, and sets @library, if the card needs another library than the target's. */
 GpuReading *gpu_card_reader_read (GpuCardReader *self, const char **library);

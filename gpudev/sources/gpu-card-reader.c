@@ -17,7 +17,7 @@
 
 struct _GpuCardReader
 {
-  const GpuRecord *subject;
+  const GpuRecord *target;
   const char *folder;
   GpuStartFunc on_start;
   gpointer data;
@@ -36,12 +36,12 @@ struct _GpuCardReader
 };
 
 GpuCardReader *
-gpu_card_reader_new (const GpuRecord *subject, GpuStartFunc on_start, gpointer data)
+gpu_card_reader_new (const GpuRecord *target, GpuStartFunc on_start, gpointer data)
 {
   GpuCardReader *self = g_new0 (GpuCardReader, 1);
 
-  self->subject = subject;
-  self->folder = gpu_record_get_pointer (subject, GPU_SUBJECT_ROW_FOLDER);
+  self->target = target;
+  self->folder = gpu_record_get_pointer (target, GPU_TARGET_ROW_FOLDER);
   self->on_start = on_start;
   self->data = data;
   self->uevent_file = GPU_SYSFS_FILE ("uevent");
@@ -77,14 +77,13 @@ gpu_card_reader_free (GpuCardReader *self)
 
 /* For a device that has no card. */
 static GpuFoundCard *
-make_stand_in (const GpuRecord *subject)
+make_stand_in (const GpuRecord *target)
 {
   GpuFoundCard *card = g_new0 (GpuFoundCard, 1);
 
   card->record = gpu_record_new (&gpu_card_table);
-  gpu_record_copy_cell (card->record, GPU_CARD_ROW_VENDOR_ID, subject, GPU_SUBJECT_ROW_VENDOR_ID);
-  gpu_record_copy_cell (card->record, GPU_CARD_ROW_PCI_ADDRESS, subject,
-                        GPU_SUBJECT_ROW_PCI_ADDRESS);
+  gpu_record_copy_cell (card->record, GPU_CARD_ROW_VENDOR_ID, target, GPU_TARGET_ROW_VENDOR_ID);
+  gpu_record_copy_cell (card->record, GPU_CARD_ROW_PCI_ADDRESS, target, GPU_TARGET_ROW_PCI_ADDRESS);
   return card;
 }
 
@@ -96,14 +95,14 @@ find_card (const GpuCardReader *self)
   g_autofree char *identity = NULL;
 
   if (self->folder == NULL)
-    return make_stand_in (self->subject);
+    return make_stand_in (self->target);
 
   card = gpu_found_card_new (self->folder);
   if (card == NULL)
     return NULL;
 
   identity = gpu_found_card_identify (card->record);
-  if (g_strcmp0 (identity, gpu_record_get_pointer (self->subject, GPU_SUBJECT_ROW_IDENTITY)) != 0)
+  if (g_strcmp0 (identity, gpu_record_get_pointer (self->target, GPU_TARGET_ROW_IDENTITY)) != 0)
     return NULL;
 
   /* Each tick reads that for itself. */
@@ -117,7 +116,7 @@ look_at_card (GpuCardReader *self, gint64 now)
 {
   char buffer[GPU_SYSFS_MAX];
   const char *uevent = gpu_sysfs_file_read (&self->uevent_file, self->folder, buffer);
-  gboolean held = self->sources != NULL && gpu_record_has (self->subject, GPU_SUBJECT_ROW_LIBRARY);
+  gboolean held = self->sources != NULL && gpu_record_has (self->target, GPU_TARGET_ROW_LIBRARY);
   g_autoptr (GpuFoundCard) card = NULL;
 
   if (self->card != NULL && uevent != NULL && g_strcmp0 (uevent, self->uevent) == 0
@@ -292,8 +291,8 @@ gpu_card_reader_read (GpuCardReader *self, const char **library)
   gboolean present = look_at_card (self, reading->started);
   gboolean suspended = present && is_suspended (self);
 
-  reading->wanted = gpu_record_get_uint (self->subject, GPU_SUBJECT_ROW_READINGS);
-  reading->fields = gpu_record_get_pointer (self->subject, GPU_SUBJECT_ROW_FIELDS);
+  reading->wanted = gpu_record_get_uint (self->target, GPU_TARGET_ROW_READINGS);
+  reading->fields = gpu_record_get_pointer (self->target, GPU_TARGET_ROW_FIELDS);
   *library = present ? gpu_sources_get_library (self->card) : NULL;
   if (gpu_sysfs_count_failures () != failures)
     {
@@ -309,13 +308,12 @@ gpu_card_reader_read (GpuCardReader *self, const char **library)
     leave_alone (self, reading, GPU_MONITOR_STATE_LOST);
   else if (suspended)
     leave_alone (self, reading, GPU_MONITOR_STATE_SUSPENDED);
-  else if (g_strcmp0 (*library, gpu_record_get_pointer (self->subject, GPU_SUBJECT_ROW_LIBRARY))
-           != 0)
+  else if (g_strcmp0 (*library, gpu_record_get_pointer (self->target, GPU_TARGET_ROW_LIBRARY)) != 0)
     return NULL;
-  else if (gpu_record_get_uint (self->subject, GPU_SUBJECT_ROW_MEMORY_ONLY))
-    gpu_sources_read_memory (self->card,
-                             gpu_record_get_pointer (self->subject, GPU_SUBJECT_ROW_UUID), reading);
-  else if (gpu_record_get_uint (self->subject, GPU_SUBJECT_ROW_FACTS_ONLY))
+  else if (gpu_record_get_uint (self->target, GPU_TARGET_ROW_MEMORY_ONLY))
+    gpu_sources_read_memory (self->card, gpu_record_get_pointer (self->target, GPU_TARGET_ROW_UUID),
+                             reading);
+  else if (gpu_record_get_uint (self->target, GPU_TARGET_ROW_FACTS_ONLY))
     read_driver_facts (self, reading);
   else
     read_awake_card (self, reading);

@@ -123,15 +123,15 @@ test_round_trips (gconstpointer table)
       g_autofree char *text = gpu_json_to_text (json, round % 2);
       g_autoptr (json_object) parsed = gpu_json_parse (text, strlen (text), NULL);
       g_autoptr (GpuRecord) from_json = gpu_json_to_record (parsed, table, "", NULL);
-      g_auto (GpuLink) link = gpu_link_open (-1, FALSE);
+      g_auto (GpuPipe) pipe = gpu_pipe_open (-1, FALSE);
       g_autoptr (GpuRecord) from_pipe = NULL;
       GpuFrame frame;
 
       g_assert_true (from_json != NULL && gpu_record_equal (record, from_json));
 
-      gpu_codec_put_record (&link, GPU_FRAME_RECORD, 0, record);
-      frame.payload = link.out->data + sizeof (GpuFrameHeader);
-      frame.size = link.out->len - sizeof (GpuFrameHeader);
+      gpu_codec_put_record (&pipe, GPU_FRAME_RECORD, 0, record);
+      frame.payload = pipe.out->data + sizeof (GpuFrameHeader);
+      frame.size = pipe.out->len - sizeof (GpuFrameHeader);
       from_pipe = gpu_codec_parse_record (&frame);
       g_assert_true (from_pipe != NULL && gpu_record_equal (record, from_pipe));
       frame.size = below (frame.size);
@@ -288,8 +288,8 @@ static void
 test_a_failure_to_look_is_no_answer (void)
 {
   g_autoptr (GPtrArray) cards = gpu_card_list_list_cards (gpu_card_list_get_default ());
-  g_autoptr (GpuRecord) subject = gpu_card_make_subject (cards->pdata[1]);
-  g_autoptr (GpuCardReader) reader = gpu_card_reader_new (subject, ignore_start, NULL);
+  g_autoptr (GpuRecord) target = gpu_card_make_target (cards->pdata[1]);
+  g_autoptr (GpuCardReader) reader = gpu_card_reader_new (target, ignore_start, NULL);
   g_autoptr (GpuReading) starved = NULL;
   g_autoptr (GpuReading) fed = NULL;
   g_autoptr (GpuReading) unloaded = gpu_reading_new (GPU_MONITOR_STATE_ACTIVE);

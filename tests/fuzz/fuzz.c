@@ -46,11 +46,11 @@ check_record (GpuRecord *record)
 static void
 fuzz_records (char *text, gsize size)
 {
-  g_auto (GpuLink) link = gpu_link_open (-1, FALSE);
+  g_auto (GpuPipe) pipe = gpu_pipe_open (-1, FALSE);
   GpuFrame frame;
 
-  g_byte_array_append (link.in, (guint8 *) text, size);
-  while (gpu_link_receive (&link, &frame) == GPU_LINK_FRAME)
+  g_byte_array_append (pipe.in, (guint8 *) text, size);
+  while (gpu_pipe_receive (&pipe, &frame) == GPU_PIPE_FRAME)
     {
       g_autoptr (GpuRecord) record = gpu_codec_parse_record (&frame);
 
@@ -72,24 +72,24 @@ check_percentages (const GpuRecord *record, const GpuRecord *before)
                      && gpu_record_get_double (record, i) <= 100);
 }
 
-/* The frames of a monitor's link, as the supervisor, a card's thread and a monitor take them. */
+/* The frames of a monitor's pipe, as the supervisor, a card's thread and a monitor take them. */
 static void
 fuzz_readings (char *text, gsize size)
 {
   g_autoptr (GpuCard) card = g_object_new (GPU_TYPE_CARD, NULL);
   g_autoptr (GpuMonitor) monitor = gpu_monitor_new (card);
-  g_auto (GpuLink) link = gpu_link_open (-1, FALSE);
+  g_auto (GpuPipe) pipe = gpu_pipe_open (-1, FALSE);
   GpuFrame frame;
 
-  g_byte_array_append (link.in, (guint8 *) text, size);
-  while (gpu_link_receive (&link, &frame) == GPU_LINK_FRAME)
+  g_byte_array_append (pipe.in, (guint8 *) text, size);
+  while (gpu_pipe_receive (&pipe, &frame) == GPU_PIPE_FRAME)
     {
-      g_autoptr (GpuRecord) subject = gpu_codec_parse_subject (&frame);
+      g_autoptr (GpuRecord) target = gpu_codec_parse_target (&frame);
       g_autoptr (GpuReading) reading = gpu_codec_parse_reading (&frame);
       g_autoptr (GpuRecord) raw = reading != NULL ? gpu_record_copy (reading->record) : NULL;
 
-      if (subject != NULL)
-        check_record (subject);
+      if (target != NULL)
+        check_record (target);
       if (reading == NULL)
         continue;
 

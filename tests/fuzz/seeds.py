@@ -61,7 +61,7 @@ SEEDS = {
     "records": lambda: [frame(3, record(*values)) for values in (
         ("GpuProblem",), ("GpuCudaDevice", b"cuda:"), ("GpuClPlatform", b"cl-platform:"),
         ("GpuClDevice", b"cl:", 2))],
-    "readings": lambda: [frame(7, record("GpuSubject")), reading(1) + reading(2)],
+    "readings": lambda: [frame(7, record("GpuTarget")), reading(1) + reading(2)],
     "snapshots": snapshots,
     "answers": answers,
     "versions": lambda: [b"12.10 CUDA", b"00000000:AB:00.0"],

@@ -57,16 +57,16 @@ ask_for_chains (const GpuVkReader *self, Answers *answers)
   for (guint i = 0; i < G_N_ELEMENTS (structures); i++)
     {
       const Structure *structure = &structures[i];
-      VkBaseOutStructure *link = G_STRUCT_MEMBER_P (answers, structure->offset);
+      VkBaseOutStructure *next = G_STRUCT_MEMBER_P (answers, structure->offset);
       void **chain =
           strstr (structure->name, "Features") != NULL ? &features.pNext : &properties.pNext;
 
       if (structure->needs == NULL || !gpu_vk_reader_may_ask (self, structure->needs))
         continue;
 
-      link->sType = structure->number;
-      link->pNext = *chain;
-      *chain = link;
+      next->sType = structure->number;
+      next->pNext = *chain;
+      *chain = next;
     }
 
   if (properties.pNext != NULL)

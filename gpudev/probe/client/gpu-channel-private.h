@@ -7,8 +7,8 @@
  * reading, and the next question starts the probe again. For one thread at a time. */
 typedef struct _GpuChannel GpuChannel;
 
-/* Takes the subject, and fills in its timeout. Nothing is started yet. */
-GpuChannel *gpu_channel_new (GpuRecord *subject);
+/* Takes the target, and fills in its timeout. Nothing is started yet. */
+GpuChannel *gpu_channel_new (GpuRecord *target);
 /* Takes the reading, and gives it as the answer to each question. With NULL, returns NULL. */
 GpuChannel *gpu_channel_new_replay (GpuReading *reading);
 void gpu_channel_free (GpuChannel *self);

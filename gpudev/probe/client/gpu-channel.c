@@ -12,9 +12,9 @@
 struct _GpuChannel
 {
   GpuReading *replay; /* or NULL */
-  GpuRecord *subject;
-  GpuService *service; /* NULL while there is no link */
-  GpuLink link;
+  GpuRecord *target;
+  GpuService *service; /* NULL while there is no pipe */
+  GpuPipe pipe;
 
   guint16 tag;
   gint64 due;
@@ -23,13 +23,13 @@ struct _GpuChannel
 };
 
 GpuChannel *
-gpu_channel_new (GpuRecord *subject)
+gpu_channel_new (GpuRecord *target)
 {
   GpuChannel *self = g_new0 (GpuChannel, 1);
 
-  self->subject = subject;
-  self->link = GPU_LINK_NONE;
-  gpu_record_set_uint (subject, GPU_SUBJECT_ROW_TIMEOUT, gpu_probe_get_timeout (0, NULL));
+  self->target = target;
+  self->pipe = GPU_PIPE_NONE;
+  gpu_record_set_uint (target, GPU_TARGET_ROW_TIMEOUT, gpu_probe_get_timeout (0, NULL));
   return self;
 }
 
@@ -54,8 +54,8 @@ disconnect (GpuChannel *self)
 
   /* Closing alone would not do, since a forked child may have the socket too. */
   if (!gpu_service_is_inherited (self->service))
-    shutdown (self->link.fd, SHUT_RDWR);
-  gpu_link_close (&self->link);
+    shutdown (self->pipe.fd, SHUT_RDWR);
+  gpu_pipe_close (&self->pipe);
   g_clear_pointer (&self->service, gpu_service_release);
 }
 
@@ -64,20 +64,20 @@ gpu_channel_free (GpuChannel *self)
 {
   disconnect (self);
   g_clear_pointer (&self->replay, gpu_reading_free);
-  gpu_record_free (self->subject);
+  gpu_record_free (self->target);
   g_free (self);
 }
 
 static void
 send_question (GpuChannel *self)
 {
-  gint64 timeout = (gint64) gpu_record_get_uint (self->subject, GPU_SUBJECT_ROW_TIMEOUT);
+  gint64 timeout = (gint64) gpu_record_get_uint (self->target, GPU_TARGET_ROW_TIMEOUT);
 
   /* The probe may have to start a driver, and to finish a read that began too early. */
   self->deadline =
       gpu_deadline_start (MAX (self->due, g_get_monotonic_time ()),
-                          timeout + 2 * MIN (timeout, GPU_LINK_READ_LIMIT) + GPU_PROBE_GRACE);
-  gpu_link_send (&self->link, GPU_FRAME_ASK, ++self->tag, &self->due, sizeof self->due);
+                          timeout + 2 * MIN (timeout, GPU_PIPE_READ_LIMIT) + GPU_PROBE_GRACE);
+  gpu_pipe_send (&self->pipe, GPU_FRAME_ASK, ++self->tag, &self->due, sizeof self->due);
 }
 
 void
@@ -98,11 +98,11 @@ connect_and_ask (GpuChannel *self)
 {
   GpuRecord *problem = NULL;
 
-  self->service = gpu_service_connect (&self->link, &problem);
+  self->service = gpu_service_connect (&self->pipe, &problem);
   if (self->service == NULL)
     return problem;
 
-  gpu_codec_put_record (&self->link, GPU_FRAME_SUBJECT, 0, self->subject);
+  gpu_codec_put_record (&self->pipe, GPU_FRAME_TARGET, 0, self->target);
   send_question (self);
   return NULL;
 }
@@ -137,16 +137,16 @@ static GpuReading *
 listen_to_probe (GpuChannel *self)
 {
   GpuReading *reading = NULL;
-  GpuLinkStatus status;
+  GpuPipeStatus status;
   GpuFrame frame;
 
-  gpu_link_flush (&self->link);
-  while ((status = gpu_link_receive (&self->link, &frame)) == GPU_LINK_FRAME)
+  gpu_pipe_flush (&self->pipe);
+  while ((status = gpu_pipe_receive (&self->pipe, &frame)) == GPU_PIPE_FRAME)
     if (frame.type == GPU_FRAME_READING && frame.tag == self->tag
         && (reading = take_answer (self, &frame)) != NULL)
       return reading;
 
-  if (status != GPU_LINK_WAITING)
+  if (status != GPU_PIPE_WAITING)
     return give_up (self, FALSE);
   if (gpu_deadline_has_passed (&self->deadline, g_get_monotonic_time ()))
     return give_up (self, TRUE);
@@ -158,7 +158,7 @@ gpu_channel_get_wait (const GpuChannel *self)
 {
   if (self->service == NULL)
     return (GpuWait){ -1, self->due };
-  return (GpuWait){ self->link.fd, gpu_deadline_get_next_check (&self->deadline) };
+  return (GpuWait){ self->pipe.fd, gpu_deadline_get_next_check (&self->deadline) };
 }
 
 /* Returns NULL unless the answer is there at once. */

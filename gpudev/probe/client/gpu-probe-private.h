@@ -1,6 +1,6 @@
 #pragma once
 
-#include "probe/pipe/gpu-link-private.h"
+#include "probe/pipe/gpu-pipe-private.h"
 #include "record/gpu-problem-record-private.h"
 
 /* A probe that this process has started. It leaves no child and no descriptor. */
@@ -26,8 +26,8 @@ GpuProbe *gpu_probe_start (const char *const *arguments, GpuApi apis, GpuRecord 
 /* Tells the probe to leave, unless it is the probe of the process that this one was forked from. */
 void gpu_probe_free (GpuProbe *self);
 
-/* The link is the probe's own, and has frames once the probe has greeted. */
-GpuLink *gpu_probe_get_link (GpuProbe *self);
+/* The pipe is the probe's own, and has frames once the probe has greeted. */
+GpuPipe *gpu_probe_get_pipe (GpuProbe *self);
 gboolean gpu_probe_is_inherited (const GpuProbe *self);
 
 /* Looks for the greeting, without waiting. Safe from any thread. */

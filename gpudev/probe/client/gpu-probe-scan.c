@@ -120,12 +120,12 @@ log_output (const GpuFrame *frame)
 static gboolean
 read_batch (GpuProbeScan *self, GpuBatch *batch)
 {
-  GpuLinkStatus status = GPU_LINK_WAITING;
+  GpuPipeStatus status = GPU_PIPE_WAITING;
   GpuFrame frame;
 
   while (self->status == GPU_SCAN_WAITING
-         && (status = gpu_link_receive (gpu_probe_get_link (self->probe), &frame))
-                == GPU_LINK_FRAME)
+         && (status = gpu_pipe_receive (gpu_probe_get_pipe (self->probe), &frame))
+                == GPU_PIPE_FRAME)
     {
       if (frame.type == GPU_FRAME_RECORD)
         add_record (self, frame.tag, parse_record (self, &frame));
@@ -137,9 +137,9 @@ read_batch (GpuProbeScan *self, GpuBatch *batch)
         return TRUE;
     }
 
-  if (status == GPU_LINK_CLOSED)
+  if (status == GPU_PIPE_CLOSED)
     cut_off (self, gpu_probe_explain (GPU_PROBE_ENDED, self->apis));
-  else if (status == GPU_LINK_GARBLED)
+  else if (status == GPU_PIPE_GARBLED)
     cut_off (self, gpu_probe_explain (GPU_PROBE_FOREIGN, self->apis));
   return FALSE;
 }
@@ -172,7 +172,7 @@ gpu_probe_scan_next (GpuProbeScan *self, GpuBatch *batch, GpuWait *wait)
     return GPU_SCAN_BATCH;
 
   if (self->status == GPU_SCAN_WAITING)
-    *wait = (GpuWait){ gpu_probe_get_link (self->probe)->fd,
+    *wait = (GpuWait){ gpu_probe_get_pipe (self->probe)->fd,
                        gpu_deadline_get_next_check (&self->deadline) };
   return self->status;
 }

@@ -24,7 +24,7 @@
 
 struct _GpuProbe
 {
-  GpuLink link;
+  GpuPipe pipe;
   pid_t caller;
 
   /* Under the lock. */
@@ -129,7 +129,7 @@ gpu_probe_get_timeout (GpuApi apis, GpuRecord **problem)
 
 /* Returns 0, or an errno. */
 static int
-spawn (const char *const *arguments, int link, pid_t *launcher)
+spawn (const char *const *arguments, int pipe, pid_t *launcher)
 {
   g_autoptr (GStrvBuilder) builder = g_strv_builder_new ();
   g_autofree char *program = find_program ();
@@ -139,13 +139,13 @@ spawn (const char *const *arguments, int link, pid_t *launcher)
   sigset_t none, all;
   int code;
 
-  g_strv_builder_add_many (builder, program, GPU_LINK_GREETING, NULL);
+  g_strv_builder_add_many (builder, program, GPU_PIPE_GREETING, NULL);
   g_strv_builder_addv (builder, (const char **) arguments);
   argv = g_strv_builder_end (builder);
 
   posix_spawn_file_actions_init (&actions);
-  posix_spawn_file_actions_adddup2 (&actions, link, GPU_LINK_FD);
-  for (int fd = 0; fd < GPU_LINK_FD; fd++)
+  posix_spawn_file_actions_adddup2 (&actions, pipe, GPU_PIPE_FD);
+  for (int fd = 0; fd < GPU_PIPE_FD; fd++)
     posix_spawn_file_actions_addopen (&actions, fd, "/dev/null", O_RDWR, 0);
 
   /* A session of its own keeps the terminal's Ctrl-C from looking like a driver's crash. */
@@ -188,19 +188,19 @@ static GpuProbeState
 read_greeting (GpuProbe *self)
 {
   GpuFrame frame;
-  GpuLinkStatus status = gpu_link_receive (&self->link, &frame);
+  GpuPipeStatus status = gpu_pipe_receive (&self->pipe, &frame);
 
-  if (status == GPU_LINK_WAITING)
+  if (status == GPU_PIPE_WAITING)
     return GPU_PROBE_SILENT;
-  if (status == GPU_LINK_CLOSED)
+  if (status == GPU_PIPE_CLOSED)
     return GPU_PROBE_ENDED;
 
-  if (status != GPU_LINK_FRAME || frame.type != GPU_FRAME_HELLO
-      || frame.size != strlen (GPU_LINK_GREETING)
-      || memcmp (frame.payload, GPU_LINK_GREETING, frame.size) != 0)
+  if (status != GPU_PIPE_FRAME || frame.type != GPU_FRAME_HELLO
+      || frame.size != strlen (GPU_PIPE_GREETING)
+      || memcmp (frame.payload, GPU_PIPE_GREETING, frame.size) != 0)
     return GPU_PROBE_FOREIGN;
 
-  if (gpu_link_receive (&self->link, &frame) != GPU_LINK_FRAME || frame.type != GPU_FRAME_PID
+  if (gpu_pipe_receive (&self->pipe, &frame) != GPU_PIPE_FRAME || frame.type != GPU_FRAME_PID
       || frame.size != sizeof self->supervisor)
     return GPU_PROBE_FOREIGN;
 
@@ -232,7 +232,7 @@ gpu_probe_start (const char *const *arguments, GpuApi apis, GpuRecord **problem)
   GpuProbe *self;
   int ends[2], code;
 
-  if (!gpu_link_make_pair (ends))
+  if (!gpu_pipe_make_pair (ends))
     {
       *problem = gpu_probe_explain_errno (errno, apis);
       return NULL;
@@ -248,16 +248,16 @@ gpu_probe_start (const char *const *arguments, GpuApi apis, GpuRecord **problem)
     }
 
   self = g_new (GpuProbe, 1);
-  *self = (GpuProbe){ gpu_link_open (ends[0], FALSE), getpid (), GPU_PROBE_SILENT, launcher };
+  *self = (GpuProbe){ gpu_pipe_open (ends[0], FALSE), getpid (), GPU_PROBE_SILENT, launcher };
   while (gpu_probe_check_greeting (self) == GPU_PROBE_SILENT && g_get_monotonic_time () < deadline)
     poll (&(struct pollfd){ ends[0], POLLIN, 0 }, 1, 50);
   return self;
 }
 
-GpuLink *
-gpu_probe_get_link (GpuProbe *self)
+GpuPipe *
+gpu_probe_get_pipe (GpuProbe *self)
 {
-  return &self->link;
+  return &self->pipe;
 }
 
 gboolean
@@ -269,9 +269,9 @@ gpu_probe_is_inherited (const GpuProbe *self)
 void
 gpu_probe_kill (GpuProbe *self)
 {
-  /* While the link is open, the supervisor is there, and its number is no other process's. */
+  /* While the pipe is open, the supervisor is there, and its number is no other process's. */
   if (gpu_probe_check_greeting (self) == GPU_PROBE_GREETED && self->supervisor > 0
-      && poll (&(struct pollfd){ self->link.fd, 0, 0 }, 1, 0) == 0)
+      && poll (&(struct pollfd){ self->pipe.fd, 0, 0 }, 1, 0) == 0)
     kill (self->supervisor, SIGKILL);
 }
 
@@ -292,12 +292,12 @@ gpu_probe_free (GpuProbe *self)
     {
       /* Closing alone would not do, since a forked child may have the socket too. */
       gpu_probe_check_greeting (self);
-      shutdown (self->link.fd, SHUT_RDWR);
+      shutdown (self->pipe.fd, SHUT_RDWR);
       reap_launcher (self);
       if (self->supervisor > 0 && adopts_orphans ())
         TEMP_FAILURE_RETRY (waitpid (self->supervisor, NULL, 0));
     }
 
-  gpu_link_close (&self->link);
+  gpu_pipe_close (&self->pipe);
   g_free (self);
 }

@@ -122,7 +122,7 @@ gpu_service_give_up (GpuService *self, gboolean silent)
 
   gpu_probe_kill (self->probe);
 
-  /* Each of its links reports the same end, which counts once. */
+  /* Each of its pipes reports the same end, which counts once. */
   gpu_lock ();
   if (current == self)
     {
@@ -143,7 +143,7 @@ gpu_service_give_up (GpuService *self, gboolean silent)
 }
 
 GpuService *
-gpu_service_connect (GpuLink *link, GpuRecord **problem)
+gpu_service_connect (GpuPipe *pipe, GpuRecord **problem)
 {
   GpuService *self = acquire (problem);
   gboolean handed_over;
@@ -152,7 +152,7 @@ gpu_service_connect (GpuLink *link, GpuRecord **problem)
   if (self == NULL)
     return NULL;
 
-  if (!gpu_link_make_pair (ends))
+  if (!gpu_pipe_make_pair (ends))
     {
       *problem = gpu_probe_explain_errno (errno, 0);
       gpu_service_release (self);
@@ -160,11 +160,11 @@ gpu_service_connect (GpuLink *link, GpuRecord **problem)
     }
 
   handed_over = gpu_probe_check_greeting (self->probe) != GPU_PROBE_FOREIGN
-                && gpu_link_hand_over (gpu_probe_get_link (self->probe)->fd, ends[1]);
+                && gpu_pipe_hand_over (gpu_probe_get_pipe (self->probe)->fd, ends[1]);
   close (ends[1]);
   if (handed_over)
     {
-      *link = gpu_link_open (ends[0], FALSE);
+      *pipe = gpu_pipe_open (ends[0], FALSE);
       return self;
     }
 

@@ -72,12 +72,12 @@ put_record (GByteArray *out, const GpuRecord *record)
 }
 
 void
-gpu_codec_put_record (GpuLink *link, GpuFrameType type, guint tag, const GpuRecord *record)
+gpu_codec_put_record (GpuPipe *pipe, GpuFrameType type, guint tag, const GpuRecord *record)
 {
   g_autoptr (GByteArray) payload = g_byte_array_sized_new (8192);
 
   put_record (payload, record);
-  gpu_link_put (link, type, tag, payload->data, payload->len);
+  gpu_pipe_put (pipe, type, tag, payload->data, payload->len);
 }
 
 static const guint8 *
@@ -233,13 +233,13 @@ gpu_codec_parse_record (const GpuFrame *frame)
 }
 
 GpuRecord *
-gpu_codec_parse_subject (const GpuFrame *frame)
+gpu_codec_parse_target (const GpuFrame *frame)
 {
   g_autoptr (GpuRecord) record =
-      frame->type == GPU_FRAME_SUBJECT ? gpu_codec_parse_record (frame) : NULL;
+      frame->type == GPU_FRAME_TARGET ? gpu_codec_parse_record (frame) : NULL;
 
-  if (record == NULL || record->table != &gpu_subject_table
-      || gpu_record_get_uint (record, GPU_SUBJECT_ROW_TIMEOUT) > G_TIME_SPAN_DAY)
+  if (record == NULL || record->table != &gpu_target_table
+      || gpu_record_get_uint (record, GPU_TARGET_ROW_TIMEOUT) > G_TIME_SPAN_DAY)
     return NULL;
   return g_steal_pointer (&record);
 }
@@ -259,7 +259,7 @@ put_optional_record (GByteArray *out, const GpuRecord *record)
 }
 
 void
-gpu_codec_put_reading (GpuLink *link, guint tag, const GpuReading *reading)
+gpu_codec_put_reading (GpuPipe *pipe, guint tag, const GpuReading *reading)
 {
   g_autoptr (GByteArray) out = g_byte_array_sized_new (1024);
 
@@ -285,7 +285,7 @@ gpu_codec_put_reading (GpuLink *link, guint tag, const GpuReading *reading)
     }
 
   put_bytes (out, reading->counters->data, reading->counters->len * sizeof (GpuCounter));
-  gpu_link_put (link, GPU_FRAME_READING, tag, out->data, out->len);
+  gpu_pipe_put (pipe, GPU_FRAME_READING, tag, out->data, out->len);
 }
 
 /* A reading's records refer to nothing, and each enumeration has a value that GObject accepts. */

@@ -12,27 +12,27 @@ static GCond thread_ended;
 static guint n_threads;
 
 static void
-announce_start (gboolean starting, gpointer link)
+announce_start (gboolean starting, gpointer pipe)
 {
-  gpu_link_send (link, starting ? GPU_FRAME_STARTING : GPU_FRAME_STARTED, 0, NULL, 0);
+  gpu_pipe_send (pipe, starting ? GPU_FRAME_STARTING : GPU_FRAME_STARTED, 0, NULL, 0);
 }
 
 static void
-answer_questions (GpuLink *link, const GpuRecord *subject)
+answer_questions (GpuPipe *pipe, const GpuRecord *target)
 {
-  g_autoptr (GpuCardReader) reader = gpu_card_reader_new (subject, announce_start, link);
+  g_autoptr (GpuCardReader) reader = gpu_card_reader_new (target, announce_start, pipe);
   GpuFrame frame;
 
-  while (gpu_link_receive (link, &frame) == GPU_LINK_FRAME)
+  while (gpu_pipe_receive (pipe, &frame) == GPU_PIPE_FRAME)
     {
       const char *library;
       g_autoptr (GpuReading) reading = gpu_card_reader_read (reader, &library);
 
       if (reading != NULL)
-        gpu_codec_put_reading (link, 0, reading);
+        gpu_codec_put_reading (pipe, 0, reading);
       else
-        gpu_link_put (link, GPU_FRAME_MOVED, 0, library, library != NULL ? strlen (library) : 0);
-      gpu_link_flush (link);
+        gpu_pipe_put (pipe, GPU_FRAME_MOVED, 0, library, library != NULL ? strlen (library) : 0);
+      gpu_pipe_flush (pipe);
     }
 }
 
@@ -48,17 +48,17 @@ count_threads (int change)
 static gpointer
 run_thread (gpointer fd)
 {
-  GpuLink link = gpu_link_open (GPOINTER_TO_INT (fd), TRUE);
-  GpuRecord *subject = NULL;
+  GpuPipe pipe = gpu_pipe_open (GPOINTER_TO_INT (fd), TRUE);
+  GpuRecord *target = NULL;
   GpuFrame frame;
 
-  if (gpu_link_receive (&link, &frame) == GPU_LINK_FRAME)
-    subject = gpu_codec_parse_subject (&frame);
-  if (subject != NULL)
-    answer_questions (&link, subject);
+  if (gpu_pipe_receive (&pipe, &frame) == GPU_PIPE_FRAME)
+    target = gpu_codec_parse_target (&frame);
+  if (target != NULL)
+    answer_questions (&pipe, target);
 
-  gpu_record_free (subject);
-  gpu_link_close (&link);
+  gpu_record_free (target);
+  gpu_pipe_close (&pipe);
   count_threads (-1);
   return NULL;
 }
@@ -84,7 +84,7 @@ card_threads_serve (gconstpointer unused)
 {
   int fd;
 
-  while (gpu_link_take_over (GPU_LINK_FD, &fd))
+  while (gpu_pipe_take_over (GPU_PIPE_FD, &fd))
     if (fd >= 0)
       start_thread (fd);
 

@@ -8,7 +8,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "probe/pipe/gpu-link-private.h"
+#include "probe/pipe/gpu-pipe-private.h"
 
 /* Before Linux 5.3 there is no pidfd, and the caller is looked for this often. */
 #define CALLER_CHECK_PERIOD G_TIME_SPAN_SECOND
@@ -93,10 +93,10 @@ caller_has_gone (const Loop *self)
 gboolean
 loop_wait (Loop *self)
 {
-  gboolean link_closed = FALSE;
+  gboolean pipe_closed = FALSE;
   struct pollfd *fds;
 
-  loop_watch (self, GPU_LINK_FD, 0);
+  loop_watch (self, GPU_PIPE_FD, 0);
   loop_watch (self, self->caller_fd, POLLIN);
   loop_watch (self, self->signals, POLLIN);
   if (self->caller_fd < 0)
@@ -110,14 +110,14 @@ loop_wait (Loop *self)
     if (fds[i].revents != 0)
       {
         g_hash_table_add (self->ready, GINT_TO_POINTER (fds[i].fd));
-        link_closed |= fds[i].fd == GPU_LINK_FD && (fds[i].revents & (POLLHUP | POLLERR));
+        pipe_closed |= fds[i].fd == GPU_PIPE_FD && (fds[i].revents & (POLLHUP | POLLERR));
       }
 
   if (loop_child_has_ended (self))
     drain_signals (self);
   g_array_set_size (self->watched, 0);
   self->wake_time = G_MAXINT64;
-  return !link_closed && !caller_has_gone (self);
+  return !pipe_closed && !caller_has_gone (self);
 }
 
 gboolean

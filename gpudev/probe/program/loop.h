@@ -17,7 +17,7 @@ void loop_adopt_children (Loop *self);
 void loop_watch (Loop *self, int fd, short events);
 void loop_wake_at (Loop *self, gint64 time);
 
-/* Also ends when a child does. Returns FALSE if the caller has gone, or has closed its link. */
+/* Also ends when a child does. Returns FALSE if the caller has gone, or has closed its pipe. */
 gboolean loop_wait (Loop *self);
 
 gboolean loop_is_ready (const Loop *self, int fd);

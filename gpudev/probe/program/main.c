@@ -19,12 +19,12 @@
 #define EXIT_USAGE 2
 
 static void
-greet (GpuLink *caller)
+greet (GpuPipe *caller)
 {
   pid_t pid = getpid ();
 
-  gpu_link_put (caller, GPU_FRAME_HELLO, 0, GPU_LINK_GREETING, strlen (GPU_LINK_GREETING));
-  gpu_link_send (caller, GPU_FRAME_PID, 0, &pid, sizeof pid);
+  gpu_pipe_put (caller, GPU_FRAME_HELLO, 0, GPU_PIPE_GREETING, strlen (GPU_PIPE_GREETING));
+  gpu_pipe_send (caller, GPU_FRAME_PID, 0, &pid, sizeof pid);
 }
 
 static void
@@ -48,25 +48,25 @@ become_supervisor (Loop *loop)
 int
 main (int argc, char **argv)
 {
-  GpuLink caller;
+  GpuPipe caller;
   Loop *loop;
 
-  if (argc < 3 || fcntl (GPU_LINK_FD, F_GETFD) < 0)
+  if (argc < 3 || fcntl (GPU_PIPE_FD, F_GETFD) < 0)
     {
-      g_printerr (GPU_LINK_GREETING "\nThe gpudev library starts this program. Run gpudev.\n");
+      g_printerr (GPU_PIPE_GREETING "\nThe gpudev library starts this program. Run gpudev.\n");
       return EXIT_USAGE;
     }
 
   /* A library of another version learns so from the greeting. Its other arguments mean nothing. */
-  caller = gpu_link_open (GPU_LINK_FD, FALSE);
-  if (!g_str_equal (argv[1], GPU_LINK_GREETING))
+  caller = gpu_pipe_open (GPU_PIPE_FD, FALSE);
+  if (!g_str_equal (argv[1], GPU_PIPE_GREETING))
     {
       const GpuFrameHeader hello = { 0, GPU_FRAME_HELLO, 0 };
 
-      _exit (write (GPU_LINK_FD, &hello, sizeof hello) > 0 ? EXIT_USAGE : EXIT_FAILURE);
+      _exit (write (GPU_PIPE_FD, &hello, sizeof hello) > 0 ? EXIT_USAGE : EXIT_FAILURE);
     }
 
-  closefrom (GPU_LINK_FD + 1);
+  closefrom (GPU_PIPE_FD + 1);
   loop = loop_new (getppid ());
   become_supervisor (loop);
   greet (&caller);

@@ -71,8 +71,8 @@ start_reader (Pool *self, const char *library, gboolean shared)
   if (worker == NULL)
     return NULL;
 
-  /* Nothing comes back on this link, but what a driver writes to a descriptor not its own. */
-  shutdown (worker->link.fd, SHUT_RD);
+  /* Nothing comes back on this pipe, but what a driver writes to a descriptor not its own. */
+  shutdown (worker->pipe.fd, SHUT_RD);
   reader = g_new (Reader, 1);
   *reader = (Reader){ .worker = worker, .library = g_strdup (library), .shared = shared };
   g_ptr_array_add (self->readers, reader);
@@ -80,7 +80,7 @@ start_reader (Pool *self, const char *library, gboolean shared)
 }
 
 Reader *
-pool_join (Pool *self, const char *library, gboolean alone, GpuLink *link)
+pool_join (Pool *self, const char *library, gboolean alone, GpuPipe *pipe)
 {
   Reader *reader = alone ? NULL : find_shared (self, library);
   int ends[2], code;
@@ -94,7 +94,7 @@ pool_join (Pool *self, const char *library, gboolean alone, GpuLink *link)
     return NULL;
 
   reader->n_cards++;
-  if (!gpu_link_make_pair (ends))
+  if (!gpu_pipe_make_pair (ends))
     {
       code = errno;
       pool_leave (reader);
@@ -103,9 +103,9 @@ pool_join (Pool *self, const char *library, gboolean alone, GpuLink *link)
     }
 
   /* If this fails, the worker has ended or is stuck, and the card soon learns which. */
-  gpu_link_hand_over (reader->worker->link.fd, ends[1]);
+  gpu_pipe_hand_over (reader->worker->pipe.fd, ends[1]);
   close (ends[1]);
-  *link = gpu_link_open (ends[0], FALSE);
+  *pipe = gpu_pipe_open (ends[0], FALSE);
   return reader;
 }
 
@@ -117,7 +117,7 @@ pool_leave (Reader *reader)
 
   reader->shared = FALSE;
   reader->kill_time = g_get_monotonic_time () + WORKER_EXIT_LIMIT;
-  gpu_link_close (&reader->worker->link);
+  gpu_pipe_close (&reader->worker->pipe);
 }
 
 void

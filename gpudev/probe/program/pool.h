@@ -17,9 +17,9 @@ typedef struct
 
 Pool *pool_new (Loop *loop);
 
-/* Gives a card a thread, and sets @link to the supervisor's end of it. A card that has failed goes
+/* Gives a card a thread, and sets @pipe to the supervisor's end of it. A card that has failed goes
  * @alone, so that it can't take others down again. Returns NULL, with errno set, on failure. */
-Reader *pool_join (Pool *self, const char *library, gboolean alone, GpuLink *link);
+Reader *pool_join (Pool *self, const char *library, gboolean alone, GpuPipe *pipe);
 void pool_leave (Reader *reader);
 
 /* Before and after each wait of the loop. */

@@ -32,18 +32,18 @@ typedef struct
 typedef struct
 {
   Loop *loop;
-  GpuLink *caller; /* It queues, so that a slow reader does not use up a driver's time. */
+  GpuPipe *caller; /* It queues, so that a slow reader does not use up a driver's time. */
   GArray *tasks;
   guint n_busy;
 } Scan;
 
 /* One by one, so that a crash on the next device does not cost this one. */
 static void
-send_record (GpuRecord *record, gpointer link)
+send_record (GpuRecord *record, gpointer pipe)
 {
-  gpu_codec_put_record (link, GPU_FRAME_RECORD, 0, record);
+  gpu_codec_put_record (pipe, GPU_FRAME_RECORD, 0, record);
   gpu_record_free (record);
-  if (!gpu_link_flush (link))
+  if (!gpu_pipe_flush (pipe))
     _exit (EXIT_FAILURE);
 }
 
@@ -51,14 +51,14 @@ static void
 read_in_worker (gconstpointer data)
 {
   const GpuDriver *driver = data;
-  GpuLink link = gpu_link_open (GPU_LINK_FD, TRUE);
+  GpuPipe pipe = gpu_pipe_open (GPU_PIPE_FD, TRUE);
 
-  driver->backend->read_driver (driver, send_record, &link);
-  gpu_link_send (&link, GPU_FRAME_DONE, 0, NULL, 0);
+  driver->backend->read_driver (driver, send_record, &pipe);
+  gpu_pipe_send (&pipe, GPU_FRAME_DONE, 0, NULL, 0);
 
   /* One driver's shutdown holds kernel locks that another's start waits for, so this stays until
    * the supervisor has all the answers. */
-  poll (&(struct pollfd){ GPU_LINK_FD, 0, 0 }, 1, LINGER_MS);
+  poll (&(struct pollfd){ GPU_PIPE_FD, 0, 0 }, 1, LINGER_MS);
 }
 
 static void
@@ -70,7 +70,7 @@ relay_output (Scan *self, const Task *task)
     {
       g_autofree char *text = g_strdup_printf ("%s printed: %s", task->driver->source, *line);
 
-      gpu_link_put (self->caller, GPU_FRAME_LOG, task->number, text, strlen (text));
+      gpu_pipe_put (self->caller, GPU_FRAME_LOG, task->number, text, strlen (text));
     }
 }
 
@@ -84,7 +84,7 @@ finish (Scan *self, Task *task, const GpuRecord *problem)
 
   if (problem != NULL)
     gpu_codec_put_record (self->caller, GPU_FRAME_RECORD, task->number, problem);
-  gpu_link_put (self->caller, GPU_FRAME_DONE, task->number, NULL, 0);
+  gpu_pipe_put (self->caller, GPU_FRAME_DONE, task->number, NULL, 0);
   task->done = TRUE;
   self->n_busy--;
 }
@@ -112,18 +112,18 @@ blame (Scan *self, Task *task, GpuProblemCode code, const char *what, const char
 static void
 relay_records (Scan *self, Task *task)
 {
-  GpuLinkStatus status;
+  GpuPipeStatus status;
   GpuFrame frame;
 
-  while ((status = gpu_link_receive (&task->worker->link, &frame)) == GPU_LINK_FRAME
+  while ((status = gpu_pipe_receive (&task->worker->pipe, &frame)) == GPU_PIPE_FRAME
          && frame.type == GPU_FRAME_RECORD)
-    gpu_link_put (self->caller, frame.type, task->number, frame.payload, frame.size);
+    gpu_pipe_put (self->caller, frame.type, task->number, frame.payload, frame.size);
 
-  if (status == GPU_LINK_FRAME && frame.type == GPU_FRAME_DONE)
+  if (status == GPU_PIPE_FRAME && frame.type == GPU_FRAME_DONE)
     finish (self, task, NULL);
-  else if (status == GPU_LINK_CLOSED)
-    gpu_link_close (&task->worker->link);
-  else if (status != GPU_LINK_WAITING)
+  else if (status == GPU_PIPE_CLOSED)
+    gpu_pipe_close (&task->worker->pipe);
+  else if (status != GPU_PIPE_WAITING)
     blame (self, task, GPU_PROBLEM_CODE_CRASHED, "wrote to a descriptor that is not its own",
            REMEDY);
 }
@@ -135,7 +135,7 @@ attend (Scan *self, Task *task)
   g_autofree char *end = worker_describe_end (task->worker);
 
   worker_read_output (task->worker);
-  if (task->worker->link.fd >= 0)
+  if (task->worker->pipe.fd >= 0)
     relay_records (self, task);
   if (end != NULL && !task->done)
     blame (self, task, GPU_PROBLEM_CODE_CRASHED, end, REMEDY);
@@ -147,15 +147,15 @@ step (Scan *self)
 {
   Task *tasks = (Task *) self->tasks->data;
 
-  if (!gpu_link_flush (self->caller))
+  if (!gpu_pipe_flush (self->caller))
     return FALSE;
-  if (gpu_link_has_unsent (self->caller))
-    loop_watch (self->loop, GPU_LINK_FD, POLLOUT);
+  if (gpu_pipe_has_unsent (self->caller))
+    loop_watch (self->loop, GPU_PIPE_FD, POLLOUT);
 
   for (Task *task = tasks; task < tasks + self->tasks->len; task++)
     if (!task->done)
       {
-        loop_watch (self->loop, task->worker->link.fd, POLLIN);
+        loop_watch (self->loop, task->worker->pipe.fd, POLLIN);
         loop_watch (self->loop, task->worker->output, POLLIN);
       }
   if (!loop_wait (self->loop))
@@ -211,7 +211,7 @@ start_backend (Scan *self, const GpuBackend *backend, const char *hint)
 }
 
 void
-scan_run (Loop *loop, GpuLink *caller, GpuApi apis, gint64 timeout, char **hints)
+scan_run (Loop *loop, GpuPipe *caller, GpuApi apis, gint64 timeout, char **hints)
 {
   g_autoptr (GArray) tasks = g_array_new (FALSE, FALSE, sizeof (Task));
   g_autoptr (GPtrArray) workers = g_ptr_array_new ();
@@ -243,13 +243,13 @@ scan_run (Loop *loop, GpuLink *caller, GpuApi apis, gint64 timeout, char **hints
         g_ptr_array_add (workers, task->worker);
     }
 
-  gpu_link_put (caller, GPU_FRAME_END, 0, NULL, 0);
-  while (listening && gpu_link_flush (caller) && gpu_link_has_unsent (caller))
+  gpu_pipe_put (caller, GPU_FRAME_END, 0, NULL, 0);
+  while (listening && gpu_pipe_flush (caller) && gpu_pipe_has_unsent (caller))
     {
-      loop_watch (loop, GPU_LINK_FD, POLLOUT);
+      loop_watch (loop, GPU_PIPE_FD, POLLOUT);
       listening = loop_wait (loop);
     }
 
-  gpu_link_close (caller);
+  gpu_pipe_close (caller);
   worker_end_all (workers, loop);
 }

@@ -10,8 +10,8 @@
  * So a caller that stops reading costs one reading's memory, and its card is not read. */
 typedef struct
 {
-  GpuLink link;
-  Station *station; /* NULL until the subject has come */
+  GpuPipe pipe;
+  Station *station; /* NULL until the target has come */
   gboolean asking;
   guint tag;
   gint64 due;
@@ -33,35 +33,35 @@ count_client (Server *self, Station *station, int change)
   g_hash_table_insert (self->stations, station, GINT_TO_POINTER (count + change));
 }
 
-/* Takes the subject. */
+/* Takes the target. */
 static Station *
-obtain_station (Server *self, GpuRecord *subject)
+obtain_station (Server *self, GpuRecord *target)
 {
   GHashTableIter iter;
   gpointer station;
 
   g_hash_table_iter_init (&iter, self->stations);
   while (g_hash_table_iter_next (&iter, &station, NULL))
-    if (gpu_record_equal (station_get_subject (station), subject))
+    if (gpu_record_equal (station_get_target (station), target))
       {
-        gpu_record_free (subject);
+        gpu_record_free (target);
         return station;
       }
-  return station_new (subject, self->pool, self->loop);
+  return station_new (target, self->pool, self->loop);
 }
 
 /* Returns FALSE for a frame that has no place here. */
 static gboolean
 handle_frame (Server *self, Client *client, const GpuFrame *frame)
 {
-  GpuRecord *subject;
+  GpuRecord *target;
 
   if (client->station == NULL)
     {
-      if ((subject = gpu_codec_parse_subject (frame)) == NULL)
+      if ((target = gpu_codec_parse_target (frame)) == NULL)
         return FALSE;
 
-      client->station = obtain_station (self, subject);
+      client->station = obtain_station (self, target);
       count_client (self, client->station, 1);
       return TRUE;
     }
@@ -81,13 +81,13 @@ handle_frame (Server *self, Client *client, const GpuFrame *frame)
 static gboolean
 listen_to_client (Server *self, Client *client)
 {
-  GpuLinkStatus status;
+  GpuPipeStatus status;
   GpuFrame frame;
 
-  while ((status = gpu_link_receive (&client->link, &frame)) == GPU_LINK_FRAME)
+  while ((status = gpu_pipe_receive (&client->pipe, &frame)) == GPU_PIPE_FRAME)
     if (!handle_frame (self, client, &frame))
       return FALSE;
-  return status == GPU_LINK_WAITING && gpu_link_flush (&client->link);
+  return status == GPU_PIPE_WAITING && gpu_pipe_flush (&client->pipe);
 }
 
 static void
@@ -97,7 +97,7 @@ remove_client (Server *self, guint position)
 
   if (client->station != NULL)
     count_client (self, client->station, -1);
-  gpu_link_close (&client->link);
+  gpu_pipe_close (&client->pipe);
 }
 
 static void
@@ -106,11 +106,11 @@ accept_client (Server *self)
   Client *client;
   int fd;
 
-  if (!gpu_link_take_over (GPU_LINK_FD, &fd) || fd < 0)
+  if (!gpu_pipe_take_over (GPU_PIPE_FD, &fd) || fd < 0)
     return;
 
   client = g_new0 (Client, 1);
-  client->link = gpu_link_open (fd, FALSE);
+  client->pipe = gpu_pipe_open (fd, FALSE);
   g_ptr_array_add (self->clients, client);
 }
 
@@ -120,15 +120,15 @@ serve_client (Server *self, Client *client, gint64 now)
 {
   if (client->asking && client->due > now)
     loop_wake_at (self->loop, client->due);
-  else if (client->asking && !gpu_link_has_unsent (&client->link)
-           && station_answer (client->station, client->due, &client->link, client->tag))
+  else if (client->asking && !gpu_pipe_has_unsent (&client->pipe)
+           && station_answer (client->station, client->due, &client->pipe, client->tag))
     {
       client->asking = FALSE;
-      gpu_link_flush (&client->link);
+      gpu_pipe_flush (&client->pipe);
     }
 
-  loop_watch (self->loop, client->link.fd,
-              POLLIN | (gpu_link_has_unsent (&client->link) ? POLLOUT : 0));
+  loop_watch (self->loop, client->pipe.fd,
+              POLLIN | (gpu_pipe_has_unsent (&client->pipe) ? POLLOUT : 0));
 }
 
 /* A station with a read in flight stays until that ends, to learn whether its thread is stuck. */
@@ -166,7 +166,7 @@ step (Server *self)
     serve_client (self, self->clients->pdata[i], now);
   g_hash_table_foreach_remove (self->stations, watch_or_free_station, NULL);
   pool_watch (self->pool);
-  loop_watch (self->loop, GPU_LINK_FD, POLLIN);
+  loop_watch (self->loop, GPU_PIPE_FD, POLLIN);
 
   if (!loop_wait (self->loop))
     return FALSE;
@@ -177,10 +177,10 @@ step (Server *self)
     {
       Client *client = self->clients->pdata[i];
 
-      if (loop_is_ready (self->loop, client->link.fd) && !listen_to_client (self, client))
+      if (loop_is_ready (self->loop, client->pipe.fd) && !listen_to_client (self, client))
         remove_client (self, i);
     }
-  if (loop_is_ready (self->loop, GPU_LINK_FD))
+  if (loop_is_ready (self->loop, GPU_PIPE_FD))
     accept_client (self);
   return TRUE;
 }

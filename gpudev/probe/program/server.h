@@ -2,5 +2,5 @@
 
 #include "loop.h"
 
-/* Serves a process's monitors until it has none. Each hands over a link of its own. */
+/* Serves a process's monitors until it has none. Each hands over a pipe of its own. */
 void server_run (Loop *loop);

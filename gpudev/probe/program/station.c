@@ -13,13 +13,13 @@
 
 struct _Station
 {
-  GpuRecord *subject;
+  GpuRecord *target;
   char *library; /* the one that the card needs now */
   Pool *pool;
   Loop *loop;
 
   Reader *reader; /* NULL while the card has no thread */
-  GpuLink link;
+  GpuPipe pipe;
 
   gint64 read_time; /* when the read in flight began, or 0 */
   gint64 limit;
@@ -34,22 +34,22 @@ struct _Station
 };
 
 Station *
-station_new (GpuRecord *subject, Pool *pool, Loop *loop)
+station_new (GpuRecord *target, Pool *pool, Loop *loop)
 {
   Station *self = g_new0 (Station, 1);
 
-  self->subject = subject;
-  self->library = g_strdup (gpu_record_get_pointer (subject, GPU_SUBJECT_ROW_LIBRARY));
+  self->target = target;
+  self->library = g_strdup (gpu_record_get_pointer (target, GPU_TARGET_ROW_LIBRARY));
   self->pool = pool;
   self->loop = loop;
-  self->link = GPU_LINK_NONE;
+  self->pipe = GPU_PIPE_NONE;
   return self;
 }
 
 static void
 end_thread (Station *self)
 {
-  gpu_link_close (&self->link);
+  gpu_pipe_close (&self->pipe);
   g_clear_pointer (&self->reader, pool_leave);
 }
 
@@ -57,7 +57,7 @@ void
 station_free (Station *self)
 {
   end_thread (self);
-  gpu_record_free (self->subject);
+  gpu_record_free (self->target);
   gpu_record_free (self->problem);
   g_bytes_unref (self->answer);
   g_free (self->library);
@@ -65,9 +65,9 @@ station_free (Station *self)
 }
 
 const GpuRecord *
-station_get_subject (const Station *self)
+station_get_target (const Station *self)
 {
-  return self->subject;
+  return self->target;
 }
 
 gboolean
@@ -80,7 +80,7 @@ static void
 fail (Station *self, GpuProblemCode code, const char *what, const char *remedy)
 {
   const char *source = self->library ?: "The kernel's driver";
-  const char *folder = gpu_record_get_pointer (self->subject, GPU_SUBJECT_ROW_FOLDER);
+  const char *folder = gpu_record_get_pointer (self->target, GPU_TARGET_ROW_FOLDER);
   g_autofree char *card = g_path_get_basename (folder ?: "a GPU");
   g_autofree char *quote =
       self->reader != NULL ? worker_quote_last_line (self->reader->worker) : NULL;
@@ -102,18 +102,18 @@ fail (Station *self, GpuProblemCode code, const char *what, const char *remedy)
 static void
 set_limit (Station *self, gboolean starting)
 {
-  gint64 timeout = (gint64) gpu_record_get_uint (self->subject, GPU_SUBJECT_ROW_TIMEOUT);
+  gint64 timeout = (gint64) gpu_record_get_uint (self->target, GPU_TARGET_ROW_TIMEOUT);
 
-  self->limit = starting ? timeout : MIN (timeout, GPU_LINK_READ_LIMIT);
+  self->limit = starting ? timeout : MIN (timeout, GPU_PIPE_READ_LIMIT);
   self->deadline = gpu_deadline_start (g_get_monotonic_time (), self->limit);
 }
 
 static gboolean
 start_thread (Station *self)
 {
-  g_autoptr (GpuRecord) subject = gpu_record_copy (self->subject);
+  g_autoptr (GpuRecord) target = gpu_record_copy (self->target);
 
-  self->reader = pool_join (self->pool, self->library, self->problem != NULL, &self->link);
+  self->reader = pool_join (self->pool, self->library, self->problem != NULL, &self->pipe);
   if (self->reader == NULL)
     {
       g_autofree char *what = g_strdup_printf ("got no process: %s", g_strerror (errno));
@@ -123,8 +123,8 @@ start_thread (Station *self)
       return FALSE;
     }
 
-  gpu_record_take (subject, GPU_SUBJECT_ROW_LIBRARY, g_strdup (self->library));
-  gpu_codec_put_record (&self->link, GPU_FRAME_SUBJECT, 0, subject);
+  gpu_record_take (target, GPU_TARGET_ROW_LIBRARY, g_strdup (self->library));
+  gpu_codec_put_record (&self->pipe, GPU_FRAME_TARGET, 0, target);
   return TRUE;
 }
 
@@ -138,8 +138,8 @@ begin_read (Station *self)
 
   self->read_time = g_get_monotonic_time ();
   set_limit (self, starting);
-  if (self->link.fd >= 0)
-    gpu_link_send (&self->link, GPU_FRAME_ASK, 0, &self->read_time, sizeof self->read_time);
+  if (self->pipe.fd >= 0)
+    gpu_pipe_send (&self->pipe, GPU_FRAME_ASK, 0, &self->read_time, sizeof self->read_time);
 }
 
 static void
@@ -183,14 +183,14 @@ handle_frame (Station *self, const GpuFrame *frame)
 static void
 listen_to_thread (Station *self)
 {
-  GpuLinkStatus status = GPU_LINK_WAITING;
+  GpuPipeStatus status = GPU_PIPE_WAITING;
   GpuFrame frame;
 
-  while (self->link.fd >= 0 && (status = gpu_link_receive (&self->link, &frame)) == GPU_LINK_FRAME)
+  while (self->pipe.fd >= 0 && (status = gpu_pipe_receive (&self->pipe, &frame)) == GPU_PIPE_FRAME)
     {
       if (!handle_frame (self, &frame))
         {
-          status = GPU_LINK_GARBLED;
+          status = GPU_PIPE_GARBLED;
           break;
         }
       if (!station_is_reading (self))
@@ -198,9 +198,9 @@ listen_to_thread (Station *self)
     }
 
   /* A worker's descriptors close before it can be asked how it ended. */
-  if (status == GPU_LINK_CLOSED)
-    gpu_link_close (&self->link);
-  else if (status == GPU_LINK_GARBLED)
+  if (status == GPU_PIPE_CLOSED)
+    gpu_pipe_close (&self->pipe);
+  else if (status == GPU_PIPE_GARBLED)
     fail (self, GPU_PROBLEM_CODE_CRASHED, "wrote to a descriptor that is not its own",
           CRASH_REMEDY);
 }
@@ -208,7 +208,7 @@ listen_to_thread (Station *self)
 void
 station_watch (Station *self)
 {
-  loop_watch (self->loop, self->link.fd, POLLIN);
+  loop_watch (self->loop, self->pipe.fd, POLLIN);
   if (station_is_reading (self))
     loop_wake_at (self->loop, gpu_deadline_get_next_check (&self->deadline));
 }
@@ -216,7 +216,7 @@ station_watch (Station *self)
 void
 station_attend (Station *self)
 {
-  if (loop_is_ready (self->loop, self->link.fd))
+  if (loop_is_ready (self->loop, self->pipe.fd))
     listen_to_thread (self);
 
   if (self->reader != NULL && self->reader->end != NULL)
@@ -240,14 +240,14 @@ may_begin_read (const Station *self, gint64 now)
 }
 
 gboolean
-station_answer (Station *self, gint64 due, GpuLink *link, guint tag)
+station_answer (Station *self, gint64 due, GpuPipe *pipe, guint tag)
 {
   gint64 now = g_get_monotonic_time ();
   g_autoptr (GpuReading) failure = NULL;
 
   if (self->answer != NULL && self->answer_time >= due)
     {
-      gpu_link_put (link, GPU_FRAME_READING, tag, g_bytes_get_data (self->answer, NULL),
+      gpu_pipe_put (pipe, GPU_FRAME_READING, tag, g_bytes_get_data (self->answer, NULL),
                     g_bytes_get_size (self->answer));
       return TRUE;
     }
@@ -259,7 +259,7 @@ station_answer (Station *self, gint64 due, GpuLink *link, guint tag)
     return FALSE;
 
   failure = gpu_reading_new_lost (gpu_record_copy (self->problem));
-  gpu_codec_put_reading (link, tag, failure);
+  gpu_codec_put_reading (pipe, tag, failure);
   self->problem_told = TRUE;
   return TRUE;
 }

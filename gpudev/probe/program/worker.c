@@ -18,7 +18,7 @@
 #define MAX_QUOTED 200
 
 static void
-become_worker (pid_t supervisor, int link, int output)
+become_worker (pid_t supervisor, int pipe, int output)
 {
   sigset_t none;
 
@@ -32,8 +32,8 @@ become_worker (pid_t supervisor, int link, int output)
   sigprocmask (SIG_SETMASK, &none, NULL);
   dup2 (output, STDOUT_FILENO);
   dup2 (output, STDERR_FILENO);
-  dup3 (link, GPU_LINK_FD, O_CLOEXEC);
-  closefrom (GPU_LINK_FD + 1);
+  dup3 (pipe, GPU_PIPE_FD, O_CLOEXEC);
+  closefrom (GPU_PIPE_FD + 1);
   setvbuf (stdout, NULL, _IONBF, 0);
 }
 
@@ -50,28 +50,28 @@ close_if_open (int fd)
 Worker *
 worker_start (void (*run) (gconstpointer data), gconstpointer data)
 {
-  int link[2], output[2] = { -1, -1 };
+  int pipe[2], output[2] = { -1, -1 };
   pid_t supervisor = getpid (), pid;
   Worker *self;
 
-  if (!gpu_link_make_pair (link))
+  if (!gpu_pipe_make_pair (pipe))
     return NULL;
 
   pid = pipe2 (output, O_CLOEXEC) == 0 ? fork () : -1;
   if (pid == 0)
     {
-      become_worker (supervisor, link[1], output[1]);
+      become_worker (supervisor, pipe[1], output[1]);
       run (data);
 
       /* The drivers' exit handlers are slow at best. */
       _exit (EXIT_SUCCESS);
     }
 
-  close_if_open (link[1]);
+  close_if_open (pipe[1]);
   close_if_open (output[1]);
   if (pid < 0)
     {
-      close_if_open (link[0]);
+      close_if_open (pipe[0]);
       close_if_open (output[0]);
       return NULL;
     }
@@ -79,14 +79,14 @@ worker_start (void (*run) (gconstpointer data), gconstpointer data)
   setpgid (pid, pid);
   fcntl (output[0], F_SETFL, O_NONBLOCK);
   self = g_new (Worker, 1);
-  *self = (Worker){ pid, gpu_link_open (link[0], FALSE), output[0], g_byte_array_new () };
+  *self = (Worker){ pid, gpu_pipe_open (pipe[0], FALSE), output[0], g_byte_array_new () };
   return self;
 }
 
 void
 worker_free (Worker *self)
 {
-  gpu_link_close (&self->link);
+  gpu_pipe_close (&self->pipe);
   close_if_open (self->output);
   g_byte_array_unref (self->printed);
   g_free (self);
@@ -165,7 +165,7 @@ worker_end_all (GPtrArray *workers, Loop *loop)
   pid_t reaped;
 
   for (guint i = 0; i < workers->len; i++)
-    gpu_link_close (&((Worker *) workers->pdata[i])->link);
+    gpu_pipe_close (&((Worker *) workers->pdata[i])->pipe);
 
   for (guint i = 0; i < workers->len; i++)
     {

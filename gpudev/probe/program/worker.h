@@ -1,13 +1,13 @@
 #pragma once
 
 #include "loop.h"
-#include "probe/pipe/gpu-link-private.h"
+#include "probe/pipe/gpu-pipe-private.h"
 
 /* A process in which a driver runs, as the supervisor sees it. */
 typedef struct
 {
   pid_t pid;
-  GpuLink link;
+  GpuPipe pipe;
   int output; /* the pipe behind its stdout and stderr; -1 when closed */
   GByteArray *printed;
 } Worker;
@@ -15,7 +15,7 @@ typedef struct
 /* How long a worker may take to leave. One that is stuck in the kernel is left to init. */
 #define WORKER_EXIT_LIMIT G_TIME_SPAN_SECOND
 
-/* Forks, and calls @run in the child with its link on GPU_LINK_FD. Returns NULL, with errno set,
+/* Forks, and calls @run in the child with its pipe on GPU_PIPE_FD. Returns NULL, with errno set,
  * where that fails. */
 Worker *worker_start (void (*run) (gconstpointer data), gconstpointer data);
 void worker_free (Worker *self);
@@ -34,5 +34,5 @@ char *worker_describe_end (const Worker *self);
 /* Kills the worker, and whatever its driver has started. */
 void worker_kill (const Worker *self);
 
-/* Closes the workers' links, lets them leave, kills those that don't, and reaps every child. */
+/* Closes the workers' pipes, lets them leave, kills those that don't, and reaps every child. */
 void worker_end_all (GPtrArray *workers, Loop *loop);

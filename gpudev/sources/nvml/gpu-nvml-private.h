@@ -251,7 +251,7 @@ typedef struct
 const GpuNvml *gpu_nvml_init (GpuReading *reading);
 
 /* Fails the reading, with the state and the remedy that the code means. */
-void gpu_nvml_fail (const GpuNvml *nvml, const char *subject, int code, GpuReading *reading);
+void gpu_nvml_fail (const GpuNvml *nvml, const char *about, int code, GpuReading *reading);
 
 /* Whether the code says that the card is lost, and not just that one call failed. */
 gboolean gpu_nvml_is_fatal (int code);

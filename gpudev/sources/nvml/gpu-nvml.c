@@ -110,7 +110,7 @@ gpu_nvml_is_fatal (int code)
 }
 
 static GpuRecord *
-explain (const GpuNvml *nvml, const char *subject, int code)
+explain (const GpuNvml *nvml, const char *about, int code)
 {
   const char *text = nvml->ErrorString != NULL ? nvml->ErrorString (code) : NULL;
   const char *remedy = "Look for NVRM lines in the kernel's log.";
@@ -129,16 +129,16 @@ explain (const GpuNvml *nvml, const char *subject, int code)
     kind = GPU_PROBLEM_CODE_NO_DEVICE;
 
   return gpu_problem_record_new (0, GPU_NVML_LIBRARY, kind, "%s: %s: %s (%d). %s", GPU_NVML_LIBRARY,
-                                 subject, text ?: "error", code, remedy);
+                                 about, text ?: "error", code, remedy);
 }
 
 void
-gpu_nvml_fail (const GpuNvml *nvml, const char *subject, int code, GpuReading *reading)
+gpu_nvml_fail (const GpuNvml *nvml, const char *about, int code, GpuReading *reading)
 {
   gboolean lost = gpu_nvml_is_fatal (code) || code == GPU_NVML_UNKNOWN;
 
   gpu_reading_fail (reading, lost ? GPU_MONITOR_STATE_LOST : GPU_MONITOR_STATE_UNSUPPORTED,
-                    explain (nvml, subject, code));
+                    explain (nvml, about, code));
   if (code == GPU_NVML_RESET_REQUIRED)
     gpu_record_set_uint (reading->record, GPU_MONITOR_ROW_RECOVERY_ACTION,
                          GPU_RECOVERY_ACTION_RESET);

@@ -1,4 +1,4 @@
-#include "gpu-link-private.h"
+#include "gpu-pipe-private.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -23,16 +23,16 @@ lift (int fd)
 {
   int lifted;
 
-  if (fd > GPU_LINK_FD)
+  if (fd > GPU_PIPE_FD)
     return fd;
 
-  lifted = fcntl (fd, F_DUPFD_CLOEXEC, GPU_LINK_FD + 1);
+  lifted = fcntl (fd, F_DUPFD_CLOEXEC, GPU_PIPE_FD + 1);
   close (fd);
   return lifted;
 }
 
 gboolean
-gpu_link_make_pair (int ends[2])
+gpu_pipe_make_pair (int ends[2])
 {
   if (socketpair (AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) != 0)
     return FALSE;
@@ -48,24 +48,24 @@ gpu_link_make_pair (int ends[2])
   return FALSE;
 }
 
-GpuLink
-gpu_link_open (int fd, gboolean blocking)
+GpuPipe
+gpu_pipe_open (int fd, gboolean blocking)
 {
-  return (GpuLink){ fd, blocking, g_byte_array_new (), 0, g_byte_array_new () };
+  return (GpuPipe){ fd, blocking, g_byte_array_new (), 0, g_byte_array_new () };
 }
 
 void
-gpu_link_close (GpuLink *self)
+gpu_pipe_close (GpuPipe *self)
 {
   if (self->fd >= 0)
     close (self->fd);
   g_clear_pointer (&self->in, g_byte_array_unref);
   g_clear_pointer (&self->out, g_byte_array_unref);
-  *self = GPU_LINK_NONE;
+  *self = GPU_PIPE_NONE;
 }
 
 void
-gpu_link_put (GpuLink *self, GpuFrameType type, guint tag, gconstpointer payload, gsize size)
+gpu_pipe_put (GpuPipe *self, GpuFrameType type, guint tag, gconstpointer payload, gsize size)
 {
   GpuFrameHeader header = { size, type, tag };
 
@@ -75,7 +75,7 @@ gpu_link_put (GpuLink *self, GpuFrameType type, guint tag, gconstpointer payload
 }
 
 gboolean
-gpu_link_flush (GpuLink *self)
+gpu_pipe_flush (GpuPipe *self)
 {
   /* Not through GSocket, which ignores SIGPIPE for the whole process. */
   int flags = MSG_NOSIGNAL | (self->blocking ? 0 : MSG_DONTWAIT);
@@ -95,53 +95,53 @@ gpu_link_flush (GpuLink *self)
 }
 
 gboolean
-gpu_link_send (GpuLink *self, GpuFrameType type, guint tag, gconstpointer payload, gsize size)
+gpu_pipe_send (GpuPipe *self, GpuFrameType type, guint tag, gconstpointer payload, gsize size)
 {
-  gpu_link_put (self, type, tag, payload, size);
-  return gpu_link_flush (self);
+  gpu_pipe_put (self, type, tag, payload, size);
+  return gpu_pipe_flush (self);
 }
 
 gboolean
-gpu_link_has_unsent (const GpuLink *self)
+gpu_pipe_has_unsent (const GpuPipe *self)
 {
   return self->out != NULL && self->out->len > 0;
 }
 
-static GpuLinkStatus
-take_frame (GpuLink *self, GpuFrame *frame)
+static GpuPipeStatus
+take_frame (GpuPipe *self, GpuFrame *frame)
 {
   gsize left = self->in->len - self->taken;
   GpuFrameHeader header;
 
   if (left < sizeof header)
-    return GPU_LINK_WAITING;
+    return GPU_PIPE_WAITING;
 
   memcpy (&header, self->in->data + self->taken, sizeof header);
-  if (header.size > GPU_LINK_MAX_PAYLOAD || header.type < GPU_FRAME_HELLO
+  if (header.size > GPU_PIPE_MAX_PAYLOAD || header.type < GPU_FRAME_HELLO
       || header.type > GPU_FRAME_MOVED)
-    return GPU_LINK_GARBLED;
+    return GPU_PIPE_GARBLED;
   if (left - sizeof header < header.size)
-    return GPU_LINK_WAITING;
+    return GPU_PIPE_WAITING;
 
   *frame = (GpuFrame){ header.type, header.tag, self->in->data + self->taken + sizeof header,
                        header.size };
   self->taken += sizeof header + header.size;
-  return GPU_LINK_FRAME;
+  return GPU_PIPE_FRAME;
 }
 
-GpuLinkStatus
-gpu_link_receive (GpuLink *self, GpuFrame *frame)
+GpuPipeStatus
+gpu_pipe_receive (GpuPipe *self, GpuFrame *frame)
 {
-  GpuLinkStatus status;
+  GpuPipeStatus status;
 
-  while ((status = take_frame (self, frame)) == GPU_LINK_WAITING)
+  while ((status = take_frame (self, frame)) == GPU_PIPE_WAITING)
     {
       guint8 packet[MAX_PACKET];
       gssize size = TEMP_FAILURE_RETRY (
           recv (self->fd, packet, sizeof packet, self->blocking ? 0 : MSG_DONTWAIT));
 
       if (size <= 0)
-        return size < 0 && errno == EAGAIN ? GPU_LINK_WAITING : GPU_LINK_CLOSED;
+        return size < 0 && errno == EAGAIN ? GPU_PIPE_WAITING : GPU_PIPE_CLOSED;
 
       if (self->taken > 0)
         g_byte_array_remove_range (self->in, 0, self->taken);
@@ -160,7 +160,7 @@ new_message (struct iovec *data, Control *control)
 }
 
 gboolean
-gpu_link_hand_over (int socket, int fd)
+gpu_pipe_hand_over (int socket, int fd)
 {
   gint64 deadline = g_get_monotonic_time () + HAND_OVER_LIMIT;
   struct iovec data = { "", 1 };
@@ -182,7 +182,7 @@ gpu_link_hand_over (int socket, int fd)
 }
 
 gboolean
-gpu_link_take_over (int socket, int *fd)
+gpu_pipe_take_over (int socket, int *fd)
 {
   char byte;
   struct iovec data = { &byte, 1 };

@@ -2,19 +2,19 @@
 
 #include "gpu-tables-private.h"
 
-/* A link joins two of gpudev's processes. It is a SOCK_SEQPACKET pair that carries frames, in the
+/* A pipe joins two of gpudev's processes. It is a SOCK_SEQPACKET pair that carries frames, in the
  * machine's own byte order. A long frame goes in several packets. */
 
 /* The descriptor on which the probe talks to the library, and a worker to the supervisor. */
-#define GPU_LINK_FD 3
+#define GPU_PIPE_FD 3
 
 /* The payload of the first frame. The two sides talk only if they have the same. */
-#define GPU_LINK_GREETING "gpudev-probe " GPU_VERSION " " GPU_TABLES_DIGEST
+#define GPU_PIPE_GREETING "gpudev-probe " GPU_VERSION " " GPU_TABLES_DIGEST
 
 /* A read that takes longer means that the card, or its driver, is stuck. */
-#define GPU_LINK_READ_LIMIT (5 * G_TIME_SPAN_SECOND)
+#define GPU_PIPE_READ_LIMIT (5 * G_TIME_SPAN_SECOND)
 
-#define GPU_LINK_MAX_PAYLOAD (16 << 20)
+#define GPU_PIPE_MAX_PAYLOAD (16 << 20)
 
 typedef enum
 {
@@ -29,8 +29,8 @@ typedef enum
   GPU_FRAME_END,  /* no driver has */
 
   /* From a monitor to the supervisor, and from there to a card's thread in a worker. */
-  GPU_FRAME_SUBJECT, /* the record of what to read; it comes once, and first */
-  GPU_FRAME_ASK,     /* the time at which to read, as a gint64; it replaces the one before */
+  GPU_FRAME_TARGET, /* the record of what to read; it comes once, and first */
+  GPU_FRAME_ASK,    /* the time at which to read, as a gint64; it replaces the one before */
 
   /* The other way. A reading has the tag of the question that it answers. */
   GPU_FRAME_READING,
@@ -50,17 +50,17 @@ typedef struct
 {
   GpuFrameType type;
   guint tag;
-  const guint8 *payload; /* valid until the link's next frame */
+  const guint8 *payload; /* valid until the pipe's next frame */
   gsize size;
 } GpuFrame;
 
 typedef enum
 {
-  GPU_LINK_FRAME,
-  GPU_LINK_WAITING,
-  GPU_LINK_CLOSED,
-  GPU_LINK_GARBLED,
-} GpuLinkStatus;
+  GPU_PIPE_FRAME,
+  GPU_PIPE_WAITING,
+  GPU_PIPE_CLOSED,
+  GPU_PIPE_GARBLED,
+} GpuPipeStatus;
 
 typedef struct
 {
@@ -69,33 +69,33 @@ typedef struct
   GByteArray *in;
   gsize taken;
   GByteArray *out;
-} GpuLink;
+} GpuPipe;
 
-#define GPU_LINK_NONE ((GpuLink){ .fd = -1 })
+#define GPU_PIPE_NONE ((GpuPipe){ .fd = -1 })
 
 /* Makes both ends, above the standard descriptors. Returns FALSE, with errno set, on failure. */
-gboolean gpu_link_make_pair (int ends[2]);
+gboolean gpu_pipe_make_pair (int ends[2]);
 
 /* Takes the descriptor. */
-GpuLink gpu_link_open (int fd, gboolean blocking);
-void gpu_link_close (GpuLink *self);
+GpuPipe gpu_pipe_open (int fd, gboolean blocking);
+void gpu_pipe_close (GpuPipe *self);
 
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (GpuLink, gpu_link_close)
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (GpuPipe, gpu_pipe_close)
 
 /* Queues a frame. */
-void gpu_link_put (GpuLink *self, GpuFrameType type, guint tag, gconstpointer payload, gsize size);
-/* Sends what the socket has room for, or all if the link blocks. FALSE if the other side has gone.
+void gpu_pipe_put (GpuPipe *self, GpuFrameType type, guint tag, gconstpointer payload, gsize size);
+/* Sends what the socket has room for, or all if the pipe blocks. FALSE if the other side has gone.
  */
-gboolean gpu_link_flush (GpuLink *self);
+gboolean gpu_pipe_flush (GpuPipe *self);
 /* Both of those. */
-gboolean gpu_link_send (GpuLink *self, GpuFrameType type, guint tag, gconstpointer payload,
+gboolean gpu_pipe_send (GpuPipe *self, GpuFrameType type, guint tag, gconstpointer payload,
                         gsize size);
-gboolean gpu_link_has_unsent (const GpuLink *self);
+gboolean gpu_pipe_has_unsent (const GpuPipe *self);
 
-GpuLinkStatus gpu_link_receive (GpuLink *self, GpuFrame *frame);
+GpuPipeStatus gpu_pipe_receive (GpuPipe *self, GpuFrame *frame);
 
-/* Hand one end of a new link to another process, over a socket that carries nothing else. The
+/* Hand one end of a new pipe to another process, over a socket that carries nothing else. The
  * first waits a second at most. The second blocks, and gives -1 if the descriptor did not fit into
  * this process. Both return FALSE if the other side has gone. */
-gboolean gpu_link_hand_over (int socket, int fd);
-gboolean gpu_link_take_over (int socket, int *fd);
+gboolean gpu_pipe_hand_over (int socket, int fd);
+gboolean gpu_pipe_take_over (int socket, int *fd);
