@@ -21,6 +21,8 @@ GPU_PUBLIC gboolean gpu_attributes_query (GpuAttributes *self, const char *name,
 GPU_PUBLIC void gpu_attributes_lookup (GpuAttributes *self, const char *name, GValue *value);
 GPU_PUBLIC GPtrArray *gpu_attributes_list_values (GpuAttributes *self, gboolean changing,
                                                   GPtrArray **names);
+GPU_PUBLIC GArray *gpu_attributes_list_flat_values (GpuAttributes *self, gboolean changing,
+                                                    GPtrArray **names);
 GPU_PUBLIC char *gpu_attributes_query_text (GpuAttributes *self, const char *name, GError **error);
 GPU_PUBLIC char *gpu_attributes_query_json (GpuAttributes *self, const char *name, GError **error);
 GPU_PUBLIC char *gpu_attributes_format (GpuAttributes *self, const char *name);
