@@ -248,3 +248,29 @@ def test_every_property_is_documented():
         for row in table.rows:
             text = docs.get((table.type_name, row.name)) or docs[table.parent, row.name]
             assert all(fact in text for fact in (row.description, row.unit, *row.constants))
+
+
+def test_gjs_lists_values(machine):
+    machine.h100()
+    values = json.loads(machine.run("gjs", "-c", """
+        const [values, names] = imports.gi.Gpu.Registry.get_default().get_item(0).list_values(false);
+        print(JSON.stringify(Object.fromEntries(names.map((name, i) => [name, values[i]]))));
+        """).stdout)
+    assert (values["name"], values["warp-size"]) == ("NVIDIA H100 80GB HBM3", 32)
+
+
+def test_vala_owns_the_items_of_each_list():
+    if lacks_vala("vala"):
+        pytest.skip("the Vala bindings are not built")
+    weak = re.findall(r"<weak (?!Gpu.AttributeInfo>|string>).*? (\w+) \(",
+                      (BUILD / "gpudev/gpudev-1.0.vapi").read_text())
+    assert weak == [], "name the type of their items in gpudev/Gpu-1.0.metadata"
+
+
+def test_each_asynchronous_call_has_the_names_that_a_scanner_pairs():
+    """From these a newer scanner derives `finish-func`, an annotation that 1.74 refuses."""
+    for top in GIR.iterfind(f"{CORE}namespace/*"):
+        names = {node.get("name") for node in top}
+        for node in top.iterfind(f"*/*/{CORE}parameter/*[@name='Gio.AsyncReadyCallback']/../../.."):
+            assert node.get("name").endswith("_async")
+            assert node.get("name").replace("_async", "_finish") in names
