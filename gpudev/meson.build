@@ -33,7 +33,7 @@ private_sources = files(
   'probe/client/gpu-channel.c', 'probe/client/gpu-probe.c', 'probe/client/gpu-probe-scan.c',
   'probe/client/gpu-service.c',
   'record/gpu-format.c', 'record/gpu-json-read.c', 'record/gpu-json-write.c',
-  'record/gpu-convert.c', 'record/gpu-record-list.c', 'record/gpu-record-object.c',
+  'record/gpu-convert.c', 'record/gpu-record-object.c',
   'util/gpu-hotplug.c', 'util/gpu-job.c', 'util/gpu-listing.c',
 )
 

@@ -1,9 +1,10 @@
-#include "gpu-card-private.h"
+#include "gpu-card-list-private.h"
 
 #include <string.h>
 #include <unistd.h>
 
 #include "devices/gpu-device-private.h"
+#include "gpu-card-private.h"
 #include "util/gpu-hotplug-private.h"
 #include "util/gpu-listing-private.h"
 #include "util/gpu-lock-private.h"
@@ -23,79 +24,38 @@
  */
 struct _GpuCardList
 {
-  GObject parent_instance;
-  GPtrArray *cards; /* under the lock; it is never changed, only swapped */
-  gboolean filled;  /* whether sysfs has been read */
+  GpuListing parent_instance;
+  gboolean filled; /* whether sysfs has been read */
   gboolean replayed;
   pid_t watcher; /* the process that follows hotplug */
 };
 
-static void gpu_card_list_list_model_init (GListModelInterface *iface);
-
-G_DEFINE_FINAL_TYPE_WITH_CODE (GpuCardList, gpu_card_list, G_TYPE_OBJECT,
-                               G_IMPLEMENT_INTERFACE (G_TYPE_LIST_MODEL,
-                                                      gpu_card_list_list_model_init))
-
-static GPtrArray *
-ref_cards (GpuCardList *self)
-{
-  GPtrArray *cards;
-
-  gpu_lock ();
-  cards = g_ptr_array_ref (self->cards);
-  gpu_unlock ();
-  return cards;
-}
-
-static GType
-gpu_card_list_get_item_type (GListModel *model)
-{
-  return GPU_TYPE_CARD;
-}
-
-static guint
-gpu_card_list_get_n_items (GListModel *model)
-{
-  g_autoptr (GPtrArray) cards = ref_cards (GPU_CARD_LIST (model));
-
-  return gpu_listing_get_shown (model, cards)->len;
-}
-
-static gpointer
-gpu_card_list_get_item (GListModel *model, guint position)
-{
-  g_autoptr (GPtrArray) cards = ref_cards (GPU_CARD_LIST (model));
-
-  return gpu_listing_get_item (model, cards, position);
-}
-
-static void
-gpu_card_list_list_model_init (GListModelInterface *iface)
-{
-  iface->get_item_type = gpu_card_list_get_item_type;
-  iface->get_n_items = gpu_card_list_get_n_items;
-  iface->get_item = gpu_card_list_get_item;
-}
-
-static void
-gpu_card_list_finalize (GObject *object)
-{
-  GpuCardList *self = GPU_CARD_LIST (object);
-
-  g_ptr_array_unref (self->cards);
-  G_OBJECT_CLASS (gpu_card_list_parent_class)->finalize (object);
-}
+G_DEFINE_FINAL_TYPE_WITH_CODE (GpuCardList, gpu_card_list, G_TYPE_OBJECT, GPU_IMPLEMENT_LISTING)
 
 static void
 gpu_card_list_class_init (GpuCardListClass *klass)
 {
-  G_OBJECT_CLASS (klass)->finalize = gpu_card_list_finalize;
+  /**
+   * GpuCardList:item-type:
+   *
+   * The type of the items, which is [class@Gpu.Card].
+   *
+   * Since: 0.3
+   */
+  /**
+   * GpuCardList:n-items:
+   *
+   * The number of cards.
+   *
+   * Since: 0.3
+   */
+  gpu_listing_class_install (G_OBJECT_CLASS (klass));
 }
 
 static void
 gpu_card_list_init (GpuCardList *self)
 {
-  self->cards = g_ptr_array_new ();
+  gpu_listing_set_up (self, GPU_TYPE_CARD);
 }
 
 static int
@@ -161,7 +121,6 @@ gpu_card_list_refresh (GpuCardList *self)
   guint failures = gpu_sysfs_count_failures ();
   g_autoptr (GPtrArray) found = NULL;
   g_autoptr (GPtrArray) changes = NULL;
-  g_autoptr (GPtrArray) before = NULL;
   g_autoptr (GPtrArray) after = NULL;
 
   g_return_if_fail (GPU_IS_CARD_LIST (self));
@@ -187,13 +146,8 @@ gpu_card_list_refresh (GpuCardList *self)
       g_ptr_array_add (after, change->card);
     }
 
-  gpu_lock ();
-  before = g_steal_pointer (&self->cards);
-  self->cards = g_ptr_array_ref (after);
-  gpu_unlock ();
+  gpu_listing_set_items (self, after);
   g_atomic_int_set (&self->filled, TRUE);
-
-  gpu_listing_announce (G_LIST_MODEL (self), before, after);
   for (guint i = 0; i < changes->len; i++)
     {
       const Change *change = changes->pdata[i];
@@ -219,7 +173,7 @@ static void
 refresh_if_changed (gpointer data)
 {
   g_autoptr (GPtrArray) found = gpu_found_card_list_all ();
-  g_autoptr (GPtrArray) cards = ref_cards (data);
+  g_autoptr (GPtrArray) cards = gpu_listing_ref_items (data);
   gboolean same = found->len == cards->len;
 
   for (guint i = 0; same && i < found->len; i++)
@@ -229,12 +183,10 @@ refresh_if_changed (gpointer data)
 }
 
 GpuCardList *
-gpu_card_list_new_replayed (const GPtrArray *cards)
+gpu_card_list_new_replayed (void)
 {
   GpuCardList *self = g_object_new (GPU_TYPE_CARD_LIST, NULL);
 
-  g_ptr_array_unref (self->cards);
-  self->cards = gpu_listing_copy_objects (cards);
   self->replayed = TRUE;
   return self;
 }
@@ -284,10 +236,7 @@ gpu_card_list_get_default (void)
 GPtrArray *
 gpu_card_list_list_cards (GpuCardList *self)
 {
-  g_autoptr (GPtrArray) cards = NULL;
-
   g_return_val_if_fail (GPU_IS_CARD_LIST (self), NULL);
 
-  cards = ref_cards (self);
-  return gpu_listing_copy_objects (cards);
+  return gpu_listing_dup_items (self);
 }

@@ -39,9 +39,3 @@ GpuReading *gpu_card_dup_reading (GpuCard *self);
 /* A card of a snapshot, whose monitors show that one reading. Takes both; the reading may be NULL.
  */
 GpuCard *gpu_card_new_replayed (GpuRecord *record, GpuReading *reading);
-
-/* A list that holds these cards for good. */
-GpuCardList *gpu_card_list_new_replayed (const GPtrArray *cards);
-
-/* The default list, without choosing the main context in which it follows hotplug. */
-GpuCardList *gpu_card_list_get_unwatched (void);

@@ -1,6 +1,6 @@
 #include "gpu-registry-private.h"
 
-#include "cards/gpu-card-private.h"
+#include "cards/gpu-card-list-private.h"
 #include "util/gpu-listing-private.h"
 #include "util/gpu-lock-private.h"
 
@@ -15,17 +15,13 @@
  */
 struct _GpuRegistry
 {
-  GObject parent_instance;
-  GpuContents *contents; /* under the lock */
-  GpuCardList *cards;    /* a snapshot's; the default registry has no use for it */
+  GpuListing parent_instance; /* its items are the contents' devices */
+  GpuContents *contents;      /* under the lock */
+  GpuCardList *cards;         /* a snapshot's; the default registry has no use for it */
   gboolean identify;
 };
 
-static void gpu_registry_list_model_init (GListModelInterface *iface);
-
-G_DEFINE_FINAL_TYPE_WITH_CODE (GpuRegistry, gpu_registry, G_TYPE_OBJECT,
-                               G_IMPLEMENT_INTERFACE (G_TYPE_LIST_MODEL,
-                                                      gpu_registry_list_model_init))
+G_DEFINE_FINAL_TYPE_WITH_CODE (GpuRegistry, gpu_registry, G_TYPE_OBJECT, GPU_IMPLEMENT_LISTING)
 
 /* Whoever asks for all of these also gets the devices of no known type. */
 #define EVERY_TYPE                                                     \
@@ -48,53 +44,26 @@ gpu_registry_ref_contents (GpuRegistry *self)
 gboolean
 gpu_registry_swap_contents (GpuRegistry *self, GpuContents *expected, GpuContents *contents)
 {
-  gboolean swapped;
+  g_autoptr (GPtrArray) before = NULL;
 
   gpu_lock ();
-  swapped = self->contents == expected;
-  if (swapped)
-    self->contents = g_atomic_rc_box_acquire (contents);
+  if (self->contents == expected)
+    {
+      before = g_steal_pointer (&self->parent_instance.items);
+      self->parent_instance.items = g_ptr_array_ref (contents->devices);
+      self->contents = g_atomic_rc_box_acquire (contents);
+    }
   gpu_unlock ();
 
-  if (!swapped)
+  if (before == NULL)
     return FALSE;
 
   gpu_instance_set_scan_problems (contents->problems);
-  gpu_listing_announce (G_LIST_MODEL (self), expected->devices, contents->devices);
+  gpu_listing_announce (self, before, contents->devices);
   if (!gpu_listing_equal (expected->problems, contents->problems))
     g_signal_emit (self, problems_changed_signal, 0);
   gpu_contents_unref (expected);
   return TRUE;
-}
-
-static GType
-gpu_registry_get_item_type (GListModel *model)
-{
-  return GPU_TYPE_DEVICE;
-}
-
-static guint
-gpu_registry_get_n_items (GListModel *model)
-{
-  g_autoptr (GpuContents) contents = gpu_registry_ref_contents (GPU_REGISTRY (model));
-
-  return gpu_listing_get_shown (model, contents->devices)->len;
-}
-
-static gpointer
-gpu_registry_get_item (GListModel *model, guint position)
-{
-  g_autoptr (GpuContents) contents = gpu_registry_ref_contents (GPU_REGISTRY (model));
-
-  return gpu_listing_get_item (model, contents->devices, position);
-}
-
-static void
-gpu_registry_list_model_init (GListModelInterface *iface)
-{
-  iface->get_item_type = gpu_registry_get_item_type;
-  iface->get_n_items = gpu_registry_get_n_items;
-  iface->get_item = gpu_registry_get_item;
 }
 
 static void
@@ -104,12 +73,27 @@ gpu_registry_finalize (GObject *object)
 
   gpu_contents_unref (self->contents);
   g_object_unref (self->cards);
-  G_OBJECT_CLASS (gpu_registry_parent_class)->finalize (object);
+  gpu_listing_finalize (object);
 }
 
 static void
 gpu_registry_class_init (GpuRegistryClass *klass)
 {
+  /**
+   * GpuRegistry:item-type:
+   *
+   * The type of the items, which is [class@Gpu.Device].
+   *
+   * Since: 0.3
+   */
+  /**
+   * GpuRegistry:n-items:
+   *
+   * The number of devices.
+   *
+   * Since: 0.3
+   */
+  gpu_listing_class_install (G_OBJECT_CLASS (klass));
   G_OBJECT_CLASS (klass)->finalize = gpu_registry_finalize;
 
   /**
@@ -124,8 +108,9 @@ gpu_registry_class_init (GpuRegistryClass *klass)
 static void
 gpu_registry_init (GpuRegistry *self)
 {
+  gpu_listing_set_up (self, GPU_TYPE_DEVICE);
   self->contents = gpu_contents_new ();
-  self->cards = gpu_card_list_new_replayed (self->contents->cards);
+  self->cards = gpu_card_list_new_replayed ();
 }
 
 GpuRegistry *
@@ -135,8 +120,8 @@ gpu_registry_new_fixed (GpuContents *contents)
 
   gpu_contents_unref (self->contents);
   self->contents = contents;
-  g_object_unref (self->cards);
-  self->cards = gpu_card_list_new_replayed (contents->cards);
+  gpu_listing_set_items (self, contents->devices);
+  gpu_listing_set_items (self->cards, contents->cards);
   self->identify = TRUE;
   return self;
 }

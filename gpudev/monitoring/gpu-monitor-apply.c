@@ -7,36 +7,40 @@ static void
 update_processes (GpuMonitor *self, const GpuReading *reading)
 {
   g_autoptr (GHashTable) fresh = g_hash_table_new (g_int64_hash, g_int64_equal);
-  g_autoptr (GPtrArray) added = g_ptr_array_new_with_free_func (g_object_unref);
+  g_autoptr (GPtrArray) before = gpu_listing_ref_items (self->processes);
+  g_autoptr (GPtrArray) after = g_ptr_array_new_with_free_func (g_object_unref);
+  g_autoptr (GArray) keys = g_array_new (FALSE, FALSE, sizeof (guint64));
   GpuProcessReading *all = (GpuProcessReading *) reading->processes->data;
   guint stops = self->stops;
 
   for (guint i = 0; i < reading->processes->len; i++)
     g_hash_table_add (fresh, &all[i]);
 
-  for (guint i = self->keys->len; i-- > 0 && self->stops == stops;)
+  for (guint i = 0; i < before->len; i++)
     {
-      g_autoptr (GpuProcess) process = g_list_model_get_item (G_LIST_MODEL (self->processes), i);
+      guint64 key = g_array_index (self->keys, guint64, i);
       gpointer found;
 
-      if (g_hash_table_steal_extended (fresh, &g_array_index (self->keys, guint64, i), &found,
-                                       NULL))
-        gpu_record_object_update (process, ((GpuProcessReading *) found)->record);
-      else
-        {
-          g_array_remove_index (self->keys, i);
-          gpu_record_list_remove (self->processes, i);
-        }
+      if (!g_hash_table_steal_extended (fresh, &key, &found, NULL))
+        continue;
+
+      g_array_append_val (keys, key);
+      g_ptr_array_add (after, g_object_ref (before->pdata[i]));
+      gpu_record_object_update (before->pdata[i], ((GpuProcessReading *) found)->record);
+      if (self->stops != stops)
+        return;
     }
 
-  for (guint i = 0; i < reading->processes->len && self->stops == stops; i++)
+  for (guint i = 0; i < reading->processes->len; i++)
     if (g_hash_table_contains (fresh, &all[i]))
       {
-        g_array_append_val (self->keys, all[i].key);
-        g_ptr_array_add (added, gpu_record_object_new (gpu_record_copy (all[i].record)));
+        g_array_append_val (keys, all[i].key);
+        g_ptr_array_add (after, gpu_record_object_new (gpu_record_copy (all[i].record)));
       }
 
-  gpu_record_list_append (self->processes, added);
+  g_array_unref (self->keys);
+  self->keys = g_steal_pointer (&keys);
+  gpu_listing_set_items (self->processes, after);
 }
 
 /* A problem that persists stays the same object, so that nothing is emitted for it. */

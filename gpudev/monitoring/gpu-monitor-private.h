@@ -4,8 +4,8 @@
 
 #include "cards/gpu-card-private.h"
 #include "probe/client/gpu-channel-private.h"
-#include "record/gpu-record-list-private.h"
 #include "sources/gpu-rates-private.h"
+#include "util/gpu-listing-private.h"
 
 /* What a started monitor runs in its main context. */
 typedef struct _GpuTicker GpuTicker;
@@ -32,8 +32,8 @@ struct _GpuMonitor
   gint64 reading_time; /* when the reading that it shows was begun */
   gint64 events_time;  /* up to when it has told of events, or 0 */
   gboolean applying;
-  GpuRecordList *processes; /* the record's */
-  GArray *keys;             /* of the processes, in their order */
+  GpuListing *processes; /* the record's */
+  GArray *keys;          /* of the processes, in their order */
 };
 
 extern guint gpu_monitor_sampled_signal, gpu_monitor_event_signal;

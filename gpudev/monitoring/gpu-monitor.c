@@ -178,7 +178,7 @@ gpu_monitor_init (GpuMonitor *self)
 {
   self->interval = 1;
   self->readings = DEFAULT_READINGS;
-  self->processes = gpu_record_list_new (GPU_TYPE_PROCESS);
+  self->processes = gpu_listing_new (GPU_TYPE_PROCESS);
   self->keys = g_array_new (FALSE, FALSE, sizeof (guint64));
   gpu_record_object_take (self, gpu_record_new (&gpu_monitor_table));
   gpu_record_take (gpu_record_of (self), GPU_MONITOR_ROW_PROCESSES, self->processes);
@@ -232,7 +232,7 @@ gpu_monitor_list_processes (GpuMonitor *self)
 {
   g_return_val_if_fail (GPU_IS_MONITOR (self), NULL);
 
-  return gpu_record_list_dup_items (self->processes);
+  return gpu_listing_dup_items (self->processes);
 }
 
 /**

@@ -1,6 +1,7 @@
 #include "gpu-format-private.h"
 
-#include "gpu-record-list-private.h"
+#include <gio/gio.h>
+
 #include "gpu-record-object-private.h"
 #include "util/gpu-text-private.h"
 
@@ -123,7 +124,7 @@ append_name (GString *out, const GpuRecord *record)
 static void
 append_object (GString *out, GObject *object)
 {
-  if (GPU_IS_RECORD_LIST (object))
+  if (G_IS_LIST_MODEL (object))
     append_uint (out, g_list_model_get_n_items (G_LIST_MODEL (object)));
   else
     append_name (out, gpu_record_of (object));

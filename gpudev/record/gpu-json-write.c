@@ -1,7 +1,7 @@
 #include "gpu-json-private.h"
 
-#include "gpu-record-list-private.h"
 #include "gpu-record-object-private.h"
+#include "util/gpu-listing-private.h"
 #include "util/gpu-text-private.h"
 
 static json_object *
@@ -54,10 +54,10 @@ from_object (GObject *object)
   g_autoptr (GPtrArray) items = NULL;
   json_object *array;
 
-  if (!GPU_IS_RECORD_LIST (object))
+  if (!G_IS_LIST_MODEL (object))
     return gpu_json_from_record (gpu_record_of (object));
 
-  items = gpu_record_list_dup_items (GPU_RECORD_LIST (object));
+  items = gpu_listing_ref_items (object);
   array = json_object_new_array ();
   for (guint i = 0; i < items->len; i++)
     json_object_array_add (array, from_object (items->pdata[i]));

@@ -2,6 +2,7 @@
 
 #include "devices/gpu-registry-private.h"
 
+#include "cards/gpu-card-list-private.h"
 #include "cards/gpu-card-private.h"
 #include "record/gpu-json-private.h"
 
