@@ -1,6 +1,6 @@
 /* Picks devices for a job. */
 
-#include "devices/gpu-instance-private.h"
+#include "devices/gpu-driver-object-private.h"
 
 #include "backends/gpu-backend-private.h"
 #include "gpu-closest-private.h"
@@ -74,7 +74,7 @@ read_cards (Pick *self, gboolean with_links, GError **error)
       monitor = gpu_monitor_new (card);
       gpu_monitor_set_readings (monitor, GPU_READINGS_BASIC | GPU_READINGS_HEALTH);
       g_ptr_array_add (self->monitors, monitor);
-      live = ((GpuInstance *) self->devices->pdata[i])->live;
+      live = ((GpuDriverObject *) self->devices->pdata[i])->live;
     }
   return gpu_survey (self->monitors, with_links && live ? gpu_card_list_get_default () : NULL,
                      error);

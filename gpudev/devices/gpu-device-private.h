@@ -1,13 +1,13 @@
 #pragma once
 
-#include "gpu-instance-private.h"
+#include "gpu-driver-object-private.h"
 
 /* Scans and refreshes are numbered as they start, from 1, so that the newest answer wins. */
 guint gpu_device_next_serial (void);
 
 struct _GpuDevice
 {
-  GpuInstance parent_instance;
+  GpuDriverObject parent_instance;
   GpuDevice *whole; /* for a sub-device, the device that it is part of */
 
   /* Under the lock. */
@@ -31,7 +31,7 @@ struct _GpuDeviceClass
 
 #define GPU_DEVICE_GET_CLASS(self) G_TYPE_INSTANCE_GET_CLASS (self, GPU_TYPE_DEVICE, GpuDeviceClass)
 
-/* Like gpu_instance_intern(), for a record that was read through a handle. */
+/* Like gpu_driver_object_intern(), for a record that was read through a handle. */
 gpointer gpu_device_intern (const GpuRecord *record);
 
 /* Brings in the values that can change, and finds the card, unless the device has newer values. */

@@ -26,7 +26,7 @@ search_batch (Refresh *self, const GPtrArray *records)
       if (record->table == &gpu_problem_table && self->problem == NULL)
         self->problem = g_strdup (gpu_record_get_pointer (record, GPU_PROBLEM_ROW_MESSAGE));
 
-      if (gpu_instance_records_match (record, gpu_record_of (self->device)))
+      if (gpu_driver_object_records_match (record, gpu_record_of (self->device)))
         {
           gpu_device_update (self->device, record, self->serial);
           return TRUE;
@@ -102,7 +102,7 @@ gpu_device_refresh (GpuDevice *self, GError **error)
 
   if (!self->parent_instance.live)
     return TRUE;
-  if (gpu_instance_get_handle (self) == NULL)
+  if (gpu_driver_object_get_handle (self) == NULL)
     return gpu_job_run (start_refresh (self), NULL, error);
 
   serial = gpu_device_next_serial ();
@@ -168,7 +168,7 @@ gpu_device_refresh_async (GpuDevice *self, GCancellable *cancellable, GAsyncRead
 
   g_return_if_fail (GPU_IS_DEVICE (self));
 
-  if (gpu_instance_get_handle (self) == NULL)
+  if (gpu_driver_object_get_handle (self) == NULL)
     {
       gpu_job_run_async (self->parent_instance.live ? start_refresh (self) : NULL, self,
                          gpu_device_refresh_async, cancellable, callback, user_data);

@@ -122,7 +122,7 @@ find_card (GpuDevice *self, gboolean confirmed)
 gpointer
 gpu_device_intern (const GpuRecord *record)
 {
-  GpuDevice *self = gpu_instance_intern (record);
+  GpuDevice *self = gpu_driver_object_intern (record);
 
   if (find_card (self, FALSE))
     g_object_notify_by_pspec (G_OBJECT (self), card_pspec);
@@ -132,7 +132,7 @@ gpu_device_intern (const GpuRecord *record)
 void
 gpu_device_follow_cards (void)
 {
-  g_autoptr (GPtrArray) instances = gpu_instance_list_all ();
+  g_autoptr (GPtrArray) instances = gpu_driver_object_list_all ();
 
   for (guint i = 0; i < instances->len; i++)
     if (GPU_IS_DEVICE (instances->pdata[i]) && find_card (instances->pdata[i], FALSE))

@@ -81,20 +81,20 @@ static gpointer
 obtain_object (Scan *self, const GpuRecord *record)
 {
   g_autoptr (GpuContents) contents = gpu_registry_ref_contents (self->registry);
-  gpointer instance;
+  gpointer object;
 
   if ((get_api (record) & find_apis_not_scanned_since (contents, self->serial)) == 0)
     return NULL;
   if (record->table == &gpu_problem_table)
     return obtain_problem (contents, record);
 
-  instance = gpu_instance_intern (record);
-  if (GPU_IS_DEVICE (instance))
+  object = gpu_driver_object_intern (record);
+  if (GPU_IS_DEVICE (object))
     {
-      gpu_device_set_listed_number (instance, record);
-      gpu_device_update (instance, record, self->serial);
+      gpu_device_set_listed_number (object, record);
+      gpu_device_update (object, record, self->serial);
     }
-  return g_object_ref (instance);
+  return g_object_ref (object);
 }
 
 static void

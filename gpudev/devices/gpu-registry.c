@@ -58,7 +58,7 @@ gpu_registry_swap_contents (GpuRegistry *self, GpuContents *expected, GpuContent
   if (before == NULL)
     return FALSE;
 
-  gpu_instance_set_scan_problems (contents->problems);
+  gpu_driver_object_set_scan_problems (contents->problems);
   gpu_listing_announce (self, before, contents->devices);
   if (!gpu_listing_equal (expected->problems, contents->problems))
     g_signal_emit (self, problems_changed_signal, 0);

@@ -6,4 +6,4 @@ public_sources += files(
   'gpu-device.c', 'gpu-device-memory.c', 'gpu-device-refresh.c', 'gpu-problem.c', 'gpu-registry.c',
   'gpu-registry-find.c', 'gpu-registry-scan.c',
 )
-private_sources += files('gpu-instance.c', 'gpu-registry-contents.c')
+private_sources += files('gpu-driver-object.c', 'gpu-registry-contents.c')

@@ -48,7 +48,7 @@ check_loadable (GError **error)
   gpointer loaded = dlopen (GPU_CUDA_LIBRARY, RTLD_LAZY | RTLD_NOLOAD);
 
   return (loaded != NULL && dlclose (loaded) == 0)
-         || gpu_instance_check_loadable (GPU_API_CUDA, error);
+         || gpu_driver_object_check_loadable (GPU_API_CUDA, error);
 }
 
 static GpuCudaReader *
@@ -84,7 +84,7 @@ read_handle (int handle, GError **error)
 static GpuRecord *
 gpu_cuda_device_read_bound (GpuDevice *device, GError **error)
 {
-  return read_handle (KEY_TO_HANDLE (gpu_instance_get_handle (device)), error);
+  return read_handle (KEY_TO_HANDLE (gpu_driver_object_get_handle (device)), error);
 }
 
 static gboolean
@@ -159,10 +159,10 @@ gpu_cuda_device_query_handle (GpuCudaDevice *self, GError **error)
 
   g_return_val_if_fail (GPU_IS_CUDA_DEVICE (self), -1);
 
-  if (gpu_instance_get_handle (self) != NULL)
-    return KEY_TO_HANDLE (gpu_instance_get_handle (self));
+  if (gpu_driver_object_get_handle (self) != NULL)
+    return KEY_TO_HANDLE (gpu_driver_object_get_handle (self));
 
-  if (!gpu_instance_check_live (self, error) || !check_loadable (error)
+  if (!gpu_driver_object_check_live (self, error) || !check_loadable (error)
       || (reader = open_reader (error)) == NULL)
     return -1;
 

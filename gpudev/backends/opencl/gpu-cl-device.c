@@ -58,7 +58,7 @@ gpu_cl_device_read_handle (cl_device_id handle, GError **error)
 static GpuRecord *
 gpu_cl_device_read_bound (GpuDevice *device, GError **error)
 {
-  return gpu_cl_device_read_handle (gpu_instance_get_handle (device), error);
+  return gpu_cl_device_read_handle (gpu_driver_object_get_handle (device), error);
 }
 
 static gboolean
@@ -170,9 +170,9 @@ gpu_cl_device_query_handle (GpuClDevice *self, GError **error)
 
   g_return_val_if_fail (GPU_IS_CL_DEVICE (self), NULL);
 
-  if (gpu_instance_get_handle (self) != NULL)
-    return gpu_instance_get_handle (self);
-  if (!gpu_instance_check_live (self, error))
+  if (gpu_driver_object_get_handle (self) != NULL)
+    return gpu_driver_object_get_handle (self);
+  if (!gpu_driver_object_check_live (self, error))
     return NULL;
 
   platform = gpu_cl_platform_query_handle (gpu_cl_device_get_platform (self), error);

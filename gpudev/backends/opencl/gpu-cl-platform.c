@@ -1,5 +1,5 @@
 #include "gpu-cl-reader-private.h"
-#include "devices/gpu-instance-private.h"
+#include "devices/gpu-driver-object-private.h"
 #include "util/gpu-error-private.h"
 
 /**
@@ -12,7 +12,7 @@
  */
 struct _GpuClPlatform
 {
-  GpuInstance parent_instance;
+  GpuDriverObject parent_instance;
 };
 
 GPU_DEFINE_RECORD_TYPE (GpuClPlatform, gpu_cl_platform)
@@ -53,7 +53,7 @@ gpu_cl_platform_from_handle (cl_platform_id handle, GError **error)
           return NULL;
         }
 
-      self = gpu_instance_intern (record);
+      self = gpu_driver_object_intern (record);
       gpu_handle_map_bind (&handles, handle, self);
     }
   return g_object_ref (self);
@@ -81,10 +81,10 @@ gpu_cl_platform_query_handle (GpuClPlatform *self, GError **error)
 
   g_return_val_if_fail (GPU_IS_CL_PLATFORM (self), NULL);
 
-  if (gpu_instance_get_handle (self) != NULL)
-    return gpu_instance_get_handle (self);
-  if (!gpu_instance_check_live (self, error)
-      || !gpu_instance_check_loadable (GPU_API_OPENCL, error))
+  if (gpu_driver_object_get_handle (self) != NULL)
+    return gpu_driver_object_get_handle (self);
+  if (!gpu_driver_object_check_live (self, error)
+      || !gpu_driver_object_check_loadable (GPU_API_OPENCL, error))
     return NULL;
 
   loader = gpu_cl_open_loader (&problem);

@@ -135,8 +135,8 @@ gpu_cl_sub_device_obtain (cl_device_id handle, GpuClDevice *parent, gboolean ado
     gpu_record_take (record, GPU_CL_DEVICE_ROW_PARENT_DEVICE_EXT, g_object_ref (parent));
 
   made = gpu_record_object_new (record);
-  ((GpuInstance *) made)->live = TRUE;
-  ((GpuInstance *) made)->handle = handle;
+  ((GpuDriverObject *) made)->live = TRUE;
+  ((GpuDriverObject *) made)->handle = handle;
   GPU_DEVICE (made)->whole = GPU_DEVICE (parent);
   return publish (handle, made);
 }
@@ -144,7 +144,7 @@ gpu_cl_sub_device_obtain (cl_device_id handle, GpuClDevice *parent, gboolean ado
 void
 gpu_cl_sub_device_release (GpuClDevice *self)
 {
-  cl_device_id handle = gpu_instance_get_handle (self);
+  cl_device_id handle = gpu_driver_object_get_handle (self);
   g_autoptr (Entry) entry = find_entry (handle);
 
   /* A successor may have taken the place since the weak reference emptied. */

@@ -36,7 +36,7 @@ G_DEFINE_FINAL_TYPE (GpuVkDevice, gpu_vk_device, GPU_TYPE_DEVICE)
 static gboolean
 gpu_vk_device_bind (GpuDevice *device, GError **error)
 {
-  return gpu_instance_check_live (device, error)
+  return gpu_driver_object_check_live (device, error)
          && gpu_set_error (
              error, GPU_ERROR_NO_HANDLE,
              "A Vulkan device has no handle of its own. List the devices of your VkInstance, and pass each to from_handle()");
@@ -115,7 +115,7 @@ may_be (const GpuRecord *seen, const GpuRecord *known)
 static GPtrArray *
 list_candidates (const GpuRecord *seen)
 {
-  GPtrArray *instances = gpu_instance_list_all ();
+  GPtrArray *instances = gpu_driver_object_list_all ();
 
   for (guint i = instances->len; i-- > 0;)
     if (!GPU_IS_VK_DEVICE (instances->pdata[i])
@@ -149,7 +149,7 @@ search_advance (GpuJob *job, GpuWait *wait)
           const GpuRecord *record = records->pdata[i];
 
           if (record->table == &gpu_vk_device_table)
-            gpu_device_update (gpu_instance_intern (record), record, self->serial);
+            gpu_device_update (gpu_driver_object_intern (record), record, self->serial);
         }
     }
   return status != GPU_SCAN_WAITING;

@@ -1,11 +1,11 @@
-#include "gpu-instance-private.h"
+#include "gpu-driver-object-private.h"
 
 #include "util/gpu-error-private.h"
 #include "util/gpu-lock-private.h"
 
 G_STATIC_ASSERT (GPU_DEVICE_ROW_ID == GPU_ID_ROW);
 
-/* Under the lock. No instance is ever removed: a device that comes back is the same object, and a
+/* Under the lock. No object is ever removed: a device that comes back is the same object, and a
  * pointer from here can be given a reference after the lock is dropped, which toggle references
  * need. */
 static GHashTable *by_identity;
@@ -27,7 +27,7 @@ identify (const GpuRecord *record)
 }
 
 gboolean
-gpu_instance_records_match (const GpuRecord *a, const GpuRecord *b)
+gpu_driver_object_records_match (const GpuRecord *a, const GpuRecord *b)
 {
   g_autofree char *first = NULL;
   g_autofree char *second = NULL;
@@ -58,11 +58,11 @@ lookup_or_add (const char *identity, gpointer candidate)
 }
 
 gpointer
-gpu_instance_intern (const GpuRecord *record)
+gpu_driver_object_intern (const GpuRecord *record)
 {
   g_autofree char *identity = identify (record);
-  GpuInstance *known = lookup_or_add (identity, NULL);
-  GpuInstance *made;
+  GpuDriverObject *known = lookup_or_add (identity, NULL);
+  GpuDriverObject *made;
 
   if (known != NULL)
     return known;
@@ -79,60 +79,60 @@ gpu_instance_intern (const GpuRecord *record)
 }
 
 static void
-add_to_array (gpointer identity, gpointer instance, gpointer array)
+add_to_array (gpointer identity, gpointer object, gpointer array)
 {
-  g_ptr_array_add (array, instance);
+  g_ptr_array_add (array, object);
 }
 
 GPtrArray *
-gpu_instance_list_all (void)
+gpu_driver_object_list_all (void)
 {
-  GPtrArray *instances = g_ptr_array_new ();
+  GPtrArray *objects = g_ptr_array_new ();
 
   gpu_lock ();
   if (by_identity != NULL)
-    g_hash_table_foreach (by_identity, add_to_array, instances);
+    g_hash_table_foreach (by_identity, add_to_array, objects);
   gpu_unlock ();
-  return instances;
+  return objects;
 }
 
 gpointer
 gpu_handle_map_lookup (GpuHandleMap *map, gconstpointer handle)
 {
-  gpointer instance;
+  gpointer object;
 
   gpu_lock ();
-  instance = map->instances != NULL ? g_hash_table_lookup (map->instances, handle) : NULL;
+  object = map->objects != NULL ? g_hash_table_lookup (map->objects, handle) : NULL;
   gpu_unlock ();
-  return instance;
+  return object;
 }
 
 void
-gpu_handle_map_bind (GpuHandleMap *map, gpointer handle, gpointer instance)
+gpu_handle_map_bind (GpuHandleMap *map, gpointer handle, gpointer object)
 {
   gpu_lock ();
-  if (map->instances == NULL)
-    map->instances = g_hash_table_new (NULL, NULL);
+  if (map->objects == NULL)
+    map->objects = g_hash_table_new (NULL, NULL);
 
-  if (!g_hash_table_contains (map->instances, handle))
+  if (!g_hash_table_contains (map->objects, handle))
     {
-      g_hash_table_insert (map->instances, handle, instance);
-      g_atomic_pointer_set (&((GpuInstance *) instance)->handle, handle);
+      g_hash_table_insert (map->objects, handle, object);
+      g_atomic_pointer_set (&((GpuDriverObject *) object)->handle, handle);
     }
   gpu_unlock ();
 }
 
 gboolean
-gpu_instance_check_live (gpointer instance, GError **error)
+gpu_driver_object_check_live (gpointer object, GError **error)
 {
-  return ((GpuInstance *) instance)->live
+  return ((GpuDriverObject *) object)->live
          || gpu_set_error (error, GPU_ERROR_NO_HANDLE,
                            "This %s has no handle: it is from a snapshot, not from a driver",
-                           G_OBJECT_TYPE_NAME (instance));
+                           G_OBJECT_TYPE_NAME (object));
 }
 
 void
-gpu_instance_set_scan_problems (GPtrArray *problems)
+gpu_driver_object_set_scan_problems (GPtrArray *problems)
 {
   GPtrArray *old;
 
@@ -145,7 +145,7 @@ gpu_instance_set_scan_problems (GPtrArray *problems)
 }
 
 gboolean
-gpu_instance_check_loadable (GpuApi api, GError **error)
+gpu_driver_object_check_loadable (GpuApi api, GError **error)
 {
   g_autoptr (GPtrArray) problems = NULL;
 
