@@ -34,7 +34,7 @@ private_sources = files(
   'probe/client/gpu-service.c',
   'record/gpu-format.c', 'record/gpu-json-read.c', 'record/gpu-json-write.c',
   'record/gpu-convert.c', 'record/gpu-record-object.c',
-  'util/gpu-hotplug.c', 'util/gpu-job.c', 'util/gpu-listing.c',
+  'util/gpu-hotplug.c', 'util/gpu-intern.c', 'util/gpu-job.c', 'util/gpu-listing.c',
 )
 
 # Each of these adds to the lists above.

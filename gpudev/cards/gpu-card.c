@@ -1,6 +1,7 @@
 #include "gpu-card-private.h"
 
 #include "sources/gpu-source-private.h"
+#include "util/gpu-intern-private.h"
 #include "util/gpu-lock-private.h"
 #include "util/gpu-sysfs-private.h"
 
@@ -51,30 +52,19 @@ copy_driver_facts (GpuRecord *to, const GpuRecord *from)
     gpu_record_copy_cell (to, row, from, row);
 }
 
-/* Every card that was ever found. Under the lock. */
-static GHashTable *by_identity;
-
 static GpuCard *
-lookup_or_add (const GpuFoundCard *found, GpuCard *candidate)
+lookup (const GpuFoundCard *found)
 {
   g_autofree char *identity = gpu_found_card_identify (found->record);
-  GpuCard *known;
 
-  gpu_lock ();
-  if (by_identity == NULL)
-    by_identity = g_hash_table_new (g_str_hash, g_str_equal);
-
-  known = g_hash_table_lookup (by_identity, identity);
-  if (known == NULL && candidate != NULL)
-    g_hash_table_insert (by_identity, g_steal_pointer (&identity), candidate);
-  gpu_unlock ();
-  return known;
+  return gpu_intern_lookup (identity);
 }
 
 GpuCard *
 gpu_card_intern (const GpuFoundCard *found)
 {
-  GpuCard *known = lookup_or_add (found, NULL);
+  g_autofree char *identity = gpu_found_card_identify (found->record);
+  GpuCard *known = gpu_intern_lookup (identity);
   GpuCard *made;
 
   if (known != NULL)
@@ -82,20 +72,14 @@ gpu_card_intern (const GpuFoundCard *found)
 
   made = gpu_record_object_new (gpu_record_copy (found->record));
   made->folder = g_intern_string (found->folder);
-
-  known = lookup_or_add (found, made);
-  if (known == NULL)
-    return made;
-
-  g_object_unref (made);
-  return known;
+  return gpu_intern_add (identity, made);
 }
 
 void
 gpu_card_read_facts (GpuFoundCard *found)
 {
   static const guint kept[] = { GPU_CARD_ROW_NAME, GPU_CARD_ROW_VENDOR, GPU_CARD_ROW_KIND };
-  GpuCard *known = lookup_or_add (found, NULL);
+  GpuCard *known = lookup (found);
   g_autoptr (GpuRecord) old = known != NULL ? gpu_record_copy (gpu_record_of (known)) : NULL;
 
   for (guint i = 0; old != NULL && i < G_N_ELEMENTS (kept); i++)
@@ -113,7 +97,7 @@ gpu_card_matches (GpuCard *self, const GpuFoundCard *found)
 {
   static const guint rows[] = { GPU_CARD_ROW_KERNEL_DRIVER, GPU_CARD_ROW_PRIMARY_NODE,
                                 GPU_CARD_ROW_RENDER_NODE };
-  gboolean same = self != NULL && lookup_or_add (found, NULL) == self;
+  gboolean same = self != NULL && lookup (found) == self;
 
   for (guint i = 0; same && i < G_N_ELEMENTS (rows); i++)
     same = g_strcmp0 (gpu_record_get_interned (gpu_record_of (self), rows[i]),
@@ -130,7 +114,7 @@ gpu_card_matches (GpuCard *self, const GpuFoundCard *found)
 static gboolean
 conclude_search (GpuFoundCard *found, guint failures, GpuCard **card)
 {
-  if (found != NULL && lookup_or_add (found, NULL) == NULL)
+  if (found != NULL && lookup (found) == NULL)
     gpu_sources_read_facts (found);
   if (gpu_sysfs_count_failures () != failures)
     return FALSE;

@@ -2,6 +2,7 @@
 
 #include "backends/gpu-backend-private.h"
 #include "cards/gpu-card-private.h"
+#include "util/gpu-intern-private.h"
 #include "util/gpu-lock-private.h"
 
 static GParamSpec *card_pspec;
@@ -132,11 +133,11 @@ gpu_device_intern (const GpuRecord *record)
 void
 gpu_device_follow_cards (void)
 {
-  g_autoptr (GPtrArray) instances = gpu_driver_object_list_all ();
+  g_autoptr (GPtrArray) devices = gpu_intern_list (GPU_TYPE_DEVICE);
 
-  for (guint i = 0; i < instances->len; i++)
-    if (GPU_IS_DEVICE (instances->pdata[i]) && find_card (instances->pdata[i], FALSE))
-      g_object_notify_by_pspec (instances->pdata[i], card_pspec);
+  for (guint i = 0; i < devices->len; i++)
+    if (find_card (devices->pdata[i], FALSE))
+      g_object_notify_by_pspec (devices->pdata[i], card_pspec);
 }
 
 static gboolean

@@ -17,9 +17,6 @@ gpointer gpu_driver_object_intern (const GpuRecord *record);
 /* Whether two records are of one piece of hardware. */
 gboolean gpu_driver_object_records_match (const GpuRecord *a, const GpuRecord *b);
 
-/* Every object that was interned. The array holds no references. */
-GPtrArray *gpu_driver_object_list_all (void);
-
 /* From native handles to the objects that live for good. It starts as zeros. */
 typedef struct
 {

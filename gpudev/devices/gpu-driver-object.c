@@ -1,15 +1,12 @@
 #include "gpu-driver-object-private.h"
 
 #include "util/gpu-error-private.h"
+#include "util/gpu-intern-private.h"
 #include "util/gpu-lock-private.h"
 
 G_STATIC_ASSERT (GPU_DEVICE_ROW_ID == GPU_ID_ROW);
 
-/* Under the lock. No object is ever removed: a device that comes back is the same object, and a
- * pointer from here can be given a reference after the lock is dropped, which toggle references
- * need. */
-static GHashTable *by_identity;
-static GPtrArray *scan_problems;
+static GPtrArray *scan_problems; /* under the lock */
 
 /* An id may be made of no more than a slot's address, which another model can take. */
 static char *
@@ -40,28 +37,11 @@ gpu_driver_object_records_match (const GpuRecord *a, const GpuRecord *b)
   return g_str_equal (first, second);
 }
 
-static gpointer
-lookup_or_add (const char *identity, gpointer candidate)
-{
-  gpointer known;
-
-  gpu_lock ();
-  if (by_identity == NULL)
-    by_identity = g_hash_table_new (g_str_hash, g_str_equal);
-
-  known = g_hash_table_lookup (by_identity, identity);
-  if (known == NULL && candidate != NULL)
-    g_hash_table_insert (by_identity, g_strdup (identity), candidate);
-  gpu_unlock ();
-
-  return known;
-}
-
 gpointer
 gpu_driver_object_intern (const GpuRecord *record)
 {
   g_autofree char *identity = identify (record);
-  GpuDriverObject *known = lookup_or_add (identity, NULL);
+  GpuDriverObject *known = gpu_intern_lookup (identity);
   GpuDriverObject *made;
 
   if (known != NULL)
@@ -69,31 +49,7 @@ gpu_driver_object_intern (const GpuRecord *record)
 
   made = gpu_record_object_new (gpu_record_copy (record));
   made->live = TRUE;
-
-  known = lookup_or_add (identity, made);
-  if (known == NULL)
-    return made;
-
-  g_object_unref (made);
-  return known;
-}
-
-static void
-add_to_array (gpointer identity, gpointer object, gpointer array)
-{
-  g_ptr_array_add (array, object);
-}
-
-GPtrArray *
-gpu_driver_object_list_all (void)
-{
-  GPtrArray *objects = g_ptr_array_new ();
-
-  gpu_lock ();
-  if (by_identity != NULL)
-    g_hash_table_foreach (by_identity, add_to_array, objects);
-  gpu_unlock ();
-  return objects;
+  return gpu_intern_add (identity, made);
 }
 
 gpointer

@@ -5,6 +5,7 @@
 #include "devices/gpu-device-private.h"
 #include "probe/client/gpu-probe-scan-private.h"
 #include "util/gpu-error-private.h"
+#include "util/gpu-intern-private.h"
 #include "util/gpu-job-private.h"
 #include "util/gpu-text-private.h"
 
@@ -115,11 +116,10 @@ may_be (const GpuRecord *seen, const GpuRecord *known)
 static GPtrArray *
 list_candidates (const GpuRecord *seen)
 {
-  GPtrArray *instances = gpu_driver_object_list_all ();
+  GPtrArray *instances = gpu_intern_list (GPU_TYPE_VK_DEVICE);
 
   for (guint i = instances->len; i-- > 0;)
-    if (!GPU_IS_VK_DEVICE (instances->pdata[i])
-        || !may_be (seen, gpu_record_of (instances->pdata[i])))
+    if (!may_be (seen, gpu_record_of (instances->pdata[i])))
       g_ptr_array_remove_index_fast (instances, i);
   return instances;
 }
