@@ -31,7 +31,7 @@ endif
 if scanner.found()
   subdir('bindings')
   suites += {'bindings': ['probe', 'lifetimes', 'bindings', 'examples', 'advice', 'node_readings',
-                          'own_loader', 'bind', 'labels', 'python'],
+                          'own_loader', 'bind', 'labels', 'python', 'lists'],
              'gtk': ['gtk_monitor']}
 endif
 if vapigen.found()
