@@ -17,12 +17,15 @@ util_headers = files('util/gpu-error.h', 'util/gpu-file.h', 'util/gpu-interrupt.
 install_headers(util_headers, install_dir: header_dir / 'util')
 public_headers += util_headers
 
+# What the command holds too.
+plumbing_sources = files('util/gpu-nearest.c', 'util/gpu-text.c')
+
 # The lower layers, which the library and the probe both hold.
-reader_sources = files(
+reader_sources = plumbing_sources + files(
   'probe/pipe/gpu-codec.c', 'probe/pipe/gpu-pipe.c',
   'record/gpu-problem-record.c', 'record/gpu-record.c', 'record/gpu-table.c',
   'util/gpu-deadline.c', 'util/gpu-library.c', 'util/gpu-lock.c', 'util/gpu-proc.c',
-  'util/gpu-proc-walk.c', 'util/gpu-sysfs.c', 'util/gpu-text.c',
+  'util/gpu-proc-walk.c', 'util/gpu-sysfs.c',
 )
 reader_deps = []
 

@@ -311,7 +311,7 @@ def test_a_requirement_that_is_not_met(machine, requirement):
 @pytest.mark.parametrize("requirement, advice", [
     ("memory-fre>=1", "nearest is “memory-free”"),
     ("compute-capabilty>=8", "nearest is “compute-capability”"),
-    ("memory-free>=40Gi", "nearest is “GiB”"), ("power<3GiB", "“GiB” is not a unit"),
+    ("memory-free>=40Gi", "nearest is “GiB”"), ("power<3GiB", "attribute called “GiB”\n"),
     ("compute-units>3W", "has no unit"), ("state=activ", "nearest is “active”"),
     ("supports-fp64=ture", "nearest is “true”"), ("supports-fp64>false", "no order"),
     ("memory-free=>1", "“=>” is not one of"), ("memory-free", "NAME OP VALUE"),

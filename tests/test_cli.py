@@ -187,7 +187,8 @@ def test_a_missing_device_comes_with_the_reason(machine):
 
 
 @pytest.mark.parametrize("arguments, message", [
-    ("frobnicate", "no command"), ("--frob", "--frob"), ("get cuda:0", "KEY NAME"),
+    ("monitr", "no command “monitr”; the nearest is “monitor”"),
+    ("--frob", "--frob"), ("get cuda:0", "KEY NAME"),
     ("show a b", "[KEY]"), ("diff a", "A B"), ("metrics --from x", "--from"),
     ("--identify", "--json"), ("monitor --csv --json", "--csv"), ("monitor -n 0", "--count"),
     ("cards x", "no arguments"), ("--once", "--once"), ("metrics --json", "--json"),

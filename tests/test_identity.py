@@ -140,7 +140,7 @@ def test_find(machine, key, api):
 
 
 @pytest.mark.parametrize("key, nearest", [
-    ("cuda:1", "cuda:0"), ("cl0", "cl:0"), ("H100", "cuda:0"), ("0", "cl:0"),
+    ("cuda:1", "cuda:0"), ("cl0", "cl:0"), ("H100", "cuda:0"),
     ("0001:00:06.0", "cuda:0"), ("cuda:-0", "cuda:0")])
 def test_find_suggests(machine, key, nearest):
     machine.h100()

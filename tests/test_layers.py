@@ -44,9 +44,9 @@ def test_each_layer_includes_only_those_below_it():
     assert upwards == [] and len(FILES) > 100
 
 
-def test_the_command_uses_the_public_api_alone():
+def test_the_command_uses_the_public_api_and_util_alone():
     assert {header for name in FILES if name.startswith("cli/") for header in includes(name)
-            if not header.startswith("cli/")} == {"gpudev.h"}
+            if not header.startswith(("cli/", "util/"))} == {"gpudev.h"}
 
 
 def test_no_headers_include_each_other():

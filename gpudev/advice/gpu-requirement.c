@@ -91,7 +91,7 @@ is_sampled (const GpuRow *row)
 static char *
 parse_name (GpuRequirement *self, const char *name, const GpuTable *device_table)
 {
-  GpuNearest nearest = GPU_NEAREST_INIT (name);
+  GpuNearest nearest = { name };
   int row;
 
   self->table = gpu_table_lookup (device_table, name) >= 0 ? device_table : &gpu_monitor_table;
@@ -104,12 +104,9 @@ parse_name (GpuRequirement *self, const char *name, const GpuTable *device_table
                  : g_strdup_printf ("“%s” is not a basic reading", name);
     }
 
-  for (guint i = 0; i < gpu_monitor_table.n_rows; i++)
-    if (is_sampled (&gpu_monitor_table.rows[i]))
-      gpu_nearest_offer (&nearest, gpu_monitor_table.rows[i].name);
-  gpu_nearest_offer (&nearest, gpu_table_suggest (device_table, name));
-  return g_strdup_printf ("there is no attribute or reading “%s”; the nearest is “%s”", name,
-                          nearest.best);
+  gpu_table_offer_names (device_table, &nearest);
+  gpu_table_offer_names (&gpu_monitor_table, &nearest);
+  return gpu_nearest_finish (&nearest, "attribute");
 }
 
 static char *
@@ -127,16 +124,18 @@ parse_operator (GpuRequirement *self, const char *text)
 static char *
 parse_member (GpuRequirement *self, const GFlagsValue *members)
 {
-  GpuNearest nearest = GPU_NEAREST_INIT (self->value);
+  GpuNearest nearest = { self->value };
+
+  for (const GFlagsValue *member = members; member->value_nick != NULL; member++)
+    if (g_str_equal (member->value_nick, self->value))
+      {
+        self->number = member->value;
+        return NULL;
+      }
 
   for (; members->value_nick != NULL; members++)
-    {
-      self->number = members->value;
-      if (g_str_equal (members->value_nick, self->value))
-        return NULL;
-      gpu_nearest_offer (&nearest, members->value_nick);
-    }
-  return g_strdup_printf ("there is no value “%s”; the nearest is “%s”", self->value, nearest.best);
+    gpu_nearest_offer (&nearest, members->value_nick, NULL);
+  return gpu_nearest_finish (&nearest, "value");
 }
 
 static char *
@@ -197,6 +196,7 @@ gpu_requirement_parse (const char *text, const GpuTable *device_table, GError **
     return g_steal_pointer (&self);
 
   escaped = gpu_text_escape (mistake);
+  escaped[0] = g_ascii_tolower (escaped[0]);
   g_set_error (error, G_IO_ERROR, G_IO_ERROR_INVALID_ARGUMENT, "In the requirement “%s”, %s",
                self->text, escaped);
   return NULL;

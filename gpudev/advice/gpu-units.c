@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "util/gpu-text-private.h"
+#include "util/gpu-nearest-private.h"
 
 typedef struct
 {
@@ -51,16 +51,16 @@ find_unit (const char *name)
   return (Unit){ name, name, 1 };
 }
 
-static const char *
-suggest_unit (const char *name, Unit own)
+static char *
+refuse_unit (const char *name, Unit own)
 {
-  GpuNearest nearest = GPU_NEAREST_INIT (name);
+  GpuNearest nearest = { name };
 
-  gpu_nearest_offer (&nearest, own.name);
+  gpu_nearest_offer (&nearest, own.name, NULL);
   for (guint i = 0; i < G_N_ELEMENTS (units); i++)
     if (g_str_equal (units[i].quantity, own.quantity))
-      gpu_nearest_offer (&nearest, units[i].name);
-  return nearest.best;
+      gpu_nearest_offer (&nearest, units[i].name, NULL);
+  return gpu_nearest_finish (&nearest, "unit of this attribute called");
 }
 
 char *
@@ -83,8 +83,7 @@ gpu_units_parse (const char *text, const char *unit, double *number)
   given = find_unit (suffix);
   own = find_unit (unit);
   if (!g_str_equal (given.quantity, own.quantity))
-    return g_strdup_printf ("“%s” is not a unit of the attribute; the nearest is “%s”", suffix,
-                            suggest_unit (suffix, own));
+    return refuse_unit (suffix, own);
 
   *number = *number * given.size / own.size;
   return NULL;

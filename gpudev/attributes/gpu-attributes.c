@@ -61,9 +61,12 @@ gpu_attributes_find_row (GpuAttributes *self, const char *name, GError **error)
   int index = gpu_table_lookup (record->table, name);
 
   if (index < 0 && error != NULL)
-    gpu_set_error (error, GPU_ERROR_UNKNOWN_ATTRIBUTE,
-                   "%s has no attribute “%s”; the nearest is “%s”", G_OBJECT_TYPE_NAME (self), name,
-                   gpu_table_suggest (record->table, name));
+    {
+      GpuNearest nearest = { name };
+
+      gpu_table_offer_names (record->table, &nearest);
+      gpu_set_nearest_error (error, GPU_ERROR_UNKNOWN_ATTRIBUTE, &nearest, "attribute");
+    }
   return index;
 }
 

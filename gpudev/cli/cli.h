@@ -2,6 +2,8 @@
 
 #include <gpudev/gpudev.h>
 
+#include "util/gpu-nearest-private.h"
+
 enum
 {
   CLI_OK = 0,
@@ -90,17 +92,7 @@ GpuReadings cli_readings_for (GpuMonitor *monitor, const char *name);
 void cli_choose_readings (GpuMonitor *monitor, char **names);
 gboolean cli_needs_card_scan (GpuCard *card, const char *name);
 
-typedef struct
-{
-  const char *word;
-  char *best;
-  gsize edits;
-} CliNearest;
-
-/* If the candidate is near and the nearest, the answer is suggested, or with NULL the candidate. */
-void cli_nearest_offer (CliNearest *self, const char *candidate, const char *answer);
-/* Says that there is no such thing, frees the suggestion and returns the status. */
-int cli_nearest_fail (CliNearest *self, int status, const char *what);
+int cli_nearest_fail (GpuNearest *nearest, int status, const char *what);
 
 /* Output. All text is UTF-8, whatever the locale. */
 

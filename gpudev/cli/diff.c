@@ -181,12 +181,12 @@ ignore_name (GHashTable *ignored, const char *word)
 {
   g_autoptr (GPtrArray) names = list_names ();
   g_autofree char *name = g_strdelimit (g_strdup (word), "_", '-');
-  CliNearest nearest = { name };
+  GpuNearest nearest = { name };
 
   if (!g_ptr_array_find_with_equal_func (names, name, g_str_equal, NULL))
     {
       for (guint i = 0; i < names->len; i++)
-        cli_nearest_offer (&nearest, names->pdata[i], NULL);
+        gpu_nearest_offer (&nearest, names->pdata[i], NULL);
       cli_nearest_fail (&nearest, CLI_USAGE, "attribute");
       return FALSE;
     }

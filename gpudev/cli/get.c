@@ -32,14 +32,14 @@ find_owner (CliSubject *subject, GpuMonitor *monitor, const char *name)
 }
 
 static void
-offer_names (CliNearest *nearest, gpointer object)
+offer_names (GpuNearest *nearest, gpointer object)
 {
   g_autoptr (GPtrArray) infos = gpu_attributes_list (object);
 
   for (guint i = 0; i < infos->len; i++)
     {
-      cli_nearest_offer (nearest, gpu_attribute_info_get_name (infos->pdata[i]), NULL);
-      cli_nearest_offer (nearest, gpu_attribute_info_get_constant (infos->pdata[i]), NULL);
+      gpu_nearest_offer (nearest, gpu_attribute_info_get_name (infos->pdata[i]), NULL);
+      gpu_nearest_offer (nearest, gpu_attribute_info_get_constant (infos->pdata[i]), NULL);
     }
 }
 
@@ -47,7 +47,7 @@ static int
 refuse_name (CliSubject *subject, GpuMonitor *monitor, const char *name)
 {
   const GPtrArray *devices = cli_subject_get_devices (subject);
-  CliNearest nearest = { name };
+  GpuNearest nearest = { name };
 
   if (monitor == NULL
       && g_object_class_find_property (g_type_class_ref (GPU_TYPE_MONITOR), name) != NULL)

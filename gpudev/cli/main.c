@@ -78,6 +78,18 @@ find_command (const char *name)
   return NULL;
 }
 
+static int
+refuse_command (const char *name)
+{
+  GpuNearest nearest = { name };
+  g_autofree char *message = NULL;
+
+  for (guint i = 0; i < G_N_ELEMENTS (commands); i++)
+    gpu_nearest_offer (&nearest, commands[i].name, NULL);
+  message = gpu_nearest_finish (&nearest, "command");
+  return cli_fail (CLI_USAGE, "%s", message);
+}
+
 static guint
 list_given (const CliOptions *options)
 {
@@ -96,7 +108,7 @@ run_command (const CliOptions *options, guint given, char **words)
   guint n_words = g_strv_length (words);
 
   if (command == NULL)
-    return cli_fail (CLI_USAGE, "there is no command “%s”", name);
+    return refuse_command (name);
   if (given & ~command->options)
     return cli_fail (CLI_USAGE, "“%s” does not take --%s", command->name,
                      option_names[g_bit_nth_lsf (given & ~command->options, -1)]);

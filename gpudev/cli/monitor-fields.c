@@ -4,7 +4,7 @@
 
 /* By the class, since there may be no card to ask. An attribute is a property that is only read. */
 static gboolean
-offer_fields (CliNearest *nearest, GType type)
+offer_fields (GpuNearest *nearest, GType type)
 {
   g_autoptr (GTypeClass) class = g_type_class_ref (type);
   guint count;
@@ -16,7 +16,7 @@ offer_fields (CliNearest *nearest, GType type)
       {
         if (g_str_equal (properties[i]->name, nearest->word))
           return TRUE;
-        cli_nearest_offer (nearest, properties[i]->name, NULL);
+        gpu_nearest_offer (nearest, properties[i]->name, NULL);
       }
   return FALSE;
 }
@@ -30,7 +30,7 @@ cli_fields_parse (const char *text)
   /* Each row starts with the card's id anyway. */
   for (GStrv field = given; *field != NULL; field++)
     {
-      CliNearest nearest = { g_strdelimit (g_strstrip (*field), "_", '-') };
+      GpuNearest nearest = { g_strdelimit (g_strstrip (*field), "_", '-') };
 
       if (!offer_fields (&nearest, GPU_TYPE_MONITOR) && !offer_fields (&nearest, GPU_TYPE_CARD))
         {

@@ -4,6 +4,8 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "util/gpu-text-private.h"
+
 void
 cli_print (const char *format, ...)
 {
@@ -43,7 +45,7 @@ int
 cli_fail (int status, const char *format, ...)
 {
   g_autofree char *message = NULL;
-  g_autofree char *valid = NULL;
+  g_autofree char *escaped = NULL;
   va_list arguments;
 
   va_start (arguments, format);
@@ -51,15 +53,17 @@ cli_fail (int status, const char *format, ...)
   va_end (arguments);
 
   /* An argument or a file's name may be quoted in it. */
-  valid = g_utf8_make_valid (message, -1);
-  fputs ("gpudev: ", stderr);
-  for (const char *at = valid; *at != '\0'; at = g_utf8_next_char (at))
-    if (!g_unichar_isprint (g_utf8_get_char (at)))
-      fprintf (stderr, "\\u%04x", g_utf8_get_char (at));
-    else
-      fwrite (at, 1, g_utf8_next_char (at) - at, stderr);
-  fputs (status == CLI_USAGE ? "\nTry “gpudev --help”.\n" : "\n", stderr);
+  escaped = gpu_text_escape (message);
+  fprintf (stderr, "gpudev: %s\n%s", escaped, status == CLI_USAGE ? "Try “gpudev --help”.\n" : "");
   return status;
+}
+
+int
+cli_nearest_fail (GpuNearest *nearest, int status, const char *what)
+{
+  g_autofree char *message = gpu_nearest_finish (nearest, what);
+
+  return cli_fail (status, "%s", message);
 }
 
 void

@@ -11,25 +11,25 @@ explain_no_subject (GpuRegistry *registry, const char *key)
       gpu_registry_list_devices (registry, GPU_API_ALL, GPU_DEVICE_TYPE_ALL);
   g_autoptr (GPtrArray) cards = gpu_card_list_list_cards (gpu_registry_get_cards (registry));
   g_autoptr (GPtrArray) problems = gpu_registry_list_problems (registry);
-  CliNearest nearest = { key };
+  GpuNearest nearest = { key };
 
   for (guint i = 0; i < devices->len; i++)
     {
       GpuDevice *device = devices->pdata[i];
       g_autofree char *own = gpu_registry_dup_key (registry, device);
 
-      cli_nearest_offer (&nearest, own, NULL);
-      cli_nearest_offer (&nearest, gpu_device_get_name (device), own);
-      cli_nearest_offer (&nearest, gpu_device_get_uuid (device), own);
-      cli_nearest_offer (&nearest, gpu_device_get_pci_address (device), own);
+      gpu_nearest_offer (&nearest, own, NULL);
+      gpu_nearest_offer (&nearest, gpu_device_get_name (device), own);
+      gpu_nearest_offer (&nearest, gpu_device_get_uuid (device), own);
+      gpu_nearest_offer (&nearest, gpu_device_get_pci_address (device), own);
     }
   for (guint i = 0; i < cards->len; i++)
     {
       const char *id = gpu_card_get_id (cards->pdata[i]);
 
-      cli_nearest_offer (&nearest, id, NULL);
-      cli_nearest_offer (&nearest, gpu_card_get_name (cards->pdata[i]), id);
-      cli_nearest_offer (&nearest, gpu_card_get_pci_address (cards->pdata[i]), id);
+      gpu_nearest_offer (&nearest, id, NULL);
+      gpu_nearest_offer (&nearest, gpu_card_get_name (cards->pdata[i]), id);
+      gpu_nearest_offer (&nearest, gpu_card_get_pci_address (cards->pdata[i]), id);
     }
   cli_nearest_fail (&nearest, CLI_FAILED,
                     gpu_api_from_key (key) == GPU_API_ALL ? "card or device" : "device");

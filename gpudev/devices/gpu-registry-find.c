@@ -86,33 +86,20 @@ find_device (const GpuContents *contents, const char *text)
 }
 
 static void
-explain_no_match (const GpuContents *contents, const char *key, GError **error)
+gpu_registry_offer_keys (GpuRegistry *self, GpuNearest *nearest)
 {
-  GpuNearest nearest = GPU_NEAREST_INIT (key);
-  g_autofree char *best = NULL;
+  g_autoptr (GpuContents) contents = gpu_registry_ref_contents (self);
 
   for (guint i = 0; i < contents->devices->len; i++)
     {
       GpuDevice *device = contents->devices->pdata[i];
       g_autofree char *own = make_key (contents, i);
-      guint before = nearest.distance;
 
-      gpu_nearest_offer (&nearest, own);
-      gpu_nearest_offer (&nearest, gpu_device_get_name (device));
-      gpu_nearest_offer (&nearest, gpu_device_get_uuid (device));
-      gpu_nearest_offer (&nearest, gpu_device_get_pci_address (device));
-      if (nearest.distance < before)
-        {
-          g_free (best);
-          best = g_strdup_printf ("“%s” (%s)", own, gpu_device_get_name (device) ?: "unnamed");
-        }
+      gpu_nearest_offer (nearest, own, NULL);
+      gpu_nearest_offer (nearest, gpu_device_get_name (device), own);
+      gpu_nearest_offer (nearest, gpu_device_get_uuid (device), own);
+      gpu_nearest_offer (nearest, gpu_device_get_pci_address (device), own);
     }
-
-  if (best != NULL)
-    gpu_set_error (error, GPU_ERROR_NOT_FOUND, "There is no device “%s”; the nearest is %s", key,
-                   best);
-  else
-    gpu_set_error (error, GPU_ERROR_NOT_FOUND, "There is no device “%s”, nor any other", key);
 }
 
 /**
@@ -134,6 +121,7 @@ GpuDevice *
 gpu_registry_find (GpuRegistry *self, const char *key, GError **error)
 {
   g_autoptr (GpuContents) contents = NULL;
+  GpuNearest nearest = { key };
   GpuDevice *device;
 
   g_return_val_if_fail (GPU_IS_REGISTRY (self) && key != NULL, NULL);
@@ -143,9 +131,8 @@ gpu_registry_find (GpuRegistry *self, const char *key, GError **error)
   if (device != NULL)
     return g_object_ref (device);
 
-  if (error != NULL)
-    explain_no_match (contents, key, error);
-  return NULL;
+  gpu_registry_offer_keys (self, &nearest);
+  return gpu_set_nearest_error (error, GPU_ERROR_NOT_FOUND, &nearest, "device");
 }
 
 /**
@@ -227,30 +214,21 @@ card_matches (GpuCard *card, const char *key)
 }
 
 static void
-explain_no_card (const GPtrArray *cards, const char *key, GError **error)
+gpu_card_list_offer_keys (GpuCardList *self, GpuNearest *nearest)
 {
-  GpuNearest nearest = GPU_NEAREST_INIT (key);
-  GpuCard *best = NULL;
+  g_autoptr (GPtrArray) cards = gpu_card_list_list_cards (self);
 
   for (guint i = 0; i < cards->len; i++)
     {
       GpuCard *card = cards->pdata[i];
       g_auto (GpuHeldCell) uuid = gpu_record_hold (gpu_record_of (card), GPU_CARD_ROW_UUID);
-      guint before = nearest.distance;
+      const char *id = gpu_card_get_id (card);
 
-      gpu_nearest_offer (&nearest, gpu_card_get_id (card));
-      gpu_nearest_offer (&nearest, gpu_card_get_name (card));
-      gpu_nearest_offer (&nearest, gpu_card_get_pci_address (card));
-      gpu_nearest_offer (&nearest, uuid.cell.value.p);
-      if (nearest.distance < before)
-        best = card;
+      gpu_nearest_offer (nearest, id, NULL);
+      gpu_nearest_offer (nearest, gpu_card_get_name (card), id);
+      gpu_nearest_offer (nearest, gpu_card_get_pci_address (card), id);
+      gpu_nearest_offer (nearest, uuid.cell.value.p, id);
     }
-
-  if (best != NULL)
-    gpu_set_error (error, GPU_ERROR_NOT_FOUND, "There is no card “%s”; the nearest is “%s” (%s)",
-                   key, gpu_card_get_id (best), gpu_card_get_name (best) ?: "unnamed");
-  else
-    gpu_set_error (error, GPU_ERROR_NOT_FOUND, "There is no card “%s”, nor any other", key);
 }
 
 /**
@@ -273,6 +251,7 @@ GpuCard *
 gpu_card_list_find (GpuCardList *self, const char *key, GError **error)
 {
   g_autoptr (GPtrArray) cards = NULL;
+  GpuNearest nearest = { key };
 
   g_return_val_if_fail (GPU_IS_CARD_LIST (self) && key != NULL, NULL);
 
@@ -281,7 +260,6 @@ gpu_card_list_find (GpuCardList *self, const char *key, GError **error)
     if (card_matches (cards->pdata[i], key))
       return g_object_ref (cards->pdata[i]);
 
-  if (error != NULL)
-    explain_no_card (cards, key, error);
-  return NULL;
+  gpu_card_list_offer_keys (self, &nearest);
+  return gpu_set_nearest_error (error, GPU_ERROR_NOT_FOUND, &nearest, "card");
 }

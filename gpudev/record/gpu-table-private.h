@@ -2,6 +2,8 @@
 
 #include <glib-object.h>
 
+#include "util/gpu-nearest-private.h"
+
 /* How a record stores a value. The kinds from STRING on are pointers that the record owns. */
 typedef enum
 {
@@ -92,7 +94,7 @@ char *gpu_name_to_dashed (const char *name);
 
 /* Takes a property's name in any of those spellings, or a constant. Returns -1 for no such row. */
 int gpu_table_lookup (const GpuTable *table, const char *name);
-const char *gpu_table_suggest (const GpuTable *table, const char *name);
+void gpu_table_offer_names (const GpuTable *table, GpuNearest *nearest);
 
 const char *gpu_row_get_nick (const GpuRow *row, guint64 value);
 /* One nick for each bit; the bits that have none come last, as one hexadecimal number. */

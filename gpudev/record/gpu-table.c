@@ -52,17 +52,14 @@ gpu_table_lookup (const GpuTable *table, const char *name)
   return -1;
 }
 
-const char *
-gpu_table_suggest (const GpuTable *table, const char *name)
+void
+gpu_table_offer_names (const GpuTable *table, GpuNearest *nearest)
 {
-  GpuNearest nearest = GPU_NEAREST_INIT (name);
-
   for (guint i = 0; i < table->n_rows; i++)
     {
-      gpu_nearest_offer (&nearest, table->rows[i].name);
-      gpu_nearest_offer (&nearest, table->rows[i].constant);
+      gpu_nearest_offer (nearest, table->rows[i].name, NULL);
+      gpu_nearest_offer (nearest, table->rows[i].constant, NULL);
     }
-  return nearest.best;
 }
 
 const char *

@@ -33,3 +33,12 @@ gpu_set_error (GError **error, GpuError code, const char *format, ...)
   g_set_error_literal (error, GPU_ERROR, code, escaped);
   return FALSE;
 }
+
+gpointer
+gpu_set_nearest_error (GError **error, GpuError code, GpuNearest *nearest, const char *what)
+{
+  g_autofree char *message = gpu_nearest_finish (nearest, what);
+
+  g_set_error_literal (error, GPU_ERROR, code, message);
+  return NULL;
+}

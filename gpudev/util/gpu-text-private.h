@@ -30,15 +30,3 @@ char *gpu_text_from_pci_address (guint32 domain, guint bus, guint device, guint 
 
 /* The same from any letter case and domain width, or NULL. With no domain, it is 0. */
 char *gpu_text_normalize_pci_address (const char *text);
-
-/* Finds the candidate that a mistyped word most likely meant. */
-typedef struct
-{
-  const char *word;
-  const char *best;
-  guint distance;
-} GpuNearest;
-
-#define GPU_NEAREST_INIT(word) ((GpuNearest){ (word), NULL, G_MAXUINT })
-
-void gpu_nearest_offer (GpuNearest *nearest, const char *candidate);
