@@ -177,8 +177,8 @@ def test_a_snapshot_has_the_cards_and_names_the_machine_only_when_asked(machine)
 
     assert replay("get", "cuda:0", "power") == "412.5\n"
     assert "cuda:0" in replay() and "pci:0000:03:00.0, discrete, amdgpu" in replay()
-    assert [line.split()[0] for line in replay("cards").splitlines()] == [
-        "CARD", f"pci:{ADDRESS}", "pci:0000:03:00.0"]
+    assert [line.split()[:2] for line in replay("cards").splitlines()] == [
+        ["#", "CARD"], ["0", f"pci:{ADDRESS}"], ["1", "pci:0000:03:00.0"]]
 
 
 def test_a_missing_device_comes_with_the_reason(machine):

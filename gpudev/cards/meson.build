@@ -3,6 +3,6 @@ install_headers(headers, install_dir: header_dir / 'cards')
 public_headers += headers
 
 public_sources += files(
-  'gpu-card.c', 'gpu-card-launch.c', 'gpu-card-list.c', 'gpu-card-list-scan.c',
-  'gpu-card-topology.c',
+  'gpu-card.c', 'gpu-card-launch.c', 'gpu-card-list.c', 'gpu-card-list-find.c',
+  'gpu-card-list-scan.c', 'gpu-card-topology.c',
 )

@@ -19,13 +19,14 @@ cli_cards (const CliOptions *options, char **words)
   if (options->json || cards->len == 0)
     return CLI_OK;
 
-  table = cli_table_new ("CARD\tNAME\tKIND\tMODEL\tDRIVER\tSTATE\tLINK\tNODE", 0);
+  table = cli_table_new ("#\tCARD\tNAME\tKIND\tMODEL\tDRIVER\tSTATE\tLINK\tNODE", 0);
   for (guint i = 0; i < cards->len; i++)
     {
       gpointer card = cards->pdata[i];
       g_autofree char *speed = gpu_attributes_format (card, "link-speed");
       g_autofree char *width = gpu_attributes_format (card, "link-width");
 
+      cli_table_take (table, g_strdup_printf ("%u", i));
       cli_table_add_attributes (table, card, "id name kind");
       cli_table_take (table, gpu_attributes_has (card, "vendor-id")
                                  ? g_strdup_printf ("%04x:%04x", gpu_card_get_vendor_id (card),
