@@ -140,3 +140,21 @@ gpu_attribute_info_get_changes (const GpuAttributeInfo *self)
 
   return self->row.changes;
 }
+
+/**
+ * gpu_attribute_info_get_readings:
+ * @self: an attribute's description
+ *
+ * Gets the flags that a monitor needs for the attribute to have a value, whatever the driver.
+ *
+ * Returns: the flags, or 0 for an attribute that no monitor has to read
+ *
+ * Since: 0.3
+ */
+GpuReadings
+gpu_attribute_info_get_readings (const GpuAttributeInfo *self)
+{
+  g_return_val_if_fail (self != NULL, 0);
+
+  return self->row.readings;
+}

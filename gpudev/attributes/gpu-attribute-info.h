@@ -4,7 +4,7 @@
 #error "Only <gpudev/gpudev.h> can be included directly."
 #endif
 
-#include <gpudev/gpu-version.h>
+#include <gpudev/gpu-enums.h>
 
 G_BEGIN_DECLS
 
@@ -20,5 +20,6 @@ GPU_PUBLIC const char *gpu_attribute_info_get_unit (const GpuAttributeInfo *self
 GPU_PUBLIC const char *gpu_attribute_info_get_group (const GpuAttributeInfo *self);
 GPU_PUBLIC const char *gpu_attribute_info_get_description (const GpuAttributeInfo *self);
 GPU_PUBLIC gboolean gpu_attribute_info_get_changes (const GpuAttributeInfo *self);
+GPU_PUBLIC GpuReadings gpu_attribute_info_get_readings (const GpuAttributeInfo *self);
 
 G_END_DECLS

@@ -8,9 +8,11 @@ typedef enum
 {
   GPU_CELL_MISSING,
   GPU_CELL_PRESENT,
-  GPU_CELL_REFUSED,   /* the driver returned the cell's code */
-  GPU_CELL_MALFORMED, /* the driver's answer did not fit the type */
-  GPU_CELL_REFERENCE, /* the value is the id of an object that is not looked up yet */
+  GPU_CELL_REFUSED,     /* the driver returned the cell's code */
+  GPU_CELL_UNSUPPORTED, /* the driver does not offer it for this card */
+  GPU_CELL_FORBIDDEN,   /* the driver does not give it to this user */
+  GPU_CELL_MALFORMED,   /* the driver's answer did not fit the type */
+  GPU_CELL_REFERENCE,   /* the value is the id of an object that is not looked up yet */
 } GpuCellState;
 
 typedef union

@@ -62,6 +62,7 @@ typedef struct
   guint8 kind;
   guint8 gtype; /* index into gpu_gtypes */
   guint8 changes;
+  guint16 readings; /* the GpuReadings that have it read */
 } GpuRow;
 
 /* The members of an enumeration or of flags, and a label for each. */

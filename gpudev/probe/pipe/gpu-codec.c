@@ -199,6 +199,8 @@ take_cell (Cursor *cursor, GpuRecord *record, guint index)
       return TRUE;
     case GPU_CELL_MISSING:
     case GPU_CELL_REFUSED:
+    case GPU_CELL_UNSUPPORTED:
+    case GPU_CELL_FORBIDDEN:
     case GPU_CELL_MALFORMED:
       gpu_record_set_missing (record, index, state, code);
       return TRUE;

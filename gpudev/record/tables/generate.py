@@ -157,6 +157,7 @@ def tables_source(tables: list[Table], enumerations: list[Enumeration]) -> Itera
                 hex(row.number), f"GPU_ANSWER_{c_name(row.answer)}",
                 f"GPU_VALUE_{c_name(row.type)}", f"GPU_KIND_{row.kind}",
                 str(gtypes.index(row.target) if row.target else 0), str(row.changes).upper(),
+                " | ".join(f"GPU_READINGS_{c_name(nick)}" for nick in row.reads) or "0",
             ]
             yield f"  {{ {', '.join(fields)} }},"
         yield "};"
@@ -207,7 +208,9 @@ def describe(table: Table, row: Row) -> list[str]:
              f"It is in `{row.structure.name}`." if row.structure else "",
              "Needs " + " or ".join(f"{table.standard} {need}" if need[0].isdigit() else f"`{need}`"
                                     for need in row.needs.split()) + "." if row.needs else "",
-             "The value can change." if row.changes else ""]
+             "The value can change." if row.changes else "",
+             "It is read with " + " or ".join(f"`GPU_READINGS_{c_name(nick)}`" for nick in row.reads)
+             + "." if row.reads else ""]
     return [row.description, "", " ".join(fact for fact in facts if fact)]
 
 
@@ -255,7 +258,8 @@ def types_source(tables: list[Table], enumerations: list[Enumeration]) -> Iterat
 def main() -> None:
     folder, *paths = map(Path, sys.argv[1:])
     tables, enumerations = read_tables(paths), read_enumerations(paths)
-    layout = [(row.name, row.type) for table in tables for row in table.rows]
+    layout = ([(row.name, row.type, row.reads) for table in tables for row in table.rows],
+              [(member.nick, member.value) for each in enumerations for member in each.members])
     digest = hashlib.sha256(repr(layout).encode()).hexdigest()[:12]
     for name, lines in {
         "gpu-enums.h": enums_header(enumerations),

@@ -18,7 +18,7 @@ KINDS = {
     "enum": "ENUM", "flag": "FLAGS", "flags": "FLAGS", "object": "OBJECT",
 }
 SIGNATURES = {"numbers": "at", "name-versions": "a(su)"}
-MARKS = {"changes", "getter", "interned", "since"}
+MARKS = {"changes", "getter", "interned", "since", "reads"}
 
 
 @dataclass
@@ -48,6 +48,7 @@ class Row:
     getter: bool
     interned: bool
     since: str
+    reads: list[str]  # the nicks of the flags that have it read
     structure: Optional[Structure]  # the one in which its first constant is a member
 
     @property
@@ -146,7 +147,7 @@ def _read_row(where: str, cells: list[str], table: Table, group: str,
     return Row(name, spellings, int(number or "0", 0), answer, value_type,
                SIGNATURES.get(value_type, signature), target, unit, needs, description,
                "".join(label), group, "changes" in marks, "getter" in marks, "interned" in marks,
-               marks.get("since", ""), structure)
+               marks.get("since", ""), re.findall(r"[^+]+", marks.get("reads", "")), structure)
 
 
 def _add_row(where: str, table: Table, row: Row) -> None:

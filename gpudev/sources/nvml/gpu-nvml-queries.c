@@ -165,7 +165,7 @@ read_remapping (GpuNvmlQueries *self, GpuRecord *record, guint row)
 static gboolean
 was_refused (const GpuNvmlQueries *self, guint row)
 {
-  return self->refusals->cells[row].state == GPU_CELL_REFUSED;
+  return self->refusals->cells[row].state == GPU_CELL_UNSUPPORTED;
 }
 
 static void
@@ -174,14 +174,19 @@ note_result (GpuNvmlQueries *self, GpuRecord *record, guint row, int code)
   if (code == GPU_NVML_SUCCESS)
     return;
 
-  gpu_record_set_missing (record, row, GPU_CELL_REFUSED, code);
   if (gpu_nvml_is_fatal (code))
     self->fatal_code = code;
 
   /* A fan that is not there is an invalid argument. */
   if (code == GPU_NVML_NOT_SUPPORTED || code == GPU_NVML_FUNCTION_NOT_FOUND
       || code == GPU_NVML_INVALID_ARGUMENT)
-    gpu_record_set_missing (self->refusals, row, GPU_CELL_REFUSED, code);
+    {
+      gpu_record_set_missing (record, row, GPU_CELL_UNSUPPORTED, code);
+      gpu_record_copy_cell (self->refusals, row, record, row);
+    }
+  else
+    gpu_record_set_missing (
+        record, row, code == GPU_NVML_NO_PERMISSION ? GPU_CELL_FORBIDDEN : GPU_CELL_REFUSED, code);
 }
 
 typedef struct
