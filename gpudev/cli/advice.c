@@ -68,7 +68,7 @@ cli_check (const CliOptions *options, char **words)
 
   if (options->json)
     {
-      cli_print_json_list ("", "findings", findings);
+      cli_print_json_list ("findings", findings);
       return status;
     }
 
@@ -104,7 +104,7 @@ int
 cli_pick (const CliOptions *options, char **words)
 {
   g_autoptr (GError) error = NULL;
-  g_autoptr (GpuRegistry) registry = cli_open_registry (options);
+  g_autoptr (GpuRegistry) registry = cli_open_registry (options->from);
   g_autoptr (GPtrArray) devices = NULL;
 
   if (registry == NULL)
@@ -117,7 +117,7 @@ cli_pick (const CliOptions *options, char **words)
     return explain_failure (registry, error);
 
   if (options->json)
-    cli_print_json_list ("", "devices", devices);
+    cli_print_json_list ("devices", devices);
   else
     for (guint i = 0; i < devices->len; i++)
       {
@@ -201,25 +201,30 @@ print_matrix (const GPtrArray *cards)
   print_legend (distances_shown, link_sign);
 }
 
+static json_object *
+describe_pair (GpuCard *a, GpuCard *b)
+{
+  g_autoptr (GEnumClass) nicks = g_type_class_ref (GPU_TYPE_DISTANCE);
+  const char *distance = g_enum_get_value (nicks, (int) gpu_card_get_distance (a, b))->value_nick;
+  json_object *pair = json_object_new_object ();
+
+  json_object_object_add (pair, "a", json_object_new_string (gpu_card_get_id (a)));
+  json_object_object_add (pair, "b", json_object_new_string (gpu_card_get_id (b)));
+  json_object_object_add (pair, "distance", json_object_new_string (distance));
+  json_object_object_add (pair, "direct-links",
+                          json_object_new_uint64 (gpu_card_count_direct_links (a, b)));
+  return pair;
+}
+
 static void
 print_pairs (const GPtrArray *cards)
 {
-  g_autoptr (GEnumClass) nicks = g_type_class_ref (GPU_TYPE_DISTANCE);
+  json_object *pairs = json_object_new_array ();
 
-  cli_print ("{\"pairs\":[");
   for (guint a = 0; a < cards->len; a++)
     for (guint b = a + 1; b < cards->len; b++)
-      {
-        g_autofree char *first = gpu_attributes_query_json (cards->pdata[a], "id", NULL);
-        g_autofree char *second = gpu_attributes_query_json (cards->pdata[b], "id", NULL);
-        GpuDistance distance = gpu_card_get_distance (cards->pdata[a], cards->pdata[b]);
-
-        cli_print ("%s{\"a\":%s,\"b\":%s,\"distance\":\"%s\",\"direct-links\":%u}",
-                   b > 1 ? "," : "", first, second,
-                   g_enum_get_value (nicks, (int) distance)->value_nick,
-                   gpu_card_count_direct_links (cards->pdata[a], cards->pdata[b]));
-      }
-  cli_print ("]}\n");
+      json_object_array_add (pairs, describe_pair (cards->pdata[a], cards->pdata[b]));
+  cli_print_json_member ("pairs", pairs);
 }
 
 int

@@ -13,7 +13,7 @@ cli_cards (const CliOptions *options, char **words)
     return CLI_FAILED;
 
   if (options->json)
-    cli_print_json_list ("", "cards", cards);
+    cli_print_json_list ("cards", cards);
   else if (cards->len == 0)
     cli_print (options->from != NULL ? "The snapshot has no cards.\n" : CLI_NO_CARDS);
   if (options->json || cards->len == 0)

@@ -2,6 +2,7 @@
 
 #include <gpudev/gpudev.h>
 
+#include "util/gpu-json-text-private.h"
 #include "util/gpu-nearest-private.h"
 
 enum
@@ -48,9 +49,9 @@ void cli_print_problems (GpuRegistry *registry, gboolean all);
 void cli_print_device_problems (GpuRegistry *registry);
 gboolean cli_may_hide_hardware (GpuProblem *problem);
 
-/* The snapshot's registry or this machine's, unscanned. NULL after an error, which has been
- * printed. */
-GpuRegistry *cli_open_registry (const CliOptions *options);
+/* The snapshot's registry, or with NULL this machine's, unscanned. NULL after an error, which has
+ * been printed. */
+GpuRegistry *cli_open_registry (const char *snapshot);
 
 /* The snapshot's cards or this machine's, unscanned, with a reference. NULL after an error, which
  * has been printed. */
@@ -113,8 +114,15 @@ gboolean cli_on_terminal (void);
 /* Prints the message on stderr, and returns the status. */
 int cli_fail (int status, const char *format, ...) G_GNUC_PRINTF (2, 3);
 
-/* Prints the objects as {"KEY": [...]} on one line, with further members before that. */
-void cli_print_json_list (const char *members, const char *key, const GPtrArray *objects);
+/* Takes JSON text from the library, and returns its value. NULL gives NULL, which is JSON's null.
+ */
+json_object *cli_json_take (char *text);
+/* Prints the value on one line, and frees it. */
+void cli_print_json (json_object *json);
+/* The same for {"KEY": value}. */
+void cli_print_json_member (const char *key, json_object *value);
+/* The same for {"KEY": [...]}, with the objects' attributes. */
+void cli_print_json_list (const char *key, const GPtrArray *objects);
 
 /* Removes the processes' command lines, which can hold secrets, from a monitor's JSON. */
 void cli_json_drop_commands (char *json);

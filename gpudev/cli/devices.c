@@ -87,7 +87,7 @@ print_snapshot (const CliOptions *options, GpuRegistry *registry)
 int
 cli_list (const CliOptions *options, char **words)
 {
-  g_autoptr (GpuRegistry) registry = cli_open_registry (options);
+  g_autoptr (GpuRegistry) registry = cli_open_registry (options->from);
   g_autoptr (GPtrArray) devices = NULL;
 
   if (registry == NULL)

@@ -39,7 +39,7 @@ was_left_out (GpuMonitor *monitor, const char *name)
 }
 
 static void
-compare_facts (Report *report, const char *subject, GpuMonitor *a, GpuMonitor *b)
+compare_facts (Report *report, GpuMonitor *a, GpuMonitor *b)
 {
   /* These follow what the card is doing. */
   static const char *const passing[] = { "link-speed", "power-state", "drives-display", NULL };
@@ -50,7 +50,7 @@ compare_facts (Report *report, const char *subject, GpuMonitor *a, GpuMonitor *b
       const char *name = gpu_attribute_info_get_name (infos->pdata[i]);
 
       if (!g_strv_contains (passing, name) && !was_left_out (a, name) && !was_left_out (b, name))
-        diff_compare_attribute (report, subject, "", name, gpu_monitor_get_card (a),
+        diff_compare_attribute (report, "", name, gpu_monitor_get_card (a),
                                 gpu_monitor_get_card (b));
     }
 }
@@ -68,7 +68,7 @@ get_hardware_slowdown (GpuMonitor *monitor)
 }
 
 static void
-compare_health (Report *report, const char *subject, GpuMonitor *a, GpuMonitor *b)
+compare_health (Report *report, GpuMonitor *a, GpuMonitor *b)
 {
   static const char *const lasting[] = {
     "memory-total",
@@ -85,27 +85,27 @@ compare_health (Report *report, const char *subject, GpuMonitor *a, GpuMonitor *
   };
 
   for (guint i = 0; i < G_N_ELEMENTS (lasting); i++)
-    diff_compare_attribute (report, subject, "", lasting[i], a, b);
+    diff_compare_attribute (report, "", lasting[i], a, b);
   if (get_hardware_slowdown (a) != get_hardware_slowdown (b))
-    diff_compare_attribute (report, subject, "", "throttle-reasons", a, b);
+    diff_compare_attribute (report, "", "throttle-reasons", a, b);
 }
 
 void
-diff_compare_cards (Report *report, const char *subject, GpuCard *card_a, GpuCard *card_b)
+diff_compare_cards (Report *report, GpuCard *card_a, GpuCard *card_b)
 {
   g_autoptr (GpuMonitor) a = replay_reading (card_a);
   g_autoptr (GpuMonitor) b = replay_reading (card_b);
 
-  compare_facts (report, subject, a, b);
+  compare_facts (report, a, b);
   if (has_failed (a) || has_failed (b))
     {
       g_autofree char *before = diff_query (report, gpu_monitor_get_problem (a), "message");
       g_autofree char *after = diff_query (report, gpu_monitor_get_problem (b), "message");
 
-      diff_compare_attribute (report, subject, "", "state", a, b);
+      diff_compare_attribute (report, "", "state", a, b);
       if (g_strcmp0 (before, after) != 0)
-        diff_report_change (report, subject, "problem", before, after);
+        diff_report_change (report, "problem", before, after);
     }
   else if (was_read (a) && was_read (b))
-    compare_health (report, subject, a, b);
+    compare_health (report, a, b);
 }

@@ -4,6 +4,8 @@
 
 #include <string.h>
 
+#include "util/gpu-text-private.h"
+
 static gboolean
 is_ignored (const Report *report, const char *attribute)
 {
@@ -15,40 +17,48 @@ is_ignored (const Report *report, const char *attribute)
                  || g_hash_table_contains (report->ignored, "platform")));
 }
 
+static void
+add_change (Report *report, const char *attribute, const char *before, const char *after)
+{
+  json_object *change = json_object_new_object ();
+
+  if (report->key != NULL)
+    json_object_object_add (change, report->kind, json_object_new_string (report->key));
+  if (attribute != NULL)
+    json_object_object_add (change, "attribute", json_object_new_string (attribute));
+  json_object_object_add (change, "before", cli_json_take (g_strdup (before)));
+  json_object_object_add (change, "after", cli_json_take (g_strdup (after)));
+  json_object_array_add (report->json, change);
+}
+
+static void
+print_line (CliStyle style, const char *sign, const char *name, const char *gap, const char *value)
+{
+  g_autofree char *escaped = gpu_text_escape (name);
+
+  cli_print_styled (style, "%s%s%s%s", sign, escaped, gap, value);
+  cli_print ("\n");
+}
+
 void
-diff_report_change (Report *report, const char *subject, const char *attribute, const char *before,
-                    const char *after)
+diff_report_change (Report *report, const char *attribute, const char *before, const char *after)
 {
   if (attribute != NULL && is_ignored (report, attribute))
     return;
 
-  if (report->json)
+  report->count++;
+  if (report->json != NULL)
     {
-      cli_print ("%s{", report->count > 0 ? "," : "");
-      if (subject != NULL)
-        cli_print ("%s,", subject);
-      if (attribute != NULL)
-        cli_print ("\"attribute\":\"%s\",", attribute);
-      cli_print ("\"before\":%s,\"after\":%s}", before ?: "null", after ?: "null");
-    }
-  else
-    {
-      if (report->heading != NULL)
-        {
-          cli_print_styled (CLI_BOLD, "%s", report->heading);
-          cli_print ("\n");
-        }
-      for (guint i = 0; i < 2; i++)
-        if ((i == 0 ? before : after) != NULL)
-          {
-            cli_print_styled (i == 0 ? CLI_RED : CLI_GREEN, "%c %s: %s", "-+"[i],
-                              attribute ?: subject, i == 0 ? before : after);
-            cli_print ("\n");
-          }
+      add_change (report, attribute, before, after);
+      return;
     }
 
-  g_clear_pointer (&report->heading, g_free);
-  report->count++;
+  if (report->name != NULL)
+    print_line (CLI_BOLD, "", report->key, "  ", g_steal_pointer (&report->name));
+  if (before != NULL)
+    print_line (CLI_RED, "- ", attribute ?: report->key, ": ", before);
+  if (after != NULL)
+    print_line (CLI_GREEN, "+ ", attribute ?: report->key, ": ", after);
 }
 
 /* The words of one list that the other lacks, or NULL. */
@@ -78,8 +88,8 @@ diff_query (const Report *report, gpointer object, const char *name)
 }
 
 void
-diff_compare_attribute (Report *report, const char *subject, const char *prefix, const char *name,
-                        gpointer a, gpointer b)
+diff_compare_attribute (Report *report, const char *prefix, const char *name, gpointer a,
+                        gpointer b)
 {
   g_autofree char *before = diff_query (report, a, name);
   g_autofree char *after = diff_query (report, b, name);
@@ -99,7 +109,7 @@ diff_compare_attribute (Report *report, const char *subject, const char *prefix,
 
   full_name = g_strconcat (prefix, name, NULL);
   if (lost != NULL || gained != NULL)
-    diff_report_change (report, subject, full_name, lost, gained);
+    diff_report_change (report, full_name, lost, gained);
   else
-    diff_report_change (report, subject, full_name, before, after);
+    diff_report_change (report, full_name, before, after);
 }

@@ -2,19 +2,8 @@
 
 #include "diff.h"
 
-static GpuRegistry *
-open_snapshot (const char *filename)
-{
-  g_autoptr (GError) error = NULL;
-  GpuRegistry *registry = gpu_registry_new_from_snapshot (filename, &error);
-
-  if (registry == NULL)
-    cli_fail (CLI_FAILED, "%s", error->message);
-  return registry;
-}
-
 static void
-compare (Report *report, const char *subject, const char *prefix, gpointer a, gpointer b)
+compare (Report *report, const char *prefix, gpointer a, gpointer b)
 {
   g_autoptr (GPtrArray) infos = gpu_attributes_list (a ?: b);
 
@@ -23,51 +12,38 @@ compare (Report *report, const char *subject, const char *prefix, gpointer a, gp
       const char *name = gpu_attribute_info_get_name (infos->pdata[i]);
 
       if (!g_str_equal (name, "platform"))
-        diff_compare_attribute (report, subject, prefix, name, a, b);
+        diff_compare_attribute (report, prefix, name, a, b);
     }
 }
 
 static void
-compare_devices (Report *report, const char *subject, gpointer a, gpointer b)
+compare_devices (Report *report, gpointer a, gpointer b)
 {
-  compare (report, subject, "", a, b);
+  compare (report, "", a, b);
   if (GPU_IS_CL_DEVICE (a)
       && (gpu_cl_device_get_platform (a) != NULL || gpu_cl_device_get_platform (b) != NULL))
-    compare (report, subject, "platform.", gpu_cl_device_get_platform (a),
-             gpu_cl_device_get_platform (b));
-}
-
-static char *
-make_subject (const Report *report, const Side *side, gpointer object)
-{
-  gboolean card = GPU_IS_CARD (object);
-  g_autofree char *key =
-      card ? diff_query (report, object, "id") : gpu_registry_dup_key (side->registry, object);
-
-  if (!report->json)
-    return g_steal_pointer (&key);
-  return card ? g_strdup_printf ("\"card\":%s", key) : g_strdup_printf ("\"device\":\"%s\"", key);
+    compare (report, "platform.", gpu_cl_device_get_platform (a), gpu_cl_device_get_platform (b));
 }
 
 /* Two devices or two cards, of which one may be NULL. */
 static void
 compare_pair (Report *report, const Side *side, gpointer a, gpointer b)
 {
-  g_autofree char *subject = make_subject (report, side, b ?: a);
+  gboolean cards = GPU_IS_CARD (b ?: a);
+  g_autofree char *key =
+      cards ? g_strdup (gpu_card_get_id (b ?: a)) : gpu_registry_dup_key (side->registry, b ?: a);
   g_autofree char *name = diff_query (report, b ?: a, "name") ?: g_strdup ("\"\"");
 
+  report->kind = cards ? "card" : "device";
+  report->key = key;
+  report->name = a != NULL && b != NULL ? name : NULL;
   if (a == NULL || b == NULL)
-    {
-      diff_report_change (report, subject, NULL, a != NULL ? name : NULL, b != NULL ? name : NULL);
-      return;
-    }
-
-  report->heading = g_strconcat (subject, "  ", name, NULL);
-  if (GPU_IS_CARD (a))
-    diff_compare_cards (report, subject, a, b);
+    diff_report_change (report, NULL, a != NULL ? name : NULL, b != NULL ? name : NULL);
+  else if (cards)
+    diff_compare_cards (report, a, b);
   else
-    compare_devices (report, subject, a, b);
-  g_clear_pointer (&report->heading, g_free);
+    compare_devices (report, a, b);
+  report->key = report->name = NULL;
 }
 
 /* The problems' messages, or else the platforms' names. */
@@ -97,10 +73,10 @@ compare_others (Report *report, const Side *a, const Side *b, gboolean problems)
 
   for (guint i = 0; i < before->len; i++)
     if (!g_ptr_array_find_with_equal_func (after, before->pdata[i], g_str_equal, NULL))
-      diff_report_change (report, NULL, what, before->pdata[i], NULL);
+      diff_report_change (report, what, before->pdata[i], NULL);
   for (guint i = 0; i < after->len; i++)
     if (!g_ptr_array_find_with_equal_func (before, after->pdata[i], g_str_equal, NULL))
-      diff_report_change (report, NULL, what, NULL, after->pdata[i]);
+      diff_report_change (report, what, NULL, after->pdata[i]);
 }
 
 static void
@@ -203,20 +179,21 @@ cli_diff (const CliOptions *options, char **words)
   g_auto (GStrv) names = g_strsplit (joined ?: "", ",", -1);
   g_autoptr (GpuRegistry) before = NULL;
   g_autoptr (GpuRegistry) after = NULL;
-  Report report = { options->json, ignored };
+  Report report = { .ignored = ignored };
 
   for (GStrv name = names; *name != NULL; name++)
     if (!ignore_name (ignored, *name))
       return CLI_USAGE;
 
   /* With --exit-code, 1 says that they differ, so trouble is 2, as for diff(1). */
-  before = open_snapshot (words[0]);
-  after = before != NULL ? open_snapshot (words[1]) : NULL;
+  before = cli_open_registry (words[0]);
+  after = before != NULL ? cli_open_registry (words[1]) : NULL;
   if (after == NULL)
     return options->exit_code ? CLI_USAGE : CLI_FAILED;
 
-  cli_print ("%s", options->json ? "{\"differences\":[" : "");
+  report.json = options->json ? json_object_new_array () : NULL;
   compare_snapshots (&report, before, after);
-  cli_print ("%s", options->json ? "]}\n" : "");
+  if (options->json)
+    cli_print_json_member ("differences", report.json);
   return options->exit_code && report.count > 0 ? CLI_FAILED : CLI_OK;
 }

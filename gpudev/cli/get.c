@@ -96,7 +96,7 @@ print_values (const CliOptions *options, const GPtrArray *owners, char **names)
 int
 cli_get (const CliOptions *options, char **words)
 {
-  g_autoptr (GpuRegistry) registry = cli_open_registry (options);
+  g_autoptr (GpuRegistry) registry = cli_open_registry (options->from);
   g_autoptr (GPtrArray) owners = g_ptr_array_new ();
   g_autoptr (GpuMonitor) monitor = NULL;
   g_auto (CliSubject) subject = { 0 };

@@ -27,7 +27,7 @@ cli = executable('gpudev',
   'terminal.c',
   plumbing_sources,
   include_directories: '..',
-  dependencies: gpudev_dep,
+  dependencies: [gpudev_dep, json_dep],
   # An old-style RPATH comes before LD_LIBRARY_PATH, so a wheel's own library wins.
   link_args: wheel ? ['-Wl,--disable-new-dtags'] : [],
   build_rpath: wheel ? command_rpath : '',

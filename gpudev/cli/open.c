@@ -3,15 +3,15 @@
 #include "cli.h"
 
 GpuRegistry *
-cli_open_registry (const CliOptions *options)
+cli_open_registry (const char *snapshot)
 {
   g_autoptr (GError) error = NULL;
   GpuRegistry *registry;
 
-  if (options->from == NULL)
+  if (snapshot == NULL)
     return g_object_ref (gpu_registry_peek_default ());
 
-  registry = gpu_registry_new_from_snapshot (options->from, &error);
+  registry = gpu_registry_new_from_snapshot (snapshot, &error);
   if (registry == NULL)
     cli_fail (CLI_FAILED, "%s", error->message);
   return registry;
@@ -20,7 +20,7 @@ cli_open_registry (const CliOptions *options)
 GpuCardList *
 cli_open_cards (const CliOptions *options)
 {
-  g_autoptr (GpuRegistry) registry = cli_open_registry (options);
+  g_autoptr (GpuRegistry) registry = cli_open_registry (options->from);
 
   return registry != NULL ? g_object_ref (gpu_registry_get_cards (registry)) : NULL;
 }

@@ -66,17 +66,41 @@ cli_nearest_fail (GpuNearest *nearest, int status, const char *what)
   return cli_fail (status, "%s", message);
 }
 
-void
-cli_print_json_list (const char *members, const char *key, const GPtrArray *objects)
+json_object *
+cli_json_take (char *text)
 {
-  printf ("{%s\"%s\":[", members, key);
-  for (guint i = 0; i < objects->len; i++)
-    {
-      g_autofree char *json = gpu_attributes_to_json (objects->pdata[i]);
+  json_object *json = text != NULL ? json_tokener_parse (text) : NULL;
 
-      printf ("%s%s", i > 0 ? "," : "", json);
-    }
-  puts ("]}");
+  g_free (text);
+  return json;
+}
+
+void
+cli_print_json (json_object *json)
+{
+  g_autofree char *text = gpu_json_to_text (json, FALSE);
+
+  puts (text);
+  json_object_put (json);
+}
+
+void
+cli_print_json_member (const char *key, json_object *value)
+{
+  json_object *json = json_object_new_object ();
+
+  json_object_object_add (json, key, value);
+  cli_print_json (json);
+}
+
+void
+cli_print_json_list (const char *key, const GPtrArray *objects)
+{
+  json_object *list = json_object_new_array ();
+
+  for (guint i = 0; i < objects->len; i++)
+    json_object_array_add (list, cli_json_take (gpu_attributes_to_json (objects->pdata[i])));
+  cli_print_json_member (key, list);
 }
 
 char *

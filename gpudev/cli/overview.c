@@ -61,7 +61,7 @@ cli_overview (const CliOptions *options, char **words)
   if (options->json)
     return cli_list (options, words);
 
-  registry = cli_open_registry (options);
+  registry = cli_open_registry (options->from);
   if (registry == NULL)
     return CLI_FAILED;
 

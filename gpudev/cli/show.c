@@ -178,7 +178,7 @@ cli_show (const CliOptions *options, char **words)
   if (words[0] == NULL && options->json)
     return cli_list (options, words);
 
-  registry = cli_open_registry (options);
+  registry = cli_open_registry (options->from);
   if (registry == NULL || (words[0] != NULL && !cli_subject_find (&subject, registry, words[0])))
     return CLI_FAILED;
 

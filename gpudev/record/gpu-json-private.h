@@ -1,18 +1,10 @@
 #pragma once
 
-#include <json.h>
-
 #include "gpu-record-private.h"
-
-/* json-glib exports these names too, and in a process that holds both libraries either may
- * answer. */
-#pragma GCC poison json_object_get_type json_object_equal json_object_iter_next
-
-G_DEFINE_AUTOPTR_CLEANUP_FUNC (json_object, json_object_put)
+#include "util/gpu-json-text-private.h"
 
 json_object *gpu_json_from_value (const GpuRow *row, GpuValue value);
 json_object *gpu_json_from_record (const GpuRecord *record);
-char *gpu_json_to_text (json_object *json, gboolean pretty);
 
 /* Fills a record from a JSON object, but for the rows that hold objects. Unknown keys are ignored.
  * @place says where the object is in its file, for the error. */

@@ -116,13 +116,3 @@ gpu_json_from_record (const GpuRecord *record)
     }
   return object;
 }
-
-char *
-gpu_json_to_text (json_object *json, gboolean pretty)
-{
-  int flags = JSON_C_TO_STRING_NOSLASHESCAPE;
-
-  if (pretty)
-    flags |= JSON_C_TO_STRING_PRETTY | JSON_C_TO_STRING_SPACED;
-  return gpu_text_escape_json (json_object_to_json_string_ext (json, flags));
-}
