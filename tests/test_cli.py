@@ -212,6 +212,16 @@ def test_a_full_disk_is_an_error(machine):
     assert "No space" in machine.run("sh", "-c", "gpudev --json >/dev/full", status=1).stderr
 
 
+@pytest.mark.parametrize("arguments", ["monitor --once", "--json", "show", "metrics", "cards"])
+def test_a_closed_pipe_is_no_error(machine, arguments):
+    machine.h100()
+    reader, writer = os.pipe()
+    os.close(reader)
+    with machine.start(GPUDEV, *arguments.split(), stdout=writer, stderr=subprocess.PIPE) as process:
+        os.close(writer)
+        assert process.stderr.read() == "" and process.wait(20) == 0
+
+
 def test_colour_only_on_a_terminal(machine):
     machine.cuda()
     machine.env.update(TERM="xterm", NO_COLOR="")

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <locale.h>
+#include <signal.h>
 #include <stdio.h>
 
 enum
@@ -196,16 +197,26 @@ run (int argc, char **argv)
                       words ?: (char *[]){ NULL });
 }
 
+/* A reader that has had enough is no failure. */
+static volatile sig_atomic_t pipe_closed;
+
+static void
+note_closed_pipe (int number)
+{
+  pipe_closed = TRUE;
+}
+
 int
 main (int argc, char **argv)
 {
   int status;
 
+  signal (SIGPIPE, note_closed_pipe);
   setlocale (LC_ALL, "");
   g_log_writer_default_set_use_stderr (TRUE);
   status = run (argc, argv);
 
-  if ((fflush (stdout) != 0 || ferror (stdout)) && errno != EPIPE)
+  if ((fflush (stdout) != 0 || ferror (stdout)) && !pipe_closed)
     return cli_fail (CLI_FAILED, "the output could not be written: %s", g_strerror (errno));
   return status;
 }

@@ -147,7 +147,6 @@ cli_monitor_watch (CliView *view)
   static char buffer[1 << 16];
 
   setvbuf (stdout, buffer, _IOFBF, sizeof buffer);
-  signal (SIGPIPE, SIG_IGN);
   g_unix_signal_add (SIGINT, end_watch, &watch);
   g_unix_signal_add (SIGTERM, end_watch, &watch);
   g_unix_fd_add (STDOUT_FILENO, G_IO_ERR | G_IO_HUP, on_output_closed, &watch);
