@@ -253,7 +253,8 @@ def test_every_property_is_documented():
 def test_gjs_lists_values(machine):
     machine.h100()
     values = json.loads(machine.run("gjs", "-c", """
-        const [values, names] = imports.gi.Gpu.Registry.get_default().get_item(0).list_values(false);
+        const device = imports.gi.Gpu.Registry.get_default().get_item(0);
+        const [values, names] = device.list_values(false);
         print(JSON.stringify(Object.fromEntries(names.map((name, i) => [name, values[i]]))));
         """).stdout)
     assert (values["name"], values["warp-size"]) == ("NVIDIA H100 80GB HBM3", 32)

@@ -171,3 +171,63 @@ def test_another_versions_library_is_an_import_error(machine):
     subprocess.run(["cc", "-shared", "-xc", "-", "-o", machine.lib / "libgpudev-1.0.so.0"],
                    input=b"int gpu_error_quark (void) { return 1; }", check=True)
     assert import_error(machine).startswith("ImportError: libgpudev-1.0.so.0 does not belong")
+
+
+def test_blocking_calls_leave_nothing_behind(machine):
+    machine.h100()
+    python(machine, """
+        def resident():
+            pages = int(open("/tmp/../proc/self/statm").read().split()[1])
+            return pages * os.sysconf("SC_PAGESIZE")
+
+        monitor, sizes = monitor_of(), []
+        for count in (1000, 10000):
+            for _ in range(count):
+                monitor.sample()
+                monitor.as_dict()
+            sizes.append(resident())
+        assert sizes[1] - sizes[0] < 300_000, sizes""")
+
+
+def test_flags_can_be_cleared(machine):
+    machine.h100()
+    python(machine, """
+        from gi.repository import GObject
+        monitor = monitor_of()
+        monitor.readings &= ~Gpu.Readings.PROCESSES
+        assert monitor.readings == Gpu.Readings.BASIC
+        monitor.set_readings(~Gpu.Readings.BASIC)
+        assert monitor.readings & Gpu.Readings.ENERGY and not monitor.readings & Gpu.Readings.BASIC
+        assert len(Gpu.Registry.get_default().list_devices(Gpu.Api.ALL & ~Gpu.Api.CUDA)) == 1
+
+        kinds = [kind for name in dir(Gpu) if isinstance(kind := getattr(Gpu, name), type)
+                 and issubclass(kind, GObject.GFlags)]
+        assert len(kinds) > 10
+        for kind in kinds:
+            for flag in (found for found in vars(kind).values() if isinstance(found, kind)):
+                assert type(flag & ~flag) is kind and flag & ~flag == 0 and ~~flag == flag""")
+
+
+def test_each_setting_can_be_set_and_is_no_reading(machine):
+    machine.h100()
+    python(machine, """
+        import pytest
+        from gi.repository import GObject
+        monitor = monitor_of()
+        reading = monitor.read()
+        for pspec in GObject.list_properties(Gpu.Monitor):
+            name = pspec.name.replace("-", "_")
+            if monitor.find_info(name) is None:
+                assert name not in monitor.as_dict() and not hasattr(reading, name)
+            if name == "card" or not pspec.flags & GObject.ParamFlags.WRITABLE:
+                pytest.raises(AttributeError, setattr, monitor, name, None)
+            else:
+                value = {"interval": 2, "readings": Gpu.Readings.ENERGY, "fields": ["power"]}.get(
+                    name, not getattr(monitor, name))
+                setattr(monitor, name, value)
+                assert getattr(monitor, name) == monitor.get_property(name) == value
+
+        for name, value in [("interval", float("nan")), ("readings", 1 << 30), ("fields", "powr")]:
+            pytest.raises(ValueError, setattr, monitor, name, value)
+        for name, value in [("interval", "1"), ("readings", Gpu.Api.CUDA), ("readings", None)]:
+            pytest.raises(TypeError, setattr, monitor, name, value)""")

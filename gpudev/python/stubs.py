@@ -52,7 +52,6 @@ OVERRIDES = {
                    "as_dict": "def as_dict(self) -> dict[str, Any]: ..."},
     "Device": {"card": "@property\n    def card(self) -> Optional[Card]: ..."},
     "Monitor": {"card": "@property\n    def card(self) -> Card: ...",
-                "interval": "interval: float", "readings": "readings: Readings",
                 "fields": "fields: Optional[Sequence[str]]",
                 "read": "def read(self) -> Reading: ...",
                 "watch": "def watch(self, interval: Optional[float] = ...,"
@@ -115,10 +114,22 @@ def function(node: Element, name: str) -> str:
     return "@staticmethod\n    " * static + f"def {name}({', '.join(arguments)}) -> {result}: ..."
 
 
+def other_property(node: Element) -> str:
+    """A property that is no attribute, such as a setting."""
+    name = node.get("name", "").replace("-", "_")
+    if node.get("writable") and not node.get("construct-only"):
+        return f"{name}: {hint_of(node)}"
+    return f"@property\n    def {name}(self) -> {hint_of(node)}: ..."
+
+
 def members(node: Element, rows: list[Row]) -> Iterator[str]:
     name = node.get("name", "")
     yield from map(attribute, rows)
     yield from OVERRIDES.get(name, {}).values()
+    if rows:
+        known = {*(row.name for row in rows), *OVERRIDES.get(name, {})}
+        yield from (other_property(child) for child in node.findall("property", NS)
+                    if child.get("name") not in known)
     for child in node:
         own = child.get("shadows", child.get("name", ""))
         if (child.tag.endswith(("}method", "}function", "}constructor"))
@@ -149,7 +160,8 @@ def main() -> None:
         if tag in ("enumeration", "bitfield"):
             body = [f"{m.get('name', '').upper()}: {name}" for m in node.findall("member", NS)]
             body += (["value_nick: str"] if tag == "enumeration" else
-                     [f"def __{op}__(self, other: int) -> {name}: ..." for op in ("or", "and")])
+                     [f"def __{op}__(self, other: int) -> {name}: ..." for op in ("or", "and")]
+                     + [f"def __invert__(self) -> {name}: ..."])
             body += ["@property\n    def label(self) -> str: ..."] * (name != "Error")
             bases = ["int"]
         elif tag in ("class", "interface") or name == "AttributeInfo":

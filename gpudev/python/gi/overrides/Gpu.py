@@ -1,6 +1,7 @@
 """Makes gpudev read like Python: attributes, None for what is missing, tuples for lists."""
 
 import contextlib
+import ctypes
 import functools
 import itertools
 import operator
@@ -23,7 +24,6 @@ _LIBRARY = "libgpudev-1.0.so.0"
 
 def _explain_load_failure(error: Any) -> str:
     """GObject introspection keeps the loader's reason to itself, so this asks the loader again."""
-    import ctypes
     try:
         ctypes.CDLL(_LIBRARY)
     except OSError as cause:
@@ -50,7 +50,7 @@ _classes: list[Any] = [found for found in _everything if isinstance(found, type)
                        and issubclass(found, Gpu.Attributes) and found is not Gpu.Attributes]
 
 _get_property = GObject.Object.get_property
-_WRITABLE = GObject.ParamFlags.WRITABLE
+_WRITABLE, _CONSTRUCT_ONLY = GObject.ParamFlags.WRITABLE, GObject.ParamFlags.CONSTRUCT_ONLY
 _Variant = GLib.Variant
 _find_info = Gpu.Attributes.find_info
 _lookup = Gpu.Attributes.lookup
@@ -61,6 +61,8 @@ _get_parent = Gpu.ClDevice.get_parent_device
 
 # Each property's name, and that name in Python.
 _python_names: dict[str, str] = {}
+# Each type of flags, and all of its members together.
+_all_flags: dict[type, int] = {}
 
 _NUMBER_TYPES = ("gboolean", "gint", "guint", "guint64", "gdouble")
 _SCALARS = frozenset((bool, int, float, str))
@@ -129,26 +131,34 @@ class _Attribute:
         return value
 
 
-def _set_fields(monitor: Any, names: Optional[Iterable[str]]) -> None:
+def _list_fields(monitor: Any, names: Optional[Iterable[str]]) -> list[str]:
     fields = [names] if isinstance(names, str) else list(names or ())
     for name in fields:
         if name != "findings" and _find_info(monitor, name) is None:
             raise ValueError(f"a monitor has no attribute {name!r}")
-    monitor.set_fields(fields)
+    return fields
+
+
+def _check_value(obj: Any, pspec: Any, value: Any) -> Any:
+    """Returns the value to set. It raises where GLib would only warn."""
+    kind = pspec.value_type
+    if hasattr(pspec, "minimum") and not pspec.minimum <= value <= pspec.maximum:
+        raise ValueError(f"{pspec.name} takes {pspec.minimum:g} to {pspec.maximum:g}, "
+                         f"not {value!r}")
+    if kind.is_a(GObject.TYPE_FLAGS):
+        if type(value) not in (int, kind.pytype):
+            raise TypeError(f"{pspec.name} takes Gpu.{kind.pytype.__name__}, not {value!r}")
+        if int(value) & ~_all_flags[kind.pytype]:
+            raise ValueError(f"{pspec.name} has no such flags as {int(value):#x}")
+    return _list_fields(obj, value) if kind == GObject.TYPE_STRV else value
 
 
 def _setattr(self: Any, name: str, value: Any) -> None:
     attribute = getattr(type(self), name, None)
     if not isinstance(attribute, _Attribute):
         GObject.Object.__setattr__(self, name, value)
-    elif name == "interval":
-        if not 0.001 <= value <= 86400:
-            raise ValueError(f"interval takes seconds from 0.001 to 86400, not {value!r}")
-        self.set_interval(value)
-    elif name == "readings":
-        self.set_readings(value)
-    elif name == "fields":
-        _set_fields(self, value)
+    elif attribute.pspec.flags & (_WRITABLE | _CONSTRUCT_ONLY) == _WRITABLE:
+        self.set_property(attribute.dashed, _check_value(self, attribute.pspec, value))
     else:
         raise AttributeError(f"{type(self).__name__}.{name} is read-only")
 
@@ -232,6 +242,23 @@ def _label(self: Any) -> str:
     return Gpu.enum_to_label(type(self), self)
 
 
+def _invert(self: Any) -> Any:
+    """The type's other flags. An older PyGObject gives a negative int, which no call takes."""
+    return type(self)(_all_flags[type(self)] & ~int(self))
+
+
+def _mend_flags(kind: Any) -> None:
+    _all_flags[kind] = 0
+    for name, member in list(vars(kind).items()):
+        if isinstance(member, kind):
+            # PyGObject 3.42 extends bit 31 as a sign, and then can't compute with the member.
+            bits = int(member) & 0xFFFFFFFF
+            if bits != int(member):
+                setattr(kind, name, kind(bits))
+            _all_flags[kind] |= bits
+    kind.__invert__ = _invert
+
+
 for _class in _classes:
     for _pspec in GObject.list_properties(_class):
         _name = _pspec.name.replace("-", "_")
@@ -248,6 +275,8 @@ for _class in _classes:
 for _class in _everything:
     if isinstance(_class, type) and issubclass(_class, int) and _class is not Gpu.Error:
         _class.label = property(_label)  # type: ignore[attr-defined]
+    if isinstance(_class, type) and issubclass(_class, GObject.GFlags):
+        _mend_flags(_class)
 
 
 # A sub-device that has a wrapper is found here, so that looking it up never goes through GLib's
@@ -302,7 +331,12 @@ def _run_signal_handlers(raised: list[BaseException]) -> Iterator[bool]:
             raised.append(exception)
 
 
-_push_interrupt, _pop_interrupt = Gpu.interrupt_push, Gpu.interrupt_pop
+# PyGObject 3.42 leaks each callback that it makes, so one that ctypes makes serves every call.
+_InterruptFunc = ctypes.CFUNCTYPE(ctypes.c_int, ctypes.py_object)
+_resume = _InterruptFunc(next)
+_push_interrupt = ctypes.PYFUNCTYPE(None, _InterruptFunc, ctypes.py_object, ctypes.c_void_p)(
+    ("gpu_interrupt_push", ctypes.PyDLL(_LIBRARY)))
+_pop_interrupt = Gpu.interrupt_pop
 
 
 def _interruptible(call: Callable[..., Any]) -> Callable[..., Any]:
@@ -316,7 +350,7 @@ def _interruptible(call: Callable[..., Any]) -> Callable[..., Any]:
             raise raised[0]
 
         try:
-            _push_interrupt(handlers.__next__)
+            _push_interrupt(_resume, handlers, None)
             return call(*args, **keywords)
         finally:
             _pop_interrupt()
@@ -368,6 +402,12 @@ def _to_python_name(name: str) -> str:
                    for letter in name.replace("-", "_"))
 
 
+@functools.cache
+def _list_attributes(source: Any) -> frozenset[str]:
+    """The names of a class's attributes. Its other properties, such as settings, are none."""
+    return frozenset(_python_names[info.get_name()] for info in source().list())
+
+
 class _Kept:
     """A copy of an object's attributes, which later readings leave alone and which pickles."""
 
@@ -379,11 +419,10 @@ class _Kept:
         self.__dict__.update(_values=values, _texts={name: obj.format(name) for name in values})
 
     def __getattr__(self, name: str) -> Any:
-        attribute = getattr(self._source, name, None)
-        if not isinstance(attribute, _Attribute) or attribute.pspec.flags & _WRITABLE:
+        if name not in _list_attributes(self._source):
             raise AttributeError(f"{type(self).__name__} has no attribute {name!r}")
 
-        value, kind = self._values.get(name), attribute.pspec.value_type.pytype
+        value, kind = self._values.get(name), getattr(self._source, name).pspec.value_type.pytype
         if type(value) is int and kind is not None:
             # A driver can give a number that the enumeration has no member for.
             with contextlib.suppress(ValueError):
