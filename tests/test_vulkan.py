@@ -202,6 +202,7 @@ def test_a_fault_costs_that_drivers_devices_alone(machine, call, group, fault, c
 def test_drivers_with_no_hardware_or_of_other_architectures_leave_no_problem(machine):
     _, refusing, failing, empty, narrow, foreign, bare = named(machine, *"abcdefg")
     refusing.fault("vkCreateInstance", -9)
+    write(refusing.manifest, refusing.manifest.read_bytes().replace(b"{", '{"é": "ü", '.encode()))
     failing.fault("vkEnumeratePhysicalDevices", -3)
     del empty.groups["device 0"]
     empty.save()
@@ -234,6 +235,10 @@ def test_no_driver_or_no_loader_hides_nothing(machine):
     (lambda text: b"[" * 50000, "not JSON"), (lambda text: text + b" " * 70000, "too large"),
     (lambda text: b'{"ICD": 3}', "names no library"),
     (lambda text: text.replace(b"api_", b""), "api_version"),
+    (lambda text: text.replace(b"}", b",\n}", 1), "a comma comes before the closing bracket"),
+    (lambda text: b"\n// mine\n" + text, "not JSON at line 2"),
+    (lambda text: text.replace(b'"', b"'"), "not JSON at line"),
+    (lambda text: b"null", "is no object"),
     (lambda text: text.replace(b"liba-", b"libgone-"), "libgone-vulkan.so"),
     (lambda text: text.replace(b'path": ', b'path": "libm.so.6", "was": '), "not a Vulkan driver"),
 ])

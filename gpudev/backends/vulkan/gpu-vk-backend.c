@@ -74,14 +74,10 @@ explain (const GpuDriver *driver, const char *step, VkResult code, GpuRecordFunc
          gpointer data)
 {
   const char *source = driver->source;
+  g_autofree char *flaw = gpu_vk_manifest_check_syntax (source);
 
-  if (gpu_vk_manifest_has_byte_order_mark (source))
-    take (
-        gpu_problem_record_new (
-            GPU_API_VULKAN, source, GPU_PROBLEM_CODE_FAILED,
-            "%s starts with a byte order mark, which the Vulkan loader may refuse. Save it without one.",
-            source),
-        data);
+  if (flaw != NULL)
+    take (gpu_vk_manifest_blame (source, flaw), data);
   else if (code == VK_ERROR_INCOMPATIBLE_DRIVER || code == VK_ERROR_INITIALIZATION_FAILED)
     /* This is how a driver says that its hardware is not here. The line goes to the debug log. */
     g_printerr ("no device: %s returned Vulkan error %d\n", step, code);

@@ -52,7 +52,7 @@ is_known (const GPtrArray *drivers, const char *path, const char *library)
 static void
 add_manifest (GPtrArray *drivers, const char *path)
 {
-  const char *flaw = NULL;
+  g_autofree char *flaw = NULL;
   g_autofree char *library = is_wanted (path) ? gpu_vk_manifest_read_library (path, &flaw) : NULL;
 
   if (is_known (drivers, path, library))
@@ -61,11 +61,7 @@ add_manifest (GPtrArray *drivers, const char *path)
   if (library != NULL)
     gpu_backend_add_driver (drivers, path, library);
   else if (flaw != NULL)
-    gpu_backend_add_problem (
-        drivers, gpu_problem_record_new (
-                     GPU_API_VULKAN, path, GPU_PROBLEM_CODE_FAILED,
-                     "%s should be the manifest of a Vulkan driver, but %s. Mend or remove it.",
-                     path, flaw));
+    gpu_backend_add_problem (drivers, gpu_vk_manifest_blame (path, flaw));
 }
 
 static void

@@ -27,13 +27,38 @@ read_start (const char *path, gpointer buffer, gsize room)
   return MAX (size, 0);
 }
 
-gboolean
-gpu_vk_manifest_has_byte_order_mark (const char *path)
+char *
+gpu_vk_manifest_check_syntax (const char *path)
 {
-  char start[sizeof BYTE_ORDER_MARK] = "";
+  g_autofree char *text = g_malloc0 (MAX_SIZE + 1);
+  gsize size = read_start (path, text, MAX_SIZE), end, line = 1;
+  enum json_tokener_error code;
+  json_tokener *tokener;
 
-  read_start (path, start, sizeof start - 1);
-  return g_str_equal (start, BYTE_ORDER_MARK);
+  if (g_str_has_prefix (text, BYTE_ORDER_MARK))
+    return g_strdup ("starts with a byte order mark, which the Vulkan loader may refuse");
+
+  /* Strict parsing in json-c 0.18 refuses every character beyond ASCII. */
+  for (gsize i = 0; i < size; i++)
+    if (text[i] & 0x80)
+      text[i] = '?';
+
+  tokener = json_tokener_new ();
+  json_tokener_set_flags (tokener, JSON_TOKENER_STRICT);
+  json_object_put (json_tokener_parse_ex (tokener, text, (int) size + 1));
+  code = json_tokener_get_error (tokener);
+  end = MIN (json_tokener_get_parse_end (tokener), size);
+  json_tokener_free (tokener);
+  if (code == json_tokener_success)
+    return NULL;
+
+  for (gsize i = 0; i < end; i++)
+    line += text[i] == '\n';
+  text[end + (end < size)] = '\0';
+  return g_strdup_printf ("is not JSON at line %zu: %s", line,
+                          g_regex_match_simple (",\\s*[]}]$", text, 0, 0)
+                              ? "a comma comes before the closing bracket"
+                              : json_tokener_error_desc (code));
 }
 
 /* The fields that tell the architecture are in the same place in every kind of ELF file. */
@@ -73,7 +98,7 @@ locate_library (const char *manifest, const char *library)
 }
 
 static char *
-take_library (json_object *root, const char *path, const char **flaw)
+take_library (json_object *root, const char *path, char **flaw)
 {
   json_object *icd = json_object_object_get (root, "ICD");
   const char *name = get_string (icd, "library_path");
@@ -81,11 +106,11 @@ take_library (json_object *root, const char *path, const char **flaw)
   g_autofree char *library = NULL;
 
   if (name == NULL || *name == '\0')
-    *flaw = "names no library in \"ICD\", \"library_path\"";
+    *flaw = g_strdup ("names no library in \"ICD\", \"library_path\"");
   else if (get_string (root, "file_format_version") == NULL)
-    *flaw = "has no \"file_format_version\"";
+    *flaw = g_strdup ("has no \"file_format_version\"");
   else if (get_string (icd, "api_version") == NULL)
-    *flaw = "has no \"api_version\"";
+    *flaw = g_strdup ("has no \"api_version\"");
 
   if (*flaw != NULL || g_strcmp0 (bits, sizeof (gpointer) == 8 ? "32" : "64") == 0)
     return NULL;
@@ -97,7 +122,7 @@ take_library (json_object *root, const char *path, const char **flaw)
 }
 
 char *
-gpu_vk_manifest_read_library (const char *path, const char **flaw)
+gpu_vk_manifest_read_library (const char *path, char **flaw)
 {
   g_autofree char *text = g_malloc (MAX_SIZE + 1);
   gsize size = read_start (path, text, MAX_SIZE);
@@ -106,18 +131,26 @@ gpu_vk_manifest_read_library (const char *path, const char **flaw)
 
   if (size == 0 || size == MAX_SIZE)
     {
-      *flaw = size == 0 ? "is absent, empty or unreadable" : "is too large to be one";
+      *flaw = g_strdup (size == 0 ? "is absent, empty or unreadable" : "is too large to be one");
       return NULL;
     }
 
   text[size] = '\0';
   root = json_tokener_parse (
       g_str_has_prefix (text, BYTE_ORDER_MARK) ? text + strlen (BYTE_ORDER_MARK) : text);
-  *flaw = root == NULL ? "is not JSON" : NULL;
+  *flaw = root == NULL ? gpu_vk_manifest_check_syntax (path) ?: g_strdup ("is no object") : NULL;
   if (root == NULL)
     return NULL;
 
   library = take_library (root, path, flaw);
   json_object_put (root);
   return library;
+}
+
+GpuRecord *
+gpu_vk_manifest_blame (const char *path, const char *flaw)
+{
+  return gpu_problem_record_new (
+      GPU_API_VULKAN, path, GPU_PROBLEM_CODE_FAILED,
+      "%s should be the manifest of a Vulkan driver, but %s. Mend or remove it.", path, flaw);
 }

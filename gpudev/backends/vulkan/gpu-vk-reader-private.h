@@ -36,6 +36,8 @@ void gpu_vk_find_icds (GPtrArray *drivers);
 
 /* Returns the library that the manifest names. Without one, @flaw says what is wrong with the
  * file, or is NULL where the driver is for another architecture. */
-char *gpu_vk_manifest_read_library (const char *path, const char **flaw);
+char *gpu_vk_manifest_read_library (const char *path, char **flaw);
 
-gboolean gpu_vk_manifest_has_byte_order_mark (const char *path);
+/* Reading forgives what a loader may refuse. This returns such a flaw, or NULL. */
+char *gpu_vk_manifest_check_syntax (const char *path);
+GpuRecord *gpu_vk_manifest_blame (const char *path, const char *flaw);
