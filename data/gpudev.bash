@@ -1,13 +1,25 @@
 # shellcheck shell=bash
-# Completion for gpudev.
+# Completion for gpudev. It starts no driver and wakes no card.
 
-# Runs gpudev on the snapshot that the command line names, or on this machine with a short deadline.
-_gpudev_ask() {
-  GPUDEV_TIMEOUT=2 "${words[0]}" ${from:+--from "${from/#\~/$HOME}"} "$@" 2>/dev/null
+# _gpudev_names CLASS...: lists the attributes of classes, such as cudadevice.
+_gpudev_names() {
+  local class
+  for class; do
+    case $class in
+    # The build puts the tables' names here.
+    esac
+  done
+}
+
+# The cards, and a snapshot's devices. This machine's devices are known to their drivers alone.
+_gpudev_keys() {
+  local gpudev=("${words[0]}" ${from:+--from "${from/#\~/$HOME}"})
+  "${gpudev[@]}" cards --json 2>/dev/null | grep -oP '"id": ?"\K[\w:.,@+-]+(?=")'
+  [[ -z $from ]] || "${gpudev[@]}" list 2>/dev/null | grep -oE '^[a-z]+:[0-9]+'
 }
 
 _gpudev() {
-  local cur prev words cword i from='' choices='' given=()
+  local cur prev words cword i from='' choices='' earlier='' given=()
   _init_completion -n : || return
 
   for ((i = 1; i < cword; i++)); do
@@ -19,8 +31,12 @@ _gpudev() {
     esac
   done
 
-  if [[ $prev =~ ^(--interval|--fields|--count|-n|--ignore)$ ]]; then
+  if [[ $prev =~ ^(--interval|--count|-n)$ ]]; then
     return
+  elif [[ $prev == --fields ]]; then
+    choices=$(_gpudev_names monitor card) earlier=${cur%"${cur##*,}"}
+  elif [[ $prev == --ignore ]]; then
+    choices=$(_gpudev_names {cuda,cl,vk}device clplatform card monitor) earlier=${cur%"${cur##*,}"}
   elif [[ $prev == --from || $prev == --output || (${given[0]-} == diff && $cur != -*) ]]; then
     _filedir
     return
@@ -40,14 +56,12 @@ _gpudev() {
   else
     case ${given[0]-}:${#given[@]} in
     :0) choices='list show get cards monitor check pick topology metrics diff' ;;
-    show:1 | get:1 | monitor:*) choices=$(_gpudev_ask list | grep -oE '^[a-z]+:[0-9]+'
-      _gpudev_ask cards | grep -oE '^[a-z]+:[^ ]+') ;;
-    get:*) choices=$(_gpudev_ask show "${given[1]}" |
-      sed -nE '/^  (Platform|Devices)$/,/^$/d; s/^    ([a-z0-9-]+) .*/\1/p') ;;
+    show:1 | get:1 | monitor:*) choices=$(_gpudev_keys) ;;
+    get:*) choices=$(_gpudev_names "${given[1]%%:*}device" device card monitor) ;;
     esac
   fi
 
-  mapfile -t COMPREPLY < <(compgen -W "$choices" -- "$cur")
+  mapfile -t COMPREPLY < <(compgen -P "$earlier" -W "$choices" -- "${cur#"$earlier"}" | awk '!seen[$0]++')
   __ltrim_colon_completions "$cur"
 }
 

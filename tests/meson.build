@@ -26,7 +26,7 @@ endif
 if sanitizer == 'none'
   subdir('kernel')
   suites = {'kernel': ['kernel']} + suites
-  suites += {'headers': ['headers', 'layers'], 'sandbox': ['sandbox'], 'dev': ['dev']}
+  suites += {'headers': ['headers', 'layers'], 'sandbox': ['sandbox'], 'scripts': ['dev', 'completion']}
 endif
 if scanner.found()
   subdir('bindings')

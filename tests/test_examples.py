@@ -93,19 +93,6 @@ def test_logging_readings(machine):
     assert result.stdout.count(",pci:0000:00:06.0,87.0,21474836480,,412.5") == 2
 
 
-@pytest.mark.parametrize("line, expected", [
-    ("gpudev m", "monitor metrics"), ("gpudev monitor --o", "--once"),
-    ("gpudev show c", "cuda:0 cl:0"),
-    ("gpudev get cl:0 warp", "warp-size-nv"), ("gpudev get cuda:0 name warp", "warp-size")])
-def test_completion(machine, line, expected):
-    machine.h100()
-    result = machine.run("bash", "-c", f"""
-        . /usr/share/bash-completion/bash_completion; . {ROOT}/data/gpudev.bash
-        COMP_LINE='{line}' COMP_WORDS=({line}); COMP_POINT=${{#COMP_LINE}}
-        COMP_CWORD=$((${{#COMP_WORDS[@]}} - 1)); _gpudev; echo ${{COMPREPLY[@]}}""")
-    assert result.stdout.strip() == expected
-
-
 def launch(machine):
     result = machine.run(sys.executable, ROOT / "bindings-examples/python/launch.py", "env")
     return {line for line in result.stdout.splitlines() if line.startswith(("DRI_", "__"))}
