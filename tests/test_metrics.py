@@ -12,7 +12,10 @@ import urllib.request
 
 import pytest
 
+from computers import fdinfo
 from machine import ROOT, write
+from tables import TABLES
+from test_node_readings import NODE
 
 
 def tool(name):
@@ -38,33 +41,56 @@ def test_base_units(machine):
     assert not any(line.startswith(f"gpudev_fan_ratio{nvidia}") for line in lines)
 
 
-def read_names():
-    return re.findall(r'{ "([\w-]+)", "(\w+)"', (ROOT / "gpudev/cli/metric-names.c").read_text())
+RELEASED = """
+    state resting utilization_ratio memory_utilization_ratio video_utilization_ratio
+    encoder_utilization_ratio decoder_utilization_ratio memory_used_bytes memory_free_bytes
+    memory_reserved_bytes memory_size_bytes system_memory_used_bytes system_memory_size_bytes
+    ecc_corrected_errors_total ecc_uncorrected_errors_total temperature_celsius
+    hotspot_temperature_celsius memory_temperature_celsius power_watts power_limit_watts
+    voltage_volts fan_ratio fan_revolutions_per_second clock_hertz memory_clock_hertz
+    video_clock_hertz throttle_reasons performance_state energy_joules_total
+    link_speed_transfers_per_second link_width_lanes link_receive_bytes_per_second
+    link_send_bytes_per_second direct_receive_bytes_per_second direct_send_bytes_per_second
+    sm_utilization_ratio sm_occupancy_ratio tensor_utilization_ratio fp16_utilization_ratio
+    fp32_utilization_ratio fp64_utilization_ratio memory_bandwidth_utilization_ratio
+    lifetime_ecc_corrected_errors_total lifetime_ecc_uncorrected_errors_total remapped_rows
+    remap_pending remap_failed link_replays_total recovery_action power_throttle_seconds_total
+    thermal_throttle_seconds_total processes_complete process_memory_used_bytes
+    process_system_memory_used_bytes process_utilization_ratio process_video_utilization_ratio"""
 
 
-@pytest.mark.parametrize("table, others", [
-    ("monitor", {"id", "name", "problem", "processes"}),
-    ("process", {"pid", "name", "uid", "user", "command", "cgroup"})])
-def test_every_reading_has_a_metric(table, others):
-    rows = (ROOT / f"gpudev/record/tables/gpu-{table}.table").read_text()
-    assert set(re.findall(r"^([\w-]+) *\|", rows, re.M)) - others == {
-        reading for reading, metric in read_names()
-        if metric.startswith("gpudev_process_") == (table == "process")}
+def list_metrics(machine):
+    """From cards that have every reading between them."""
+    machine.nvml().device({**NODE, "gpm-61": 8, "loads": "50:9", "process-decoder": 4})
+    card = machine.amd_card("0000:04:00.0", 1).sensors({"in0_label": "vddgfx", "in0_input": 900})
+    card.set({"mem_info_gtt_used": 1 << 20, "mem_info_gtt_total": 1 << 30})
+    machine.process(51, "game", fds={3: ("/dev/dri/renderD129", fdinfo(1, memory_gtt="4 KiB"))})
+    names = set(re.findall(r"^# TYPE gpudev_(\w+)", machine.gpudev("metrics").stdout, re.M))
+    return names - {"cards", "card_info", "process_info", "finding"}
 
 
-def test_the_manual_has_every_metric():
-    text = (ROOT / "docs/metrics.md").read_text()
-    assert read_names() == [row[::-1] for row in re.findall(r"`(\w+)` \| `([\w-]+)`", text)]
+def test_released_names_stay_and_every_reading_has_one(machine):
+    names = list_metrics(machine)
+    assert set(RELEASED.split()) - names == set()
+    assert len(names) == len([row for name in ("GpuMonitor", "GpuProcess")
+                              for row in TABLES[name].rows if row.name not in ("pid", "uid")
+                              and row.type not in ("string", "object")])
 
 
-def test_released_names_stay():
-    released = """state resting utilization_ratio memory_utilization_ratio encoder_utilization_ratio
-        decoder_utilization_ratio memory_used_bytes memory_free_bytes memory_reserved_bytes
-        memory_size_bytes ecc_corrected_errors_total ecc_uncorrected_errors_total
-        temperature_celsius hotspot_temperature_celsius memory_temperature_celsius power_watts
-        power_limit_watts fan_ratio fan_revolutions_per_second clock_hertz memory_clock_hertz
-        throttle_reasons processes_complete process_memory_used_bytes process_utilization_ratio"""
-    assert {f"gpudev_{name}" for name in released.split()} < {name for _, name in read_names()}
+def test_the_manual_has_a_true_example_of_every_unit(machine):
+    rows = re.findall(r"^\| (\S+) \| `([\w-]+)` \| `gpudev_(\w+)`",
+                      (ROOT / "docs/metrics.md").read_text(), re.M)
+    units = {row.name: f"`{row.unit}`" if row.unit else "None" for row in TABLES["GpuMonitor"].rows}
+    assert {unit for unit, _, _ in rows} == set(units.values())
+    assert all(units[reading] == unit for unit, reading, _ in rows)
+    assert {metric for _, _, metric in rows} < list_metrics(machine)
+
+
+def test_released_labels_stay(machine):
+    machine.nvml().device(NODE)
+    assert set(re.findall(r'^gpudev_(\w+){card="[^"]+",(\w+)="[^"]+"}',
+                          machine.gpudev("metrics").stdout, re.M)) == {
+        ("state", "state"), ("throttle_reasons", "reason"), ("recovery_action", "action")}
 
 
 def test_findings_and_chosen_readings(machine):

@@ -1,67 +1,65 @@
-/* The name of each reading's metric. A released name stays. Only a counter's ends in “_total”. */
+/* The name of a reading's metric, by Prometheus's conventions. A released name stays. */
 
 #include "metrics.h"
 
-const CliMetric cli_card_metrics[] = {
-  { "state", "gpudev_state", 1, "state" },
-  { "resting", "gpudev_resting", 1 },
-  { "utilization", "gpudev_utilization_ratio", 100 },
-  { "memory-utilization", "gpudev_memory_utilization_ratio", 100 },
-  { "video-utilization", "gpudev_video_utilization_ratio", 100 },
-  { "encoder-utilization", "gpudev_encoder_utilization_ratio", 100 },
-  { "decoder-utilization", "gpudev_decoder_utilization_ratio", 100 },
-  { "memory-used", "gpudev_memory_used_bytes", 1 },
-  { "memory-free", "gpudev_memory_free_bytes", 1 },
-  { "memory-reserved", "gpudev_memory_reserved_bytes", 1 },
-  { "memory-total", "gpudev_memory_size_bytes", 1 },
-  { "system-memory-used", "gpudev_system_memory_used_bytes", 1 },
-  { "system-memory-total", "gpudev_system_memory_size_bytes", 1 },
-  { "ecc-corrected-errors", "gpudev_ecc_corrected_errors_total", 1 },
-  { "ecc-uncorrected-errors", "gpudev_ecc_uncorrected_errors_total", 1 },
-  { "temperature", "gpudev_temperature_celsius", 1 },
-  { "hotspot-temperature", "gpudev_hotspot_temperature_celsius", 1 },
-  { "memory-temperature", "gpudev_memory_temperature_celsius", 1 },
-  { "power", "gpudev_power_watts", 1 },
-  { "power-limit", "gpudev_power_limit_watts", 1 },
-  { "voltage", "gpudev_voltage_volts", 1 },
-  { "fan", "gpudev_fan_ratio", 100 },
-  { "fan-rpm", "gpudev_fan_revolutions_per_second", 60 },
-  { "clock-hz", "gpudev_clock_hertz", 1 },
-  { "memory-clock-hz", "gpudev_memory_clock_hertz", 1 },
-  { "video-clock-hz", "gpudev_video_clock_hertz", 1 },
-  { "throttle-reasons", "gpudev_throttle_reasons", 1, "reason" },
-  { "performance-state", "gpudev_performance_state", 1 },
-  { "energy", "gpudev_energy_joules_total", 1 },
-  { "link-speed", "gpudev_link_speed_transfers_per_second", 1e-9 },
-  { "link-width", "gpudev_link_width_lanes", 1 },
-  { "link-receive-rate", "gpudev_link_receive_bytes_per_second", 1 },
-  { "link-send-rate", "gpudev_link_send_bytes_per_second", 1 },
-  { "direct-receive-rate", "gpudev_direct_receive_bytes_per_second", 1 },
-  { "direct-send-rate", "gpudev_direct_send_bytes_per_second", 1 },
-  { "sm-utilization", "gpudev_sm_utilization_ratio", 100 },
-  { "sm-occupancy", "gpudev_sm_occupancy_ratio", 100 },
-  { "tensor-utilization", "gpudev_tensor_utilization_ratio", 100 },
-  { "fp16-utilization", "gpudev_fp16_utilization_ratio", 100 },
-  { "fp32-utilization", "gpudev_fp32_utilization_ratio", 100 },
-  { "fp64-utilization", "gpudev_fp64_utilization_ratio", 100 },
-  { "memory-bandwidth-utilization", "gpudev_memory_bandwidth_utilization_ratio", 100 },
-  { "lifetime-ecc-corrected-errors", "gpudev_lifetime_ecc_corrected_errors_total", 1 },
-  { "lifetime-ecc-uncorrected-errors", "gpudev_lifetime_ecc_uncorrected_errors_total", 1 },
-  { "remapped-rows", "gpudev_remapped_rows", 1 },
-  { "remap-pending", "gpudev_remap_pending", 1 },
-  { "remap-failed", "gpudev_remap_failed", 1 },
-  { "link-replays", "gpudev_link_replays_total", 1 },
-  { "recovery-action", "gpudev_recovery_action", 1, "action" },
-  { "power-throttle-time", "gpudev_power_throttle_seconds_total", 1 },
-  { "thermal-throttle-time", "gpudev_thermal_throttle_seconds_total", 1 },
-  { "processes-complete", "gpudev_processes_complete", 1 },
-  { NULL },
+#include <string.h>
+
+static const struct
+{
+  const char *unit;
+  const char *ending; /* of an attribute's name; the suffix says the same */
+  const char *suffix;
+  double divisor;
+} units[] = {
+  { "%", "", "_ratio", 100 },
+  { "bytes", "", "_bytes", 1 },
+  { "bytes/s", "-rate", "_bytes_per_second", 1 },
+  { "GT/s", "", "_transfers_per_second", 1e-9 },
+  { "Hz", "-hz", "_hertz", 1 },
+  { "J", "", "_joules", 1 },
+  { "rpm", "-rpm", "_revolutions_per_second", 60 },
+  { "s", "-time", "_seconds", 1 },
+  { "V", "", "_volts", 1 },
+  { "W", "", "_watts", 1 },
+  { "°C", "", "_celsius", 1 },
 };
 
-const CliMetric cli_process_metrics[] = {
-  { "memory-used", "gpudev_process_memory_used_bytes", 1 },
-  { "system-memory-used", "gpudev_process_system_memory_used_bytes", 1 },
-  { "utilization", "gpudev_process_utilization_ratio", 100 },
-  { "video-utilization", "gpudev_process_video_utilization_ratio", 100 },
-  { NULL },
-};
+/* The endings of the readings that only grow. */
+static const char *const counters[] = { "energy", "-errors", "-replays", "-time" };
+
+char *
+cli_metric_dup_name (const char *prefix, const GpuAttributeInfo *info, double *divisor)
+{
+  const char *attribute = gpu_attribute_info_get_name (info);
+  GString *name = g_string_append (g_string_new (prefix), attribute);
+
+  /* Only a counter's name has that word. */
+  g_string_replace (name, "-total", "-size", 0);
+  g_string_replace (name, "link-width", "link-width-lanes", 0);
+
+  *divisor = 1;
+  for (guint i = 0; i < G_N_ELEMENTS (units); i++)
+    if (g_strcmp0 (units[i].unit, gpu_attribute_info_get_unit (info)) == 0)
+      {
+        if (g_str_has_suffix (name->str, units[i].ending))
+          g_string_truncate (name, name->len - strlen (units[i].ending));
+        g_string_append (name, units[i].suffix);
+        *divisor = units[i].divisor;
+      }
+
+  for (guint i = 0; i < G_N_ELEMENTS (counters); i++)
+    if (g_str_has_suffix (attribute, counters[i]))
+      g_string_append (name, "_total");
+  return g_strdelimit (g_string_free (name, FALSE), "-", '_');
+}
+
+/* The last word of its name, in the singular. */
+char *
+cli_metric_dup_label (const GpuAttributeInfo *info)
+{
+  const char *name = gpu_attribute_info_get_name (info);
+  const char *dash = strrchr (name, '-');
+  const char *word = dash != NULL ? dash + 1 : name;
+
+  return g_strndup (word, strlen (word) - g_str_has_suffix (word, "s"));
+}

@@ -7,13 +7,13 @@ typedef struct
 {
   GpuAttributes *object;
   char *labels;
-} Subject;
+} Labelled;
 
 static void
-clear_subject (gpointer data)
+clear_labelled (gpointer data)
 {
-  g_object_unref (((Subject *) data)->object);
-  g_free (((Subject *) data)->labels);
+  g_object_unref (((Labelled *) data)->object);
+  g_free (((Labelled *) data)->labels);
 }
 
 /* The text has its control characters spelled out already. A missing value gives no label. */
@@ -38,8 +38,10 @@ add_heading (GString *out, const char *metric, const char *help)
 
 /* A series for each member of an enumeration or of flags: 1 where it applies, else 0. */
 static void
-add_members (GString *out, const CliMetric *metric, const Subject *subject, const GValue *value)
+add_members (GString *out, const char *metric, const GpuAttributeInfo *info, const Labelled *item,
+             const GValue *value)
 {
+  g_autofree char *label = cli_metric_dup_label (info);
   g_autoptr (GTypeClass) class = g_type_class_ref (G_VALUE_TYPE (value));
   gboolean flags = G_VALUE_HOLDS_FLAGS (value);
   guint count = flags ? G_FLAGS_CLASS (class)->n_values : G_ENUM_CLASS (class)->n_values;
@@ -54,35 +56,36 @@ add_members (GString *out, const CliMetric *metric, const Subject *subject, cons
 
       /* That is the default of a value that is missing, which has no series. */
       if (!g_str_equal (nick, "unknown"))
-        g_string_append_printf (out, "%s{%s,%s=\"%s\"} %d\n", metric->name, subject->labels,
-                                metric->label, nick, applies);
+        g_string_append_printf (out, "%s{%s,%s=\"%s\"} %d\n", metric, item->labels, label, nick,
+                                applies);
     }
 }
 
 static void
-add_metric (GString *out, const CliMetric *metric, const GArray *subjects)
+add_metric (GString *out, const char *prefix, const GpuAttributeInfo *info, const GArray *objects)
 {
+  double divisor;
+  g_autofree char *metric = cli_metric_dup_name (prefix, info, &divisor);
   gboolean headed = FALSE;
 
-  for (guint i = 0; i < subjects->len; i++)
+  for (guint i = 0; i < objects->len; i++)
     {
-      const Subject *subject = &g_array_index (subjects, Subject, i);
+      const Labelled *item = &g_array_index (objects, Labelled, i);
       g_auto (GValue) value = G_VALUE_INIT;
       g_auto (GValue) number = G_VALUE_INIT;
       char text[G_ASCII_DTOSTR_BUF_SIZE];
 
-      if (!gpu_attributes_query (subject->object, metric->attribute, &value, NULL))
+      if (!gpu_attributes_query (item->object, gpu_attribute_info_get_name (info), &value, NULL)
+          || G_VALUE_HOLDS_STRING (&value) || G_VALUE_HOLDS_OBJECT (&value))
         continue;
 
       if (!headed)
-        add_heading (out, metric->name,
-                     gpu_attribute_info_get_description (
-                         gpu_attributes_find_info (subject->object, metric->attribute)));
+        add_heading (out, metric, gpu_attribute_info_get_description (info));
       headed = TRUE;
 
-      if (metric->label != NULL)
+      if (G_VALUE_HOLDS_ENUM (&value) || G_VALUE_HOLDS_FLAGS (&value))
         {
-          add_members (out, metric, subject, &value);
+          add_members (out, metric, info, item, &value);
           continue;
         }
 
@@ -91,10 +94,25 @@ add_metric (GString *out, const CliMetric *metric, const GArray *subjects)
         g_value_set_double (&number, g_value_get_boolean (&value));
       else
         g_value_transform (&value, &number);
-      g_string_append_printf (out, "%s{%s} %s\n", metric->name, subject->labels,
-                              g_ascii_formatd (text, sizeof text, "%.15g",
-                                               g_value_get_double (&number) / metric->divisor));
+      g_ascii_formatd (text, sizeof text, "%.15g", g_value_get_double (&number) / divisor);
+      g_string_append_printf (out, "%s{%s} %s\n", metric, item->labels, text);
     }
+}
+
+static void
+add_metrics (GString *out, const char *prefix, const GArray *objects)
+{
+  /* These numbers are labels. */
+  static const char *const labels[] = { "pid", "uid", NULL };
+  g_autoptr (GPtrArray) infos = NULL;
+
+  if (objects->len == 0)
+    return;
+
+  infos = gpu_attributes_list (g_array_index (objects, Labelled, 0).object);
+  for (guint i = 0; i < infos->len; i++)
+    if (!g_strv_contains (labels, gpu_attribute_info_get_name (infos->pdata[i])))
+      add_metric (out, prefix, infos->pdata[i], objects);
 }
 
 static void
@@ -104,7 +122,7 @@ add_findings (GString *out, const GArray *cards)
 
   for (guint i = 0; i < cards->len; i++)
     {
-      const Subject *card = &g_array_index (cards, Subject, i);
+      const Labelled *card = &g_array_index (cards, Labelled, i);
       g_autoptr (GPtrArray) findings = gpu_monitor_list_findings (GPU_MONITOR (card->object));
 
       for (guint j = 0; j < findings->len; j++)
@@ -129,7 +147,7 @@ add_owners (GString *out, const GArray *processes)
 
   for (guint i = 0; i < processes->len; i++)
     {
-      const Subject *process = &g_array_index (processes, Subject, i);
+      const Labelled *process = &g_array_index (processes, Labelled, i);
       g_autoptr (GString) labels = g_string_new (process->labels);
 
       add_label (labels, "uid", process->object, "uid");
@@ -140,10 +158,10 @@ add_owners (GString *out, const GArray *processes)
 }
 
 static void
-add_subject (GArray *subjects, GpuMonitor *monitor, GpuProcess *process)
+add_labelled (GArray *objects, GpuMonitor *monitor, GpuProcess *process)
 {
   GString *labels = g_string_new (NULL);
-  Subject subject = { g_object_ref (process ?: (gpointer) monitor) };
+  Labelled item = { g_object_ref (process ?: (gpointer) monitor) };
 
   add_label (labels, "card", monitor, "id");
   if (process != NULL)
@@ -151,19 +169,19 @@ add_subject (GArray *subjects, GpuMonitor *monitor, GpuProcess *process)
       add_label (labels, "pid", process, "pid");
       add_label (labels, "process", process, "name");
     }
-  subject.labels = g_string_free (labels, FALSE);
-  g_array_append_val (subjects, subject);
+  item.labels = g_string_free (labels, FALSE);
+  g_array_append_val (objects, item);
 }
 
 static GString *
 make_text (const GPtrArray *monitors)
 {
-  g_autoptr (GArray) cards = g_array_new (FALSE, FALSE, sizeof (Subject));
-  g_autoptr (GArray) processes = g_array_new (FALSE, FALSE, sizeof (Subject));
+  g_autoptr (GArray) cards = g_array_new (FALSE, FALSE, sizeof (Labelled));
+  g_autoptr (GArray) processes = g_array_new (FALSE, FALSE, sizeof (Labelled));
   GString *out = g_string_new (NULL);
 
-  g_array_set_clear_func (cards, clear_subject);
-  g_array_set_clear_func (processes, clear_subject);
+  g_array_set_clear_func (cards, clear_labelled);
+  g_array_set_clear_func (processes, clear_labelled);
 
   add_heading (out, "gpudev_cards", "The number of GPUs that the kernel shows.");
   g_string_append_printf (out, "gpudev_cards %u\n", monitors->len);
@@ -182,17 +200,15 @@ make_text (const GPtrArray *monitors)
       add_label (labels, "driver", gpu_monitor_get_card (monitor), "kernel-driver");
       g_string_append_printf (out, "gpudev_card_info{%s} 1\n", labels->str);
 
-      add_subject (cards, monitor, NULL);
+      add_labelled (cards, monitor, NULL);
       for (guint j = 0; j < list->len; j++)
-        add_subject (processes, monitor, list->pdata[j]);
+        add_labelled (processes, monitor, list->pdata[j]);
     }
 
-  for (const CliMetric *metric = cli_card_metrics; metric->name != NULL; metric++)
-    add_metric (out, metric, cards);
+  add_metrics (out, "gpudev_", cards);
   add_findings (out, cards);
   add_owners (out, processes);
-  for (const CliMetric *metric = cli_process_metrics; metric->name != NULL; metric++)
-    add_metric (out, metric, processes);
+  add_metrics (out, "gpudev_process_", processes);
   return out;
 }
 

@@ -2,14 +2,7 @@
 
 #include "cli.h"
 
-typedef struct
-{
-  const char *attribute;
-  const char *name;
-  double divisor;    /* from the attribute's unit to the metric's */
-  const char *label; /* for an enumeration or flags, the label that names each member */
-} CliMetric;
-
-/* Each ends with an empty row. */
-extern const CliMetric cli_card_metrics[];
-extern const CliMetric cli_process_metrics[];
+/* The name of the attribute's metric, and the number to divide its value by. */
+char *cli_metric_dup_name (const char *prefix, const GpuAttributeInfo *info, double *divisor);
+/* For an enumeration or flags, the label that names each member. */
+char *cli_metric_dup_label (const GpuAttributeInfo *info);
