@@ -6,6 +6,7 @@
 #include "devices/gpu-device-private.h"
 #include "gpu-card-private.h"
 #include "util/gpu-hotplug-private.h"
+#include "util/gpu-intern-private.h"
 #include "util/gpu-listing-private.h"
 #include "util/gpu-lock-private.h"
 #include "util/gpu-sysfs-private.h"
@@ -19,8 +20,10 @@
  * of systems-on-chip. Discrete cards come first, then integrated ones, those of unknown kind, NPUs,
  * virtual ones and display-only ones; within a kind they are in the order of their addresses.
  *
- * While a main loop runs it follows hotplug: at once through udev, and else within two seconds. A
- * card that comes back is the same object. The list of a snapshot never changes.
+ * While a main loop runs it follows hotplug: at once through udev, and else within two seconds.
+ * That takes polling, which rests while no signal handler would hear of a change; the list then
+ * catches up when it is read. A card that comes back is the same object. The list of a snapshot
+ * never changes.
  */
 struct _GpuCardList
 {
@@ -158,6 +161,26 @@ gpu_card_list_refresh (GpuCardList *self)
 }
 
 static gboolean
+has_handler (gpointer object, const char *signal)
+{
+  guint id = g_signal_lookup (signal, G_OBJECT_TYPE (object));
+
+  return g_signal_handler_find (object, G_SIGNAL_MATCH_ID, id, 0, NULL, NULL, NULL) != 0;
+}
+
+/* Whether anything that a refresh emits has a handler. */
+static gboolean
+has_listener (gpointer self)
+{
+  g_autoptr (GPtrArray) cards_and_devices = gpu_intern_list (GPU_TYPE_ATTRIBUTES);
+
+  for (guint i = 0; i < cards_and_devices->len; i++)
+    if (has_handler (cards_and_devices->pdata[i], "notify"))
+      return TRUE;
+  return has_handler (self, "items-changed") || has_handler (self, "notify");
+}
+
+static gboolean
 lists_as_it_is (const GPtrArray *cards, const GpuFoundCard *found)
 {
   for (guint i = 0; i < cards->len; i++)
@@ -221,7 +244,8 @@ gpu_card_list_get_default (void)
   watcher = g_atomic_int_get (&self->watcher);
   if (watcher != getpid () && gpu_sysfs_can_open_files ()
       && g_atomic_int_compare_and_exchange (&self->watcher, watcher, getpid ()))
-    gpu_hotplug_watch (refresh_if_changed, self);
+    g_atomic_pointer_set (&self->parent_instance.hotplug,
+                          gpu_hotplug_watch (refresh_if_changed, has_listener, self));
   return self;
 }
 

@@ -7,21 +7,25 @@
 #include "gpu-proc-private.h"
 #include "gpu-sysfs-private.h"
 
-#define POLL_PERIOD_S 2
+#define POLL_PERIOD (2 * G_TIME_SPAN_SECOND)
 
-typedef struct
+/* The source is the one that polls. It is attached only where udevd can't be heard. */
+struct _GpuHotplug
 {
+  GSource source;
   void (*func) (gpointer data);
+  gboolean (*has_listener) (gpointer data);
   gpointer data;
   pid_t process;
   struct udev_monitor *udev;
   gint64 counts[2]; /* of the kernel's events, at the last two polls */
-} Watch;
+  gboolean paused;  /* whether a poll was left out; the thread that clears this has to poll */
+};
 
 static gboolean
 report (gpointer data)
 {
-  Watch *self = data;
+  GpuHotplug *self = data;
 
   if (self->process != getpid ())
     return G_SOURCE_REMOVE;
@@ -33,7 +37,7 @@ report (gpointer data)
 static gboolean
 on_uevents (int fd, GIOCondition condition, gpointer data)
 {
-  Watch *self = data;
+  GpuHotplug *self = data;
   struct udev_device *device;
 
   /* One card makes a burst of these, and one look at sysfs answers them all. */
@@ -46,35 +50,72 @@ on_uevents (int fd, GIOCondition condition, gpointer data)
  * sandbox does not hide that. It tells of a removal just before the files go, so each event gets
  * two looks. */
 static gboolean
-poll_for_events (gpointer data)
+is_quiet (GpuHotplug *self)
 {
-  Watch *self = data;
   gint64 count;
   gboolean quiet;
 
   if (!gpu_sysfs_read_int ("/sys/kernel", "uevent_seqnum", &count))
-    return report (self);
+    return FALSE;
 
   quiet = count == self->counts[0];
   self->counts[0] = self->counts[1];
   self->counts[1] = count;
-  return quiet ? self->process == getpid () : report (self);
+  return quiet;
 }
 
-/* Takes the source. */
 static void
-attach (Watch *self, GSource *source, GSourceFunc func)
+poll_now (GpuHotplug *self)
 {
-  g_source_set_callback (source, func, self, NULL);
-  g_source_attach (source, g_source_get_context (g_main_current_source ()));
-  g_source_unref (source);
+  gboolean quiet = is_quiet (self);
+
+  g_source_set_ready_time (&self->source, g_get_monotonic_time () + POLL_PERIOD);
+  if (!quiet)
+    report (self);
+}
+
+/* Nothing tells of a new signal handler, so each turn of the loop asks. That wakes nobody. */
+static gboolean
+prepare_poll (GSource *source, int *timeout)
+{
+  GpuHotplug *self = (GpuHotplug *) source;
+
+  *timeout = -1;
+  return g_atomic_int_get (&self->paused) && self->has_listener (self->data)
+         && g_atomic_int_compare_and_exchange (&self->paused, TRUE, FALSE);
+}
+
+static gboolean
+dispatch_poll (GSource *source, GSourceFunc callback, gpointer data)
+{
+  GpuHotplug *self = (GpuHotplug *) source;
+
+  if (self->process != getpid ())
+    return G_SOURCE_REMOVE;
+
+  g_source_set_ready_time (source, -1);
+  if (self->has_listener (self->data))
+    poll_now (self);
+  else
+    g_atomic_int_set (&self->paused, TRUE);
+  return G_SOURCE_CONTINUE;
+}
+
+void
+gpu_hotplug_catch_up (GpuHotplug *self)
+{
+  if (g_atomic_int_get (&self->paused) && self->process == getpid ()
+      && !self->has_listener (self->data)
+      && g_atomic_int_compare_and_exchange (&self->paused, TRUE, FALSE))
+    poll_now (self);
 }
 
 /* A sandbox may refuse the socket. */
 static gboolean
-subscribe (Watch *self)
+subscribe (GpuHotplug *self, GMainContext *context)
 {
   static const char *const subsystems[] = { "pci", "drm", "accel" };
+  g_autoptr (GSource) source = NULL;
 
   self->udev = udev_monitor_new_from_netlink (udev_new (), "udev");
   for (guint i = 0; self->udev != NULL && i < G_N_ELEMENTS (subsystems); i++)
@@ -82,8 +123,9 @@ subscribe (Watch *self)
   if (self->udev == NULL || udev_monitor_enable_receiving (self->udev) < 0)
     return FALSE;
 
-  attach (self, g_unix_fd_source_new (udev_monitor_get_fd (self->udev), G_IO_IN),
-          G_SOURCE_FUNC (on_uevents));
+  source = g_unix_fd_source_new (udev_monitor_get_fd (self->udev), G_IO_IN);
+  g_source_set_callback (source, G_SOURCE_FUNC (on_uevents), self, NULL);
+  g_source_attach (source, context);
   return TRUE;
 }
 
@@ -102,26 +144,37 @@ can_hear_udevd (void)
 static gboolean
 start (gpointer data)
 {
-  Watch *self = data;
+  GMainContext *context = g_source_get_context (g_main_current_source ());
+  GpuHotplug *self = data;
 
   if (self->process != getpid ())
     return G_SOURCE_REMOVE;
 
-  if (!subscribe (self) || !can_hear_udevd ())
-    attach (self, g_timeout_source_new_seconds (POLL_PERIOD_S), poll_for_events);
+  if (!subscribe (self, context) || !can_hear_udevd ())
+    {
+      g_source_set_ready_time (&self->source, g_get_monotonic_time () + POLL_PERIOD);
+      g_source_attach (&self->source, context);
+    }
 
   /* A card may have come or gone before the main loop began. */
   report (self);
   return G_SOURCE_REMOVE;
 }
 
-void
-gpu_hotplug_watch (void (*func) (gpointer data), gpointer data)
+GpuHotplug *
+gpu_hotplug_watch (void (*func) (gpointer data), gboolean (*has_listener) (gpointer data),
+                   gpointer data)
 {
+  static GSourceFuncs funcs = { .prepare = prepare_poll, .dispatch = dispatch_poll };
+  GpuHotplug *self = (GpuHotplug *) g_source_new (&funcs, sizeof *self);
   g_autoptr (GSource) idle = g_idle_source_new ();
-  Watch *self = g_new (Watch, 1);
 
-  *self = (Watch){ func, data, getpid (), NULL, { -1, -1 } };
+  self->func = func;
+  self->has_listener = has_listener;
+  self->data = data;
+  self->process = getpid ();
+  self->counts[0] = self->counts[1] = -1;
   g_source_set_callback (idle, start, self, NULL);
   g_source_attach (idle, g_main_context_get_thread_default ());
+  return self;
 }

@@ -2,13 +2,16 @@
 
 #include <gio/gio.h>
 
+#include "gpu-hotplug-private.h"
+
 /* What each list model starts with. Its type is defined with GPU_IMPLEMENT_LISTING, its class calls
  * gpu_listing_class_install(), and each instance calls gpu_listing_set_up(). */
 typedef struct
 {
   GObject parent_instance;
   GType item_type;
-  GPtrArray *items; /* under the lock; it is never changed, only swapped */
+  GPtrArray *items;    /* under the lock; it is never changed, only swapped */
+  GpuHotplug *hotplug; /* if that changes the items; whoever reads them has it catch up */
 } GpuListing;
 
 void gpu_listing_list_model_init (GListModelInterface *iface);

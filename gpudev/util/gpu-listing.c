@@ -93,7 +93,11 @@ GPtrArray *
 gpu_listing_ref_items (gpointer listing)
 {
   GpuListing *self = listing;
+  GpuHotplug *hotplug = g_atomic_pointer_get (&self->hotplug);
   GPtrArray *items;
+
+  if (hotplug != NULL)
+    gpu_hotplug_catch_up (hotplug);
 
   gpu_lock ();
   items = g_ptr_array_ref (self->items);
