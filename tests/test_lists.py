@@ -1,5 +1,7 @@
 """The list models of devices, cards and processes."""
 
+import os
+
 import pytest
 
 from computers import RENDER, fdinfo
@@ -42,3 +44,73 @@ def test_processes_that_end_together_are_one_change(machine):
         monitor.sample()
         assert changes == [(1, 199, 99)] and list(monitor.props.processes) == before[::2]
         """, machine.root / "proc")
+
+
+PLUG = """
+        def unplug():
+            os.rename(sys.argv[1], os.path.dirname(sys.argv[1]) + "-unplugged")
+
+        def plug_in():
+            os.rename(os.path.dirname(sys.argv[1]) + "-unplugged", sys.argv[1])
+
+        def count_wakeups(seconds):
+            over, turns = [], 0
+            GLib.timeout_add(int(seconds * 1000), over.append, True)
+            while not over:
+                turns += GLib.MainContext.default().iteration(True)
+            return turns - 1
+"""
+SLOT = "sys/bus/pci/devices/0000:00:06.0"
+WITHOUT_UDEVD = pytest.mark.skipif(os.path.exists("/run/udev/control"),
+                                   reason="udevd runs here, so the library does not poll")
+
+
+def test_a_new_card_list_shows_this_machine(machine):
+    machine.h100()
+    python(machine, PLUG + """
+        cards, default, changes = Gpu.CardList(), Gpu.CardList.get_default(), []
+        cards.connect("items-changed", lambda _, *change: changes.append(change))
+        assert list(cards) == list(default) and len(cards) == 1 and cards != default
+        unplug(), cards.refresh()
+        assert len(cards) == len(default) == 0
+        plug_in(), default.refresh()
+        assert changes == [(0, 1, 0), (0, 0, 1)]
+
+        del cards
+        gc.collect(), unplug(), default.refresh()
+        assert len(changes) == 2
+        """, machine.root / SLOT)
+
+
+@WITHOUT_UDEVD
+@pytest.mark.parametrize("emitter, signal", [
+    ("cards", "items-changed"), ("cards", "notify::n-items"),
+    ("Gpu.Registry.get_default()[0]", "notify::card")])
+def test_sysfs_is_polled_only_while_someone_listens(machine, emitter, signal):
+    machine.h100()
+    python(machine, PLUG + f"""
+        cards, heard = Gpu.CardList.get_default(), []
+        emitter = {emitter}
+        run_for(2.1), unplug()
+        assert count_wakeups(2.1) == 0
+
+        handler = emitter.connect("{signal}", lambda *_: heard.append(len(cards)))
+        assert len(cards) == 1, "a read emitted a signal"
+        run_until(lambda: heard == [0], 1)
+        plug_in(), run_until(lambda: heard == [0, 1])
+
+        emitter.disconnect(handler), run_for(2.1)
+        assert count_wakeups(2.1) == 0
+        """, machine.root / SLOT)
+
+
+@WITHOUT_UDEVD
+def test_a_list_that_is_only_read_follows_hotplug(machine):
+    machine.h100()
+    python(machine, PLUG + """
+        cards = Gpu.CardList.get_default()
+        run_for(0.1), unplug(), run_for(2.1)
+        assert len(cards) == 0
+        plug_in(), run_for(2.1)
+        assert len(cards.list_cards()) == 1
+        """, machine.root / SLOT)

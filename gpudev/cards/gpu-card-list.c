@@ -24,14 +24,20 @@
  * That takes polling, which rests while no signal handler would hear of a change; the list then
  * catches up when it is read. A card that comes back is the same object. The list of a snapshot
  * never changes.
+ *
+ * A list that `g_object_new()` or GtkBuilder makes shows what [func@Gpu.CardList.get_default] does,
+ * and listens to that for as long as it lives.
  */
 struct _GpuCardList
 {
   GpuListing parent_instance;
-  gboolean filled; /* whether sysfs has been read */
-  gboolean replayed;
-  pid_t watcher; /* the process that follows hotplug */
+  GpuCardList *source; /* the default list, which is its own; NULL for a snapshot's */
+  gboolean filled;     /* whether sysfs has been read */
+  pid_t watcher;       /* the process that follows hotplug */
 };
+
+/* Tells init() of the lists that gpudev makes itself. A construct property would be public. */
+static _Thread_local gboolean making_bare_list;
 
 G_DEFINE_FINAL_TYPE_WITH_CODE (GpuCardList, gpu_card_list, G_TYPE_OBJECT, GPU_IMPLEMENT_LISTING)
 
@@ -56,9 +62,24 @@ gpu_card_list_class_init (GpuCardListClass *klass)
 }
 
 static void
+copy_source (GpuCardList *self)
+{
+  g_autoptr (GPtrArray) cards = gpu_listing_ref_items (self->source);
+
+  gpu_listing_set_items (self, cards);
+}
+
+static void
 gpu_card_list_init (GpuCardList *self)
 {
   gpu_listing_set_up (self, GPU_TYPE_CARD);
+  if (making_bare_list)
+    return;
+
+  self->source = gpu_card_list_get_default ();
+  copy_source (self);
+  g_signal_connect_object (self->source, "items-changed", G_CALLBACK (copy_source), self,
+                           G_CONNECT_SWAPPED);
 }
 
 static int
@@ -128,7 +149,7 @@ gpu_card_list_refresh (GpuCardList *self)
 
   g_return_if_fail (GPU_IS_CARD_LIST (self));
 
-  if (self->replayed)
+  if (self->source == NULL)
     return;
 
   found = gpu_found_card_list_all ();
@@ -149,8 +170,8 @@ gpu_card_list_refresh (GpuCardList *self)
       g_ptr_array_add (after, change->card);
     }
 
-  gpu_listing_set_items (self, after);
-  g_atomic_int_set (&self->filled, TRUE);
+  gpu_listing_set_items (self->source, after);
+  g_atomic_int_set (&self->source->filled, TRUE);
   for (guint i = 0; i < changes->len; i++)
     {
       const Change *change = changes->pdata[i];
@@ -206,11 +227,22 @@ refresh_if_changed (gpointer data)
 }
 
 GpuCardList *
-gpu_card_list_new_replayed (void)
+gpu_card_list_new_bare (void)
 {
-  GpuCardList *self = g_object_new (GPU_TYPE_CARD_LIST, NULL);
+  GpuCardList *self;
 
-  self->replayed = TRUE;
+  making_bare_list = TRUE;
+  self = g_object_new (GPU_TYPE_CARD_LIST, NULL);
+  making_bare_list = FALSE;
+  return self;
+}
+
+static gpointer
+make_default (void)
+{
+  GpuCardList *self = gpu_card_list_new_bare ();
+
+  self->source = self;
   return self;
 }
 
@@ -218,7 +250,7 @@ GpuCardList *
 gpu_card_list_get_unwatched (void)
 {
   static gpointer list;
-  GpuCardList *self = gpu_lock_ensure_object (&list, GPU_TYPE_CARD_LIST);
+  GpuCardList *self = gpu_lock_ensure_object (&list, make_default);
 
   if (!g_atomic_int_get (&self->filled))
     gpu_card_list_refresh (self);

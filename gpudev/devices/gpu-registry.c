@@ -110,13 +110,19 @@ gpu_registry_init (GpuRegistry *self)
 {
   gpu_listing_set_up (self, GPU_TYPE_DEVICE);
   self->contents = gpu_contents_new ();
-  self->cards = gpu_card_list_new_replayed ();
+  self->cards = gpu_card_list_new_bare ();
+}
+
+static gpointer
+make_empty (void)
+{
+  return g_object_new (GPU_TYPE_REGISTRY, NULL);
 }
 
 GpuRegistry *
 gpu_registry_new_fixed (GpuContents *contents)
 {
-  GpuRegistry *self = g_object_new (GPU_TYPE_REGISTRY, NULL);
+  GpuRegistry *self = make_empty ();
 
   gpu_contents_unref (self->contents);
   self->contents = contents;
@@ -138,7 +144,7 @@ gpu_registry_peek_default (void)
 {
   static gpointer registry;
 
-  return gpu_lock_ensure_object (&registry, GPU_TYPE_REGISTRY);
+  return gpu_lock_ensure_object (&registry, make_empty);
 }
 
 /**

@@ -9,4 +9,4 @@ void gpu_unlock (void);
 
 /* Returns the object in @slot, and makes it at first. This stands in for g_once_init_enter(), on
  * which a child that another thread forks meanwhile would wait for good. */
-gpointer gpu_lock_ensure_object (gpointer *slot, GType type);
+gpointer gpu_lock_ensure_object (gpointer *slot, gpointer (*make) (void));

@@ -23,11 +23,11 @@ prepare_for_forks (void)
 }
 
 gpointer
-gpu_lock_ensure_object (gpointer *slot, GType type)
+gpu_lock_ensure_object (gpointer *slot, gpointer (*make) (void))
 {
   if (g_atomic_pointer_get (slot) == NULL)
     {
-      gpointer made = g_object_new (type, NULL);
+      gpointer made = make ();
 
       if (!g_atomic_pointer_compare_and_exchange (slot, NULL, made))
         g_object_unref (made);
