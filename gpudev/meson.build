@@ -30,7 +30,9 @@ reader_sources = plumbing_sources + files(
 reader_deps = []
 
 # These hold the documentation that the scanner reads.
-public_sources = files('util/gpu-error.c', 'util/gpu-file.c', 'util/gpu-interrupt.c')
+public_sources = files(
+  'util/gpu-error.c', 'util/gpu-file.c', 'util/gpu-interrupt.c', 'util/gpu-version.c',
+)
 
 private_sources = files(
   'probe/client/gpu-channel.c', 'probe/client/gpu-probe.c', 'probe/client/gpu-probe-scan.c',

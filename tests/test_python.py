@@ -231,3 +231,10 @@ def test_each_setting_can_be_set_and_is_no_reading(machine):
             pytest.raises(ValueError, setattr, monitor, name, value)
         for name, value in [("interval", "1"), ("readings", Gpu.Api.CUDA), ("readings", None)]:
             pytest.raises(TypeError, setattr, monitor, name, value)""")
+
+
+def test_the_version_at_run_time_is_the_commands(machine):
+    printed = python(machine, """
+        print(Gpu.get_major_version(), Gpu.get_minor_version(), Gpu.get_micro_version(), sep=".")
+        """).stdout
+    assert machine.gpudev("--version").stdout == f"gpudev {printed}"
