@@ -18,7 +18,9 @@ install_headers(util_headers, install_dir: header_dir / 'util')
 public_headers += util_headers
 
 # What the command holds too.
-plumbing_sources = files('util/gpu-json-text.c', 'util/gpu-nearest.c', 'util/gpu-text.c')
+plumbing_sources = files(
+  'util/gpu-json-text.c', 'util/gpu-nearest.c', 'util/gpu-snapshot-limits.c', 'util/gpu-text.c',
+)
 
 # The lower layers, which the library and the probe both hold.
 reader_sources = plumbing_sources + files(

@@ -13,6 +13,7 @@ FORMAT_1 = DATA / "format-1.json"
 SNAPSHOT = json.loads(FORMAT_1.read_text())
 NODE = DATA / "format-1-cards.json"
 CARD = f"pci:{ADDRESS}"
+TOO_LARGE = "Too large to save: a snapshot can't have more than 64 MiB"
 
 
 def take(machine, identify=False):
@@ -96,12 +97,13 @@ def test_a_null_is_missing(machine):
     ("", "is empty"), (" \n", "is empty"), (FORMAT_1.read_text()[:3000], "is cut off"),
     (FORMAT_1.read_text().encode("utf-16"), "UTF-16"), (b'{"a": "caf\xe9"}', "column 11: the text"),
     ('{\n "format": 1,,\n}', "line 2, column 14"), ("{} {}", "not JSON"), ("[]", "a JSON object"),
-    ("[" * 100000, "deeper than 16"), (" " * (17 << 20), "16 MiB"), ('{"cards": []}', '"format"'),
+    ("[" * 100000, "deeper than 16"), (" " * (65 << 20), "64 MiB"), ('{"cards": []}', '"format"'),
     ('{"format": 2}', "upgrade gpudev"), ('{"format": "1"}', "format: expected a whole number"),
     ('{"format": 1}', "devices: expected a list"),
     ('{"format": 1, "devices": [3]}', "devices[0]: expected an object"),
     ('{"format": 1, "devices": [], "problems": [[]]}', "problems[0]: expected an object"),
-    (json.dumps({"format": 1, "devices": [{}] * 5000}), "more than 4096"),
+    (json.dumps({"format": 1, "devices": [{}] * 32768}), "more than 32768 JSON objects"),
+    ("[" + "0," * (1 << 22), "more than 4194304 JSON values"),
     (json.dumps({"format": 1, "devices": [{"api": "cuda", "id": "a"}] * 2}), "devices[1].id"),
     (with_device(api=None), "devices[0].api: expected the name of an API, not null"),
     (with_device(total_memory=2**64), "does not fit in 64 bits"),
@@ -132,8 +134,42 @@ def test_a_bad_file_is_refused_with_the_place_and_cause(machine, content, cause)
     assert result.stdout == "" and "box.json: " in result.stderr and cause in result.stderr
 
 
+def test_what_is_in_a_string_counts_towards_no_limit(machine):
+    name = '"{' * 70000
+    assert json.loads(replay(machine, with_device(name=name)).stdout)["devices"][0]["name"] == name
+
+
+def test_a_machine_with_1600_devices_is_saved_and_opens(machine):
+    for number in range(4):
+        icd = machine.icd(f"driver{number}")
+        for index in range(400):
+            uuid = f"hex:{number:02x}{index + 1:030x}"
+            icd.groups[f"device {index}"] = {**icd.groups["device 0"], "0x106A": uuid}
+        icd.save()
+    saved = machine.gpudev("--json").stdout
+    assert len(saved) > 16 << 20 and len(json.loads(saved)["devices"]) == 1600
+    assert replay(machine, saved).stdout == saved
+
+
+def test_what_would_not_open_is_not_saved(machine):
+    """Each control character is saved as an escape of six bytes."""
+    large = machine.folder / "large.json"
+    large.write_text(with_device(name="NAME").replace("NAME", "\x7f" * (11 << 20)))
+    result = machine.gpudev("--from", large, "--json", status=1)
+    assert result.stdout == "" and TOO_LARGE in result.stderr
+
+    result = python(machine, """
+        try:
+            Gpu.Registry.new_from_snapshot(sys.argv[1]).save_snapshot(sys.argv[1] + ".saved")
+        except GLib.Error as error:
+            print(error.message)
+        assert not os.path.exists(sys.argv[1] + ".saved")
+        """, large)
+    assert TOO_LARGE in result.stdout
+
+
 @pytest.mark.parametrize("path, cause", [("/nowhere", "No such file"), ("/", "Is a directory"),
-                                         ("/dev/zero", "16 MiB")])
+                                         ("/dev/zero", "64 MiB")])
 def test_files_that_cannot_be_read(machine, path, cause):
     assert cause in machine.without_sysfs().gpudev("--from", path, status=1).stderr
 

@@ -2,6 +2,8 @@
 
 #include "cli.h"
 
+#include "util/gpu-snapshot-limits-private.h"
+
 static gboolean
 is_empty (GpuRegistry *registry)
 {
@@ -74,12 +76,15 @@ static int
 print_snapshot (const CliOptions *options, GpuRegistry *registry)
 {
   g_autofree char *json = NULL;
+  const char *excess;
 
   if (options->from == NULL)
     read_everything (registry);
   if (options->identify)
     gpu_registry_set_identify (registry, TRUE);
   json = gpu_registry_to_json (registry);
+  if ((excess = gpu_snapshot_find_excess (json, strlen (json))) != NULL)
+    return cli_fail (CLI_FAILED, "Too large to save: %s", excess);
   cli_print ("%s", json);
   return CLI_OK;
 }

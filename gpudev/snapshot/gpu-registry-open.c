@@ -10,9 +10,8 @@
 #include "cards/gpu-card-private.h"
 #include "util/gpu-error-private.h"
 #include "record/gpu-json-private.h"
+#include "util/gpu-snapshot-limits-private.h"
 #include "util/gpu-text-private.h"
-
-#define MAX_MIB 16
 
 typedef struct
 {
@@ -285,9 +284,6 @@ load_list (Loader *loader, json_object *root, const char *key, ItemFunc load, GE
     return TRUE;
   if (!json_object_is_type (list, json_type_array))
     return gpu_json_fail (list, "", key, "a list", error);
-  if (json_object_array_length (list) > GPU_MAX_DEVICES)
-    return gpu_set_error (error, GPU_ERROR_INVALID_SNAPSHOT, "%s: more than %d items", key,
-                          GPU_MAX_DEVICES);
 
   for (gsize i = 0; i < json_object_array_length (list); i++)
     {
@@ -327,7 +323,8 @@ name_file (GError **error, const char *name)
 GpuContents *
 gpu_snapshot_parse (const char *text, gsize length, const char *name, GError **error)
 {
-  g_autoptr (json_object) root = gpu_json_parse (text, length, error);
+  const char *excess = gpu_snapshot_find_excess (text, length);
+  g_autoptr (json_object) root = excess == NULL ? gpu_json_parse (text, length, error) : NULL;
   g_autoptr (GHashTable) platforms = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
   g_autoptr (GHashTable) ids = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
   g_autoptr (GpuContents) contents = gpu_contents_new ();
@@ -345,6 +342,8 @@ gpu_snapshot_parse (const char *text, gsize length, const char *name, GError **e
       return g_steal_pointer (&contents);
     }
 
+  if (excess != NULL)
+    gpu_set_error (error, GPU_ERROR_INVALID_SNAPSHOT, "%s", excess);
   name_file (error, name);
   return NULL;
 }
@@ -356,7 +355,7 @@ fail_with_errno (int code, GError **error)
   return FALSE;
 }
 
-/* The file may be a pipe with no end, so its size is checked as it comes. */
+/* The file may be a pipe with no end, so this stops once it has more than a snapshot can. */
 static gboolean
 read_file (const char *filename, GByteArray *bytes, GError **error)
 {
@@ -370,16 +369,11 @@ read_file (const char *filename, GByteArray *bytes, GError **error)
     return fail_with_errno (errno, error);
 
   while ((size = TEMP_FAILURE_RETRY (read (fd, chunk, sizeof chunk))) > 0
-         && bytes->len + size <= MAX_MIB << 20)
+         && bytes->len <= GPU_SNAPSHOT_MAX_MIB << 20)
     g_byte_array_append (bytes, chunk, size);
   code = errno;
   close (fd);
-
-  if (size < 0)
-    return fail_with_errno (code, error);
-  return size == 0
-         || gpu_set_error (error, GPU_ERROR_INVALID_SNAPSHOT,
-                           "the file is larger than a snapshot can be (%d MiB)", MAX_MIB);
+  return size >= 0 || fail_with_errno (code, error);
 }
 
 /**

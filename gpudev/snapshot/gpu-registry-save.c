@@ -5,6 +5,8 @@
 #include "cards/gpu-card-list-private.h"
 #include "cards/gpu-card-private.h"
 #include "record/gpu-json-private.h"
+#include "util/gpu-error-private.h"
+#include "util/gpu-snapshot-limits-private.h"
 
 static json_object *
 list_to_json (const GPtrArray *objects, GHashTable *left_out)
@@ -145,7 +147,7 @@ gpu_registry_to_json (GpuRegistry *self)
  * @error: return location for an error
  *
  * Saves a snapshot through [func@Gpu.save_text], so the file holds either its old contents or all
- * of the new.
+ * of the new. A snapshot that is too large to open, as one of over 64 MiB is, is refused.
  *
  * Returns: whether it was saved
  */
@@ -153,9 +155,12 @@ gboolean
 gpu_registry_save_snapshot (GpuRegistry *self, const char *filename, GError **error)
 {
   g_autofree char *text = NULL;
+  const char *excess;
 
   g_return_val_if_fail (GPU_IS_REGISTRY (self) && filename != NULL, FALSE);
 
   text = gpu_registry_to_json (self);
+  if ((excess = gpu_snapshot_find_excess (text, strlen (text))) != NULL)
+    return gpu_set_error (error, GPU_ERROR_INVALID_SNAPSHOT, "Too large to save: %s", excess);
   return gpu_save_text (filename, text, error);
 }
