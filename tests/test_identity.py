@@ -5,7 +5,7 @@ import struct
 
 import pytest
 
-from machine import ADDRESS, AMD, UUID
+from machine import ADDRESS, AMD, UUID, write
 
 OTHER = "ffeeddcc-bbaa-9988-7766-554433221100"
 
@@ -151,6 +151,17 @@ def test_find_suggests(machine, key, nearest):
 def test_find_suggests_nothing_that_is_far(machine, key):
     machine.h100()
     assert "nearest" not in machine.gpudev("show", key, status=1).stderr
+
+
+def test_a_card_keeps_its_compute_node_while_it_sleeps(machine, ask):
+    card = machine.card("nvidia").set({"power/runtime_status": "suspended"})
+    write(machine.root / f"proc/driver/nvidia/gpus/{ADDRESS}/information", "Device Minor: \t 3")
+    assert "compute-node" not in ask("cards")[0]
+    for status in ("active", "suspended"):
+        card.set({"power/runtime_status": status})
+        assert ask("cards")[0]["compute-node"] == "/dev/nvidia3"
+    card.set({"uevent": (card.folder / "uevent").read_text().replace("nvidia", "vfio-pci")})
+    assert "compute-node" not in ask("cards")[0]
 
 
 def test_a_scan_reports_the_difference_and_keeps_instances(machine, ask):

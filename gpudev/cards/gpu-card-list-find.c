@@ -25,7 +25,8 @@ matches (const GpuKey *key, GpuCard *card, guint position)
          || holds (card, GPU_CARD_ROW_PCI_ADDRESS, key->address)
          || holds (card, GPU_CARD_ROW_UUID, key->uuid)
          || holds (card, GPU_CARD_ROW_PRIMARY_NODE, key->node)
-         || holds (card, GPU_CARD_ROW_RENDER_NODE, key->node);
+         || holds (card, GPU_CARD_ROW_RENDER_NODE, key->node)
+         || holds (card, GPU_CARD_ROW_COMPUTE_NODE, key->node);
 }
 
 void

@@ -88,7 +88,11 @@ gpu_card_read_facts (GpuFoundCard *found)
       && g_strcmp0 (gpu_record_get_pointer (old, GPU_CARD_ROW_KERNEL_DRIVER),
                     gpu_record_get_pointer (found->record, GPU_CARD_ROW_KERNEL_DRIVER))
              == 0)
-    copy_driver_facts (found->record, old);
+    {
+      copy_driver_facts (found->record, old);
+      gpu_record_copy_cell (found->record, GPU_CARD_ROW_COMPUTE_NODE, old,
+                            GPU_CARD_ROW_COMPUTE_NODE);
+    }
   gpu_sources_read_facts (found);
 }
 

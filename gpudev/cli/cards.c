@@ -35,7 +35,8 @@ cli_cards (const CliOptions *options, char **words)
       cli_table_add_attributes (table, card, "kernel-driver power-state");
       cli_table_take (table,
                       speed && width ? g_strconcat (speed, " x", width, NULL) : g_strdup ("-"));
-      cli_table_add_attributes (table, card, "render-node");
+      cli_table_add_attributes (
+          table, card, gpu_attributes_has (card, "compute-node") ? "compute-node" : "render-node");
     }
   cli_table_print (table, "");
   return CLI_OK;

@@ -24,17 +24,30 @@ read_value (const GpuFoundCard *card, const char *file, const char *key)
   return NULL;
 }
 
+/* NULL where the module does not tell which is the card's. */
+static char *
+dup_node_path (const GpuFoundCard *card)
+{
+  guint number = minor (gpu_nvidia_find_node (card));
+
+  return number != GPU_NVIDIA_CONTROL_MINOR ? g_strdup_printf ("/dev/nvidia%u", number) : NULL;
+}
+
 void
 gpu_nvidia_read_facts (GpuFoundCard *card)
 {
   g_autofree char *model = NULL;
 
   /* The module wakes the card to fill this file in. */
-  if (gpu_record_has (card->record, GPU_CARD_ROW_NAME) || gpu_found_card_is_suspended (card))
+  if (gpu_found_card_is_suspended (card))
     return;
 
+  if (!gpu_record_has (card->record, GPU_CARD_ROW_COMPUTE_NODE))
+    gpu_record_take (card->record, GPU_CARD_ROW_COMPUTE_NODE, dup_node_path (card));
+  if (!gpu_record_has (card->record, GPU_CARD_ROW_NAME))
+    model = read_value (card, "information", "Model");
+
   /* It has these words for a model that is newer than it is. */
-  model = read_value (card, "information", "Model");
   if (model != NULL && *model != '\0' && !g_str_equal (model, "Unknown")
       && !g_str_has_suffix (model, "Graphics Device"))
     gpu_record_take (card->record, GPU_CARD_ROW_NAME, g_steal_pointer (&model));
@@ -71,8 +84,7 @@ gpu_nvidia_find_node (const GpuFoundCard *card)
 gboolean
 gpu_nvidia_is_given (const GpuFoundCard *card)
 {
-  guint number = minor (gpu_nvidia_find_node (card));
-  g_autofree char *node = g_strdup_printf ("/dev/nvidia%u", number);
+  g_autofree char *node = dup_node_path (card);
 
-  return number != GPU_NVIDIA_CONTROL_MINOR && access (node, R_OK | W_OK) == 0;
+  return node != NULL && access (node, R_OK | W_OK) == 0;
 }
