@@ -1,8 +1,11 @@
-"""Builds and runs bindings-examples/ against some gpudev."""
+"""Builds and runs bindings-examples/, and the manual's code blocks, against some gpudev."""
 
+import re
+import shutil
+import subprocess
 import sys
 
-from machine import UUID
+from machine import BUILD, ROOT, UUID, write
 
 LISTING = ["NVIDIA H100 80GB HBM3: 79.2 GiB"]
 
@@ -26,3 +29,42 @@ def run_all(machine, sources, built):
     assert lines(sys.executable, sources / "python/fork_workers.py") == [
         f"worker {number} has GPU-{UUID}" for number in (0, 1)]
     assert lines(sys.executable, sources / "python/log_readings.py", "1")[0].startswith("time,id")
+
+
+def list_pages(tree):
+    return [tree / "README.md", *sorted(tree.glob("docs/*.md"))]
+
+
+def list_blocks(tree):
+    """Yields a name, the language and the code of each block that can be run."""
+    for page in list_pages(tree):
+        found = re.findall(r"^```(python|c|js|vala|sh|json)\n(.*?)^```", page.read_text(),
+                           re.M | re.S)
+        for i, (language, code) in enumerate(found):
+            # These install or start the tests themselves; test_packaging.py does the former.
+            if not re.search(r"^(\./dev|meson|sudo|ssh) ", code, re.M):
+                yield f"{page.stem}-{i}-{language}", language, code
+
+
+def compile_program(source):
+    """Builds a file of C or Vala against the uninstalled library, and returns the program."""
+    gio = subprocess.check_output(["pkg-config", "--cflags", "--libs", "gio-2.0"], text=True)
+    flags = [f"-I{ROOT}", f"-I{BUILD}", f"-L{BUILD}/gpudev", "-lgpudev-1.0", *gio.split()]
+    if source.suffix == ".vala":
+        subprocess.run(["valac", "-C", "--pkg=gio-2.0", BUILD / "gpudev/gpudev-1.0.vapi",
+                        source.name], check=True, cwd=source.parent)
+    subprocess.run(["cc", "-g", "-w" if source.suffix == ".vala" else "-Wall", "-Werror",
+                    source.with_suffix(".c"), "-o", source.with_suffix(""), *flags], check=True)
+    return source.with_suffix("")
+
+
+def run_block(machine, tree, language, code):
+    machine.h100()[2].device({"compute": "1:4096"})
+    shutil.copytree(tree / "data", machine.folder / "data")
+    source = machine.folder / f"block.{language}"
+    write(source, code)
+
+    command = {"python": [sys.executable, source], "js": ["gjs", "-m", source],
+               "sh": ["sh", "-e", source], "json": ["gpudev", "--from", source]}.get(language)
+    result = machine.run(*command or [compile_program(source)], cwd=machine.folder)
+    assert result.stdout != "" and result.stderr == "", code

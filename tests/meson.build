@@ -30,7 +30,8 @@ if sanitizer == 'none'
 endif
 if scanner.found()
   subdir('bindings')
-  suites += {'bindings': ['probe', 'lifetimes', 'bindings', 'examples', 'advice', 'node_readings',
+  suites += {'bindings': ['calls',
+                          'probe', 'lifetimes', 'bindings', 'examples', 'advice', 'node_readings',
                           'own_loader', 'bind', 'labels', 'python', 'lists'],
              'gtk': ['gtk_monitor']}
 endif

@@ -4,51 +4,24 @@ test_packaging.py runs the other examples.
 """
 
 import re
-import shutil
-import subprocess
 import sys
 
 import pytest
 
-from machine import BUILD, INTEL, ROOT, Card, lacks_vala, write
+import examples
+from machine import INTEL, ROOT, Card, lacks_vala
 from tables import ENUMS, TABLES
 
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = examples.list_pages(ROOT)
 OTHER = "ffeeddcc-bbaa-9988-7766-554433221100"
 
 
-def blocks():
-    for page in PAGES:
-        found = re.findall(r"^```(python|c|js|vala|sh|json)\n(.*?)^```", page.read_text(),
-                           re.M | re.S)
-        for i, (language, code) in enumerate(found):
-            # These install or start the tests themselves; test_packaging.py does the former.
-            if not re.search(r"^(\./dev|meson|sudo|ssh) ", code, re.M):
-                yield pytest.param(language, code, id=f"{page.stem}-{i}-{language}")
-
-
-@pytest.mark.parametrize("language, code", blocks())
+@pytest.mark.parametrize("language, code", [
+    pytest.param(language, code, id=name) for name, language, code in examples.list_blocks(ROOT)])
 def test_a_code_block_runs(machine, language, code):
     if lacks_vala(language):
         pytest.skip("the Vala bindings are not built")
-    machine.h100()[2].device({"compute": "1:4096"})
-    shutil.copytree(ROOT / "data", machine.folder / "data")
-    source, program = machine.folder / f"block.{language}", machine.folder / "block"
-    write(source, code)
-
-    gio = subprocess.check_output(["pkg-config", "--cflags", "--libs", "gio-2.0"], text=True)
-    flags = [f"-I{ROOT}", f"-I{BUILD}", f"-L{BUILD}/gpudev", "-lgpudev-1.0", *gio.split()]
-    if language == "vala":
-        subprocess.run(["valac", "-C", "--pkg=gio-2.0", BUILD / "gpudev/gpudev-1.0.vapi",
-                        source.name], check=True, cwd=machine.folder)
-    if language in ("c", "vala"):
-        subprocess.run(["cc", "-w" if language == "vala" else "-Wall", "-Werror",
-                        source.with_suffix(".c"), "-o", program, *flags], check=True)
-
-    command = {"python": [sys.executable, source], "js": ["gjs", "-m", source],
-               "sh": ["sh", "-e", source], "json": ["gpudev", "--from", source]}
-    result = machine.run(*command.get(language, [program]), cwd=machine.folder)
-    assert result.stdout != "" and result.stderr == ""
+    examples.run_block(machine, ROOT, language, code)
 
 
 def anchors(page):
