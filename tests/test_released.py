@@ -1,15 +1,18 @@
 """Programs that were written for a released gpudev, and built against it, keep working."""
 
+import functools
 import os
+import re
 import subprocess
 from xml.etree.ElementTree import parse
 
 import pytest
 
 import examples
-from machine import BUILD, ROOT
+from machine import BUILD, ROOT, Machine
 
-RELEASE = "bbd2fa6"  # 0.1.0
+RELEASES = {"0.1.0": "bbd2fa6", "0.2.0": "6a20d91"}
+NEWEST, NEXT = "0.2.0", "0.3"
 C = "{http://www.gtk.org/introspection/c/1.0}"
 CORE = "{http://www.gtk.org/introspection/core/1.0}"
 
@@ -22,16 +25,26 @@ def run(*command, cwd, **env):
 
 
 @pytest.fixture(scope="module")
-def release(tmp_path_factory):
-    """The release's sources, installed into their folder "prefix"."""
-    if subprocess.run(["git", "cat-file", "-e", RELEASE], cwd=ROOT, capture_output=True).returncode:
-        pytest.skip(f"this checkout does not have the commit {RELEASE}")
-    folder = tmp_path_factory.mktemp("release")
-    run("sh", "-ec", f"git archive {RELEASE} | tar -x -C '{folder}'", cwd=ROOT)
-    run("meson", "setup", "build", f"--prefix={folder}/prefix", "--libdir=lib", "--buildtype=plain",
-        cwd=folder)
-    run("meson", "install", "-C", "build", cwd=folder)
-    return folder
+def install(tmp_path_factory):
+    """Gives a release's sources, installed into their folder "prefix"."""
+    @functools.cache
+    def install(version):
+        commit = RELEASES[version]
+        if subprocess.run(["git", "cat-file", "-e", commit], cwd=ROOT,
+                          capture_output=True).returncode:
+            pytest.skip(f"this checkout does not have the commit {commit}")
+        folder = tmp_path_factory.mktemp("release")
+        run("sh", "-ec", f"git archive {commit} | tar -x -C '{folder}'", cwd=ROOT)
+        run("meson", "setup", "build", f"--prefix={folder}/prefix", "--libdir=lib",
+            "--buildtype=plain", cwd=folder)
+        run("meson", "install", "-C", "build", cwd=folder)
+        return folder
+    return install
+
+
+@pytest.fixture
+def release(install):
+    return install(NEWEST)
 
 
 def build_examples(release, name, **env):
@@ -40,7 +53,9 @@ def build_examples(release, name, **env):
     return release / "bindings-examples" / name
 
 
-def test_its_binaries_run_on_this_library(machine, release):
+@pytest.mark.parametrize("version", RELEASES)
+def test_its_binaries_run_on_this_library(machine, install, version):
+    release = install(version)
     built = build_examples(release, "old", PKG_CONFIG_PATH=f"{release}/prefix/lib/pkgconfig",
                            XDG_DATA_DIRS=f"{release}/prefix/share:/usr/share")
     machine.real_icd("pocl").cuda()
@@ -50,6 +65,26 @@ def test_its_binaries_run_on_this_library(machine, release):
         assert f"{BUILD}/gpudev/libgpudev" in machine.run("ldd", program).stdout
     examples.run_all(machine, release / "bindings-examples", built)
     assert "cuda:0" in machine.run(release / "prefix/bin/gpudev").stdout
+
+
+@pytest.mark.parametrize("arguments, expected", [
+    ("show cuda:0", "warp-size"), ("get cuda:0 power memory-used", "412.5\n21474836480\n"),
+    ("cards", "pci:0000:00:06.0"), ("monitor --once", "20.0/79.6 GiB"),
+    ("monitor --once --csv --fields energy,power", ",5000,412.5"), ("check", "Nothing was found"),
+    ("pick", "GPU-"), ("topology", "0000:00:06.0"), ("metrics", "gpudev_power_watts{"),
+    ("--json", '"power": 412.5')])
+def test_its_command_runs_on_this_library(machine, release, arguments, expected):
+    machine.h100()[2].device({"energy": 5000000})
+    machine.env["LD_BIND_NOW"] = "1"
+    result = machine.run(release / "prefix/bin/gpudev", *arguments.split())
+    assert expected in result.stdout and result.stderr == ""
+
+
+def test_the_code_blocks_of_its_manual_run_on_this_library(machine, release):
+    blocks = list(examples.list_blocks(release))
+    assert len(blocks) > 15
+    for name, language, code in blocks:
+        examples.run_block(Machine(machine.folder / name), release, language, code)
 
 
 def test_its_examples_build_against_this_library(machine, release):
@@ -80,8 +115,9 @@ def public_names(gir):
             name = node.get(f"{C}identifier") or node.get("name")
             if name and not node.tag.endswith(("}field", "}implements", "}prerequisite", "}type")):
                 since = node.get("version") or top.get("version")
-                if node.tag.endswith("}member") and "Since 0." in node.findtext(f"{CORE}doc", ""):
-                    since = "in its text"
+                text = re.search(r"Since (0\.\d+)", node.findtext(f"{CORE}doc", ""))
+                if node.tag.endswith("}member") and text:
+                    since = text[1]
                 if not top.get("name", "").endswith("Class"):
                     names[top.get("name"), name] = since
     return names
@@ -91,4 +127,21 @@ def test_no_name_has_gone_and_each_new_one_says_since_when(release):
     old = public_names(release / "build/gpudev/Gpu-1.0.gir")
     new = public_names(BUILD / "gpudev/Gpu-1.0.gir")
     assert set(old) - set(new) == set()
-    assert [name for name in set(new) - set(old) if new[name] is None] == []
+    assert [name for name in set(new) - set(old) if new[name] != NEXT] == []
+
+
+def list_declarations(gir):
+    """Maps each function to its C types and who owns them, and each member to its number."""
+    def describe(node):
+        return node.get("value") or [(part.get(f"{C}type"), part.get("transfer-ownership"))
+                                     for part in node.iter() if part.get(f"{C}type")
+                                     or part.get("transfer-ownership")]
+
+    return {node.get(f"{C}identifier"): describe(node) for node in parse(gir).iter()
+            if node.get(f"{C}identifier")}
+
+
+def test_no_function_or_member_has_changed(release):
+    old = list_declarations(release / "build/gpudev/Gpu-1.0.gir")
+    new = list_declarations(BUILD / "gpudev/Gpu-1.0.gir")
+    assert len(old) > 500 and [name for name in old if old[name] != new.get(name)] == []
