@@ -9,7 +9,7 @@ opencl_headers = dependency('OpenCL-Headers', required: false, include_type: 'sy
 cc.has_header('CL/cl_icd.h', dependencies: opencl_headers, required: true)
 reader_deps += opencl_headers
 
-public_sources += files('gpu-cl-device.c', 'gpu-cl-platform.c', 'gpu-cl-sub-device.c')
+public_sources += files('gpu-cl-device.c', 'gpu-cl-device-partition.c', 'gpu-cl-platform.c')
 
 headers = files('gpu-cl-device.h', 'gpu-cl-platform.h')
 public_headers += headers
