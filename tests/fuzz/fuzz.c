@@ -8,7 +8,7 @@
 #include "record/gpu-json-private.h"
 #include "devices/gpu-registry-private.h"
 #include "util/gpu-sysfs-private.h"
-#include "sources/pci/gpu-pci-private.h"
+#include "sources/pci/gpu-found-card-private.h"
 #include "util/gpu-text-private.h"
 #include "monitoring/gpu-monitor-private.h"
 #include "sources/gpu-source-private.h"

@@ -1,6 +1,6 @@
 /* Tells what sort of hardware a card is, from sysfs alone. */
 
-#include "gpu-pci-private.h"
+#include "gpu-found-card-private.h"
 
 #include "gpu-nodes-private.h"
 #include "util/gpu-sysfs-private.h"

@@ -1,7 +1,7 @@
 /* The link between a card and its slot. Intel's cards, and AMD's since Vega, have a PCI Express
  * switch of their own in front of the GPU, and the GPU's link is only the one to that switch. */
 
-#include "gpu-pci-private.h"
+#include "gpu-found-card-private.h"
 
 #include <stdlib.h>
 #include <string.h>

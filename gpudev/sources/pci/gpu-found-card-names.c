@@ -1,7 +1,7 @@
 /* Gives cards their names. libpci would parse all of pci.ids for that, which takes longer than the
  * rest of "gpudev cards"; one search of the mapped file does not. */
 
-#include "gpu-pci-private.h"
+#include "gpu-found-card-private.h"
 
 #include <string.h>
 

@@ -1,6 +1,6 @@
 /* Where a card is in the machine. None of these files wakes it. */
 
-#include "gpu-pci-private.h"
+#include "gpu-found-card-private.h"
 
 #include <stdlib.h>
 #include <string.h>

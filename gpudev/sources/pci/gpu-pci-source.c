@@ -1,6 +1,6 @@
 /* What the bus tells of any card. */
 
-#include "gpu-pci-private.h"
+#include "gpu-found-card-private.h"
 
 #include "sources/gpu-source-private.h"
 #include "util/gpu-sysfs-private.h"
