@@ -50,8 +50,6 @@ gpu_cl_device_read_handle (cl_device_id handle, GError **error)
   driver = gpu_cl_driver_new (platform_handle);
   record = gpu_cl_read_device (driver, handle);
   gpu_record_take (record, GPU_CL_DEVICE_ROW_PLATFORM, platform);
-  gpu_record_take (record, GPU_DEVICE_ROW_ID,
-                   g_strdup (gpu_cl_driver_get_device_id (driver, handle)));
   return record;
 }
 

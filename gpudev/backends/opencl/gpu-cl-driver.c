@@ -138,23 +138,6 @@ gpu_cl_driver_free (GpuClDriver *self)
   g_free (self);
 }
 
-const char *
-gpu_cl_driver_get_device_id (const GpuClDriver *self, cl_device_id device)
-{
-  guint index;
-
-  return g_ptr_array_find (self->devices, device, &index) ? self->ids->pdata[index] : NULL;
-}
-
-char *
-gpu_cl_driver_dup_platform_id (const GpuClDriver *self, cl_platform_id platform)
-{
-  guint index = 0;
-
-  g_ptr_array_find (self->platforms, platform, &index);
-  return g_strdup_printf ("cl-platform:%s:%u", self->library, index);
-}
-
 static GpuRecord *
 explain (const char *source, const char *what, cl_int code)
 {
@@ -169,11 +152,11 @@ read_driver (const GpuClDriver *driver, const char *source, GpuRecordFunc take, 
 {
   for (guint p = 0, i = 0; p < driver->platforms->len; p++)
     {
-      g_autofree char *platform_id =
-          gpu_cl_driver_dup_platform_id (driver, driver->platforms->pdata[p]);
+      GpuRecord *platform = gpu_cl_read_platform (driver, driver->platforms->pdata[p]);
+      g_autofree char *platform_id = g_strdup (gpu_record_get_pointer (platform, GPU_ID_ROW));
       cl_int code = g_array_index (driver->codes, cl_int, p);
 
-      take (gpu_cl_read_platform (driver, driver->platforms->pdata[p]), data);
+      take (platform, data);
       if (code != CL_SUCCESS && code != CL_DEVICE_NOT_FOUND)
         take (explain (source, "listing devices", code), data);
 
@@ -182,7 +165,6 @@ read_driver (const GpuClDriver *driver, const char *source, GpuRecordFunc take, 
         {
           g_autoptr (GpuRecord) record = gpu_cl_read_device (driver, driver->devices->pdata[i]);
 
-          gpu_record_take (record, GPU_DEVICE_ROW_ID, g_strdup (driver->ids->pdata[i]));
           gpu_record_set_reference (record, GPU_CL_DEVICE_ROW_PLATFORM, platform_id);
           if (gpu_record_has (record, GPU_DEVICE_ROW_NAME)
               || gpu_record_has (record, GPU_DEVICE_ROW_DEVICE_TYPE))

@@ -137,6 +137,14 @@ add_parts (GStrvBuilder *builder, const Answer *answer, const char *separators)
     add_taken (builder, g_strstrip (*part));
 }
 
+const char *
+gpu_cl_find_device_id (const GpuClDriver *driver, cl_device_id device)
+{
+  guint index;
+
+  return g_ptr_array_find (driver->devices, device, &index) ? driver->ids->pdata[index] : NULL;
+}
+
 static GStrv
 decode_strv (const GpuClDriver *driver, const GpuRow *row, const Answer *answer)
 {
@@ -156,7 +164,7 @@ decode_strv (const GpuClDriver *driver, const GpuRow *row, const Answer *answer)
         break;
 
       if (row->answer == GPU_ANSWER_DEVICES)
-        text = gpu_cl_driver_get_device_id (driver, (cl_device_id) (guintptr) value);
+        text = gpu_cl_find_device_id (driver, (cl_device_id) (guintptr) value);
       else if (row->answer == GPU_ANSWER_STRING_POINTERS)
         text = (const char *) (guintptr) value;
       else if (row->answer == GPU_ANSWER_PARTITION_TYPE && i > 0)

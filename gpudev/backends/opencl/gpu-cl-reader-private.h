@@ -35,8 +35,7 @@ void gpu_cl_driver_free (GpuClDriver *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (GpuClDriver, gpu_cl_driver_free)
 
 /* NULL for a device that is not one of the ICD's root devices. */
-const char *gpu_cl_driver_get_device_id (const GpuClDriver *self, cl_device_id device);
-char *gpu_cl_driver_dup_platform_id (const GpuClDriver *self, cl_platform_id platform);
+const char *gpu_cl_find_device_id (const GpuClDriver *driver, cl_device_id device);
 
 /* The real path of the platform's ICD. */
 char *gpu_cl_find_library (cl_platform_id platform);
@@ -53,7 +52,7 @@ gpointer gpu_cl_query_object (cl_device_id device, guint row);
 /* Reads the few rows that a device's id is made from. */
 GpuRecord *gpu_cl_read_identity (cl_device_id device);
 
-/* The id, and the rows that hold objects, are left to the caller. */
+/* A sub-device's id, and the rows that hold objects, are left to the caller. */
 GpuRecord *gpu_cl_read_device (const GpuClDriver *driver, cl_device_id device);
 GpuRecord *gpu_cl_read_platform (const GpuClDriver *driver, cl_platform_id platform);
 

@@ -198,6 +198,7 @@ gpu_cl_read_device (const GpuClDriver *driver, cl_device_id device)
   GpuRecord *record = gpu_record_new (&gpu_cl_device_table);
   g_auto (Reading) reading = { .driver = driver, .handle = device, .record = record };
 
+  gpu_record_take (record, GPU_DEVICE_ROW_ID, g_strdup (gpu_cl_find_device_id (driver, device)));
   read_identity (&reading);
   for (guint i = 0; i < record->table->n_rows; i++)
     read_row (&reading, i);
@@ -215,9 +216,11 @@ gpu_cl_read_platform (const GpuClDriver *driver, cl_platform_id platform)
 {
   GpuRecord *record = gpu_record_new (&gpu_cl_platform_table);
   g_auto (Reading) reading = { .driver = driver, .handle = platform, .record = record };
+  guint index = 0;
 
+  g_ptr_array_find (driver->platforms, platform, &index);
   gpu_record_take (record, GPU_CL_PLATFORM_ROW_ID,
-                   gpu_cl_driver_dup_platform_id (driver, platform));
+                   g_strdup_printf ("cl-platform:%s:%u", driver->library, index));
   gpu_record_take (record, GPU_CL_PLATFORM_ROW_LIBRARY, g_strdup (driver->library));
 
   begin (&reading, GPU_CL_PLATFORM_ROW_VERSION, GPU_CL_PLATFORM_ROW_API_VERSION,
