@@ -201,17 +201,6 @@ has_listener (gpointer self)
   return has_handler (self, "items-changed") || has_handler (self, "notify");
 }
 
-static gboolean
-lists_as_it_is (const GPtrArray *cards, const GpuFoundCard *found)
-{
-  for (guint i = 0; i < cards->len; i++)
-    if (g_strcmp0 (gpu_card_get_id (cards->pdata[i]),
-                   gpu_record_get_pointer (found->record, GPU_ID_ROW))
-        == 0)
-      return gpu_card_matches (cards->pdata[i], found);
-  return FALSE;
-}
-
 /* A refresh reads each card's link, which touches the card, so it waits for a reason. */
 static void
 refresh_if_changed (gpointer data)
@@ -221,7 +210,8 @@ refresh_if_changed (gpointer data)
   gboolean same = found->len == cards->len;
 
   for (guint i = 0; same && i < found->len; i++)
-    same = lists_as_it_is (cards, found->pdata[i]);
+    same = g_ptr_array_find_with_equal_func (cards, found->pdata[i], (GEqualFunc) gpu_card_matches,
+                                             NULL);
   if (!same)
     gpu_card_list_refresh (data);
 }

@@ -28,6 +28,3 @@ typedef struct
 
 /* Cuts the text up as it goes. */
 void gpu_fdinfo_parse (char *text, GpuClient *client);
-
-/* Finds the engine, or adds it. NULL when there is no room. */
-GpuEngine *gpu_client_get_engine (GpuClient *self, const char *name);

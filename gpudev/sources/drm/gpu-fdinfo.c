@@ -13,8 +13,9 @@ typedef struct
   guint64 bytes[MAX_REGIONS];
 } Regions;
 
-GpuEngine *
-gpu_client_get_engine (GpuClient *self, const char *name)
+/* Finds the engine, or adds it. NULL when there is no room. */
+static GpuEngine *
+get_engine (GpuClient *self, const char *name)
 {
   GpuEngine *engine = self->engines;
 
@@ -92,7 +93,7 @@ add_engine_key (GpuClient *client, const char *key, guint64 number)
   const char *total = after (key, "total-cycles-");
   const char *cycles = after (key, "cycles-");
   const char *name = capacity ?: total ?: cycles ?: after (key, "engine-");
-  GpuEngine *engine = name != NULL ? gpu_client_get_engine (client, name) : NULL;
+  GpuEngine *engine = name != NULL ? get_engine (client, name) : NULL;
 
   if (engine == NULL)
     return;
