@@ -229,6 +229,15 @@ def test_the_stubs_know_readings_and_bindings(machine):
     assert len(lines) == 2 and lines[0].startswith("use.py:9: error: Incompatible types"), lines
 
 
+def test_the_stubs_have_every_function_and_are_valid():
+    stubs = BUILD / "gpudev/python/Gpu.pyi"
+    names = {node.get("shadows", node.get("name")) for node in GIR.iter()
+             if node.get(f"{C}identifier", "").islower()}
+    assert names - set(re.findall(r"def (\w+)", stubs.read_text())) == set()
+    subprocess.run([sys.executable, "-m", "mypy", "--cache-dir=/dev/null", stubs], check=True,
+                   cwd=stubs.parent)
+
+
 def test_the_exports_are_the_girs():
     described = {value for node in GIR.iter() for key, value in node.items()
                  if key == f"{C}identifier" and value.islower() or key.endswith("get-type")}

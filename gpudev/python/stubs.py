@@ -23,9 +23,6 @@ MAJOR_VERSION: int
 MINOR_VERSION: int
 MICRO_VERSION: int
 
-def save_text(filename: str, text: str) -> bool: ...
-def enum_to_label(type: Any, value: int) -> str: ...
-
 class _Kept:
     def has(self, name: str) -> bool: ...
     def format(self, name: str) -> Optional[str]: ...
@@ -36,7 +33,8 @@ KINDS = {"BOOLEAN": "bool", "INT": "int", "UINT": "int", "UINT64": "int", "DOUBL
          "STRING": "str", "STRV": "tuple[str, ...]"}
 FIELDS = {"b": "bool", "d": "float", "s": "str", "t": "int", "u": "int"}
 BASIC = {"none": "None", "gboolean": "bool", "gdouble": "float", "utf8": "str", "filename": "str",
-         "gpointer": "Any", "Gio.AsyncReadyCallback": "Callable[..., Any]"}
+         "gpointer": "Any", "GType": "Any", "Gio.AsyncReadyCallback": "Callable[..., Any]",
+         "InterruptFunc": "Callable[..., bool]"}
 
 # What the override adds or changes.
 OVERRIDES = {
@@ -102,16 +100,15 @@ def hint_of(node: Optional[Element]) -> str:
 
 
 def function(node: Element, name: str) -> str:
-    static = not node.tag.endswith("method")
-    arguments = [] if static else ["self"]
+    arguments = ["self"] if node.tag.endswith("method") else []
     for parameter in node.findall("parameters/parameter", NS):
         argument = parameter.get("name", "")
         if argument == "user_data":
             arguments.append("*user_data: Any")
-        elif not argument.startswith("n_"):
+        elif not argument.startswith("n_") and argument != "destroy":
             arguments.append(f"{argument}: {'Any' if argument == 'handle' else hint_of(parameter)}")
     result = hint_of(node.find("return-value", NS))
-    return "@staticmethod\n    " * static + f"def {name}({', '.join(arguments)}) -> {result}: ..."
+    return f"def {name}({', '.join(arguments)}) -> {result}: ..."
 
 
 def other_property(node: Element) -> str:
@@ -135,7 +132,7 @@ def members(node: Element, rows: list[Row]) -> Iterator[str]:
         if (child.tag.endswith(("}method", "}function", "}constructor"))
                 and child.get("introspectable") != "0" and not child.get("shadowed-by")
                 and own not in OVERRIDES.get(name, {})):
-            yield function(child, own)
+            yield "@staticmethod\n    " * (not child.tag.endswith("method")) + function(child, own)
     if name in ITEMS:
         yield f"def __iter__(self) -> Iterator[{ITEMS[name]}]: ..."
         yield f"def __getitem__(self, index: int) -> {ITEMS[name]}: ..."
@@ -163,6 +160,7 @@ def main() -> None:
                      [f"def __{op}__(self, other: int) -> {name}: ..." for op in ("or", "and")]
                      + [f"def __invert__(self) -> {name}: ..."])
             body += ["@property\n    def label(self) -> str: ..."] * (name != "Error")
+            body += members(node, [])
             bases = ["int"]
         elif tag in ("class", "interface") or name == "AttributeInfo":
             body = list(members(node, tables.get(name, [])))
@@ -170,6 +168,8 @@ def main() -> None:
             if bases == ["GObject.Object"] and name in tables:
                 bases.insert(0, "Attributes")
         else:
+            if tag == "function":
+                print(function(node, name), end="\n\n")
             continue
         print(f"class {name}({', '.join(bases)}):", *body, sep="\n    ", end="\n\n")
 

@@ -37,7 +37,7 @@ def _check_library() -> None:
     library, making the classes below would fail with a TypeError that says nothing of it."""
     try:
         Gpu.error_quark()
-        Gpu.enum_to_label(Gpu.Api, 0)
+        Gpu.get_major_version()
     except GLib.Error as error:
         raise ImportError(_explain_load_failure(error), name="gi.repository.Gpu") from None
 
@@ -359,19 +359,27 @@ def _interruptible(call: Callable[..., Any]) -> Callable[..., Any]:
     return wrapper
 
 
-Gpu.Device.refresh = _interruptible(Gpu.Device.refresh)
-Gpu.Device.query_free_memory = _interruptible(Gpu.Device.query_free_memory)
-Gpu.CardList.scan = _interruptible(Gpu.CardList.scan)
-Gpu.Monitor.sample = _interruptible(Gpu.Monitor.sample)
-Gpu.Registry.get_default = staticmethod(_interruptible(Gpu.Registry.get_default))
+def _let_interrupt(kind: Any, name: str) -> None:
+    call = getattr(kind, name)
+    is_method = call.is_method()
+    setattr(kind, name, _interruptible(call) if is_method else staticmethod(_interruptible(call)))
+
+
+# A call that has an asynchronous form waits, and so do a few others.
+for _class in _everything:
+    for _name in list(getattr(_class, "__dict__", ())):
+        if f"{_name}_async" in vars(_class):
+            _let_interrupt(_class, _name)
+_let_interrupt(Gpu.Registry, "get_default")
+_let_interrupt(Gpu.Registry, "pick")
 
 # A device that can't keep a handle is found from one by a scan.
 for _class in _classes:
     if hasattr(_class, "from_handle") and not hasattr(_class, "query_handle"):
         _class.from_handle = staticmethod(_interruptible(_class.from_handle))
 
-_scan = _interruptible(Gpu.Registry.scan)
-_pick = _interruptible(Gpu.Registry.pick)
+_scan = Gpu.Registry.scan
+_pick = Gpu.Registry.pick
 _list_devices = Gpu.Registry.list_devices
 
 
