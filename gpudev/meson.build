@@ -27,7 +27,7 @@ reader_sources = plumbing_sources + files(
   'probe/pipe/gpu-codec.c', 'probe/pipe/gpu-pipe.c',
   'record/gpu-problem-record.c', 'record/gpu-record.c', 'record/gpu-table.c',
   'util/gpu-deadline.c', 'util/gpu-library.c', 'util/gpu-lock.c', 'util/gpu-proc.c',
-  'util/gpu-proc-walk.c', 'util/gpu-sysfs.c',
+  'util/gpu-proc-walk.c', 'util/gpu-sysfs.c', 'util/gpu-wait.c',
 )
 reader_deps = []
 
@@ -41,7 +41,7 @@ private_sources = files(
   'probe/client/gpu-service.c',
   'record/gpu-format.c', 'record/gpu-json-read.c', 'record/gpu-json-write.c',
   'record/gpu-convert.c', 'record/gpu-record-object.c',
-  'util/gpu-hotplug.c', 'util/gpu-intern.c', 'util/gpu-job.c', 'util/gpu-listing.c',
+  'util/gpu-hotplug.c', 'util/gpu-intern.c', 'util/gpu-job.c', 'util/gpu-job-join.c', 'util/gpu-listing.c',
 )
 
 # Each of these adds to the lists above.

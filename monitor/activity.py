@@ -2,18 +2,16 @@
 
 from typing import Optional
 
-from gi.repository import Adw, Gio, Gpu
+from gi.repository import Adw, Gio
 
-from graph import SUBJECTS, Graph
+from graph import TOPICS, Graph
 from notices import Notice, NoticeList, list_notices
 from process_list import ProcessList
 from watch import Watch
 from widgets import grid, scrolling_page, status_page
 
-READINGS = (Gpu.Readings.BASIC | Gpu.Readings.PROCESSES | Gpu.Readings.HEALTH
-            | Gpu.Readings.PROFILE | Gpu.Readings.TRAFFIC)
 FIELDS = ["findings", "throttle-reasons", "processes",
-          *(name for subject in SUBJECTS for name in subject.list_fields())]
+          *(name for topic in TOPICS for name in topic.list_fields())]
 
 
 class Activity(Adw.Bin):
@@ -21,7 +19,7 @@ class Activity(Adw.Bin):
         super().__init__()
         self.watch = watch
         self.notices = NoticeList()
-        self.graphs = {subject.reading: Graph(watch, subject) for subject in SUBJECTS}
+        self.graphs = {topic.reading: Graph(watch, topic) for topic in TOPICS}
         self.grid = grid()
         for graph in self.graphs.values():
             self.grid.append(graph)
@@ -30,7 +28,7 @@ class Activity(Adw.Bin):
 
         self.only_notice: Optional[Notice] = None
         self.set_child(self.page)
-        watch.feed(self, READINGS, FIELDS, self.update)
+        watch.feed(self, FIELDS, self.update)
 
     def update(self) -> None:
         for graph in self.graphs.values():

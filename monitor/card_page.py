@@ -21,8 +21,7 @@ class Details(Adw.Bin):
         self.watch = watch
         self.readings = [info for info in watch.monitor.list()
                          if info.get_group() in DETAILED_GROUPS]
-        watch.feed(self, Gpu.Readings.BASIC | Gpu.Readings.HEALTH,
-                   [info.get_name() for info in self.readings], self.update)
+        watch.feed(self, [info.get_name() for info in self.readings], self.update)
 
     def update(self) -> None:
         attributes = self.get_child()

@@ -1,8 +1,8 @@
 """What the window shows, which is this computer or a snapshot, and when its drivers are asked."""
 
-from typing import Callable, Optional
+from typing import Optional
 
-from gi.repository import Gio, GObject, Gpu
+from gi.repository import GObject, Gpu
 
 from watch import Watch
 
@@ -78,19 +78,3 @@ class Computer(GObject.Object):
         self.needs_scan = False
         self.registry.scan_async(Gpu.Api.ALL, None, lambda *_: count(-1))
         count(+1)
-
-    def read_for_snapshot(self, done: Callable[[], None]) -> None:
-        """A snapshot holds a whole reading of each card, which is more than the screen shows."""
-        readings = Gpu.Readings.BASIC | Gpu.Readings.HEALTH
-        waiting = [Gpu.Monitor(card=card, readings=readings) for card in self.cards if self.live]
-
-        def finish(monitor: Gpu.Monitor, _: Gio.AsyncResult) -> None:
-            monitor.stop()
-            waiting.remove(monitor)
-            if not waiting:
-                done()
-
-        for monitor in waiting:
-            monitor.sample_async(None, finish)
-        if not waiting:
-            done()

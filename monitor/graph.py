@@ -12,7 +12,7 @@ from words import label_of, value_of
 KEYS = ["╌╌", "┈┈"]  # like the dashes of the second line and the third
 
 
-class Subject(NamedTuple):
+class Topic(NamedTuple):
     reading: str
     colour: str
     lines: tuple[str, ...] = ()  # other readings of the same unit
@@ -24,41 +24,41 @@ class Subject(NamedTuple):
         return [self.reading, *self.lines, *self.notes, *filter(None, [self.limit])]
 
 
-SUBJECTS = [
-    Subject("utilization", "blue"),
-    Subject("memory-used", "green", ("system-memory-used",), limit="memory-total"),
-    Subject("power", "orange", limit="power-limit"),
-    Subject("temperature", "red", ("hotspot-temperature", "memory-temperature"),
+TOPICS = [
+    Topic("utilization", "blue"),
+    Topic("memory-used", "green", ("system-memory-used",), limit="memory-total"),
+    Topic("power", "orange", limit="power-limit"),
+    Topic("temperature", "red", ("hotspot-temperature", "memory-temperature"),
             card_limit="slowdown-temperature"),
-    Subject("sm-utilization", "blue", ("sm-occupancy",)),
-    Subject("tensor-utilization", "purple"),
-    Subject("video-utilization", "purple"),
-    Subject("clock-hz", "teal", card_limit="max-clock-hz", notes=("memory-clock-hz",)),
-    Subject("memory-bandwidth-utilization", "green"),
-    Subject("fan", "teal", notes=("fan-rpm",)),
-    Subject("link-receive-rate", "brown", ("link-send-rate",)),
-    Subject("direct-receive-rate", "brown", ("direct-send-rate",)),
+    Topic("sm-utilization", "blue", ("sm-occupancy",)),
+    Topic("tensor-utilization", "purple"),
+    Topic("video-utilization", "purple"),
+    Topic("clock-hz", "teal", card_limit="max-clock-hz", notes=("memory-clock-hz",)),
+    Topic("memory-bandwidth-utilization", "green"),
+    Topic("fan", "teal", notes=("fan-rpm",)),
+    Topic("link-receive-rate", "brown", ("link-send-rate",)),
+    Topic("direct-receive-rate", "brown", ("direct-send-rate",)),
 ]
 
 
 class Graph(Gtk.FlowBoxChild):
-    def __init__(self, watch: Watch, subject: Subject) -> None:
+    def __init__(self, watch: Watch, topic: Topic) -> None:
         super().__init__(focusable=False, visible=False)
-        self.watch, self.subject = watch, subject
-        info = watch.monitor.find_info(subject.reading)
+        self.watch, self.topic = watch, topic
+        info = watch.monitor.find_info(topic.reading)
         self.usual_top = 100 if info.get_unit() in ("%", "°C") else None
 
         self.value = label(classes="numeric")
         text = column(row(short_label(info.get_label(), "heading"), self.value, spacing=6),
                       classes="tile-text", spacing=2, tooltip_text=info.get_description())
         self.others: dict[str, Gtk.Label] = {}
-        for name, key in [*zip(subject.lines, KEYS), *((name, "") for name in subject.notes)]:
+        for name, key in [*zip(topic.lines, KEYS), *((name, "") for name in topic.notes)]:
             self.others[name] = label(classes="numeric dim-label")
-            text.append(row(label(key, subject.colour, visible=bool(key) and watch.live),
+            text.append(row(label(key, topic.colour, visible=bool(key) and watch.live),
                             short_label(label_of(watch.monitor, name), "dim-label"),
                             self.others[name], classes="caption", spacing=6))
 
-        self.plot = Plot(watch, [subject.reading, *subject.lines], subject.colour, vexpand=True)
+        self.plot = Plot(watch, [topic.reading, *topic.lines], topic.colour, vexpand=True)
         if not watch.live:
             self.plot.set_properties(content_height=6, valign=Gtk.Align.END)
         self.set_child(column(text, self.plot, classes="card", overflow=Gtk.Overflow.HIDDEN,
@@ -69,21 +69,21 @@ class Graph(Gtk.FlowBoxChild):
             self.plot.set_content_height(110 if roomy else 60)
 
     def update(self) -> None:
-        watch, subject = self.watch, self.subject
-        self.set_visible(subject.reading in watch.seen)
+        watch, topic = self.watch, self.topic
+        self.set_visible(topic.reading in watch.seen)
         if not self.get_visible():
             return
 
-        self.value.set_label(value_of(watch.monitor, subject.reading, subject.limit))
+        self.value.set_label(value_of(watch.monitor, topic.reading, topic.limit))
         for name, value in self.others.items():
             value.get_parent().set_visible(name in watch.seen)
             value.set_label(value_of(watch.monitor, name))
 
-        if subject.limit is not None:
+        if topic.limit is not None:
             # The scale stays while the card is not read.
-            if watch.monitor.has(subject.limit) or subject.limit not in watch.seen:
-                self.plot.limit = watch.monitor.lookup(subject.limit)
+            if watch.monitor.has(topic.limit) or topic.limit not in watch.seen:
+                self.plot.limit = watch.monitor.lookup(topic.limit)
         else:
-            fact = subject.card_limit and watch.card.lookup(subject.card_limit)
+            fact = topic.card_limit and watch.card.lookup(topic.card_limit)
             self.plot.limit = fact or self.usual_top
         self.plot.queue_draw()

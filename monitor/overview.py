@@ -75,7 +75,7 @@ class Overview(Adw.Bin):
             self.update_findings()
 
         tile = CardTile(self.computer.watch(card), roomy)
-        tile.watch.feed(tile, Gpu.Readings.BASIC | Gpu.Readings.HEALTH, FIELDS, update)
+        tile.watch.feed(tile, FIELDS, update)
         return tile
 
     def update_findings(self) -> None:

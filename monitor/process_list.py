@@ -19,18 +19,25 @@ def compare(first: Gpu.Process, second: Gpu.Process, name: str) -> int:
 
 
 def make_column(name: str, title: str, make_cell: Callable[[], Gtk.Widget],
-                fill_cell: Callable[[Gtk.Widget, Gpu.Process], None]) -> Gtk.ColumnViewColumn:
-    handlers: dict[Gtk.ListItem, int] = {}
+                fill_cell: Callable[[Gtk.Widget, Gpu.Process], None],
+                *others: str) -> Gtk.ColumnViewColumn:
+    """A cell is filled again when the attribute changes, or one of the others."""
+    handlers: dict[Gtk.ListItem, list[int]] = {}
 
     def bind(_: Gtk.ListItemFactory, item: Gtk.ListItem) -> None:
         cell, process = item.get_child(), item.get_item()
-        handlers[item] = process.connect(f"notify::{name}", lambda *_: fill_cell(cell, process))
+        handlers[item] = [process.connect(f"notify::{shown}", lambda *_: fill_cell(cell, process))
+                          for shown in (name, *others)]
         fill_cell(cell, process)
+
+    def unbind(_: Gtk.ListItemFactory, item: Gtk.ListItem) -> None:
+        for handler in handlers.pop(item):
+            item.get_item().disconnect(handler)
 
     factory = Gtk.SignalListItemFactory()
     factory.connect("setup", lambda _, item: item.set_child(make_cell()))
     factory.connect("bind", bind)
-    factory.connect("unbind", lambda _, item: item.get_item().disconnect(handlers.pop(item)))
+    factory.connect("unbind", unbind)
     return Gtk.ColumnViewColumn(title=title, factory=factory, expand=name == "name",
                                 sorter=Gtk.CustomSorter.new(compare, name))
 
@@ -57,7 +64,8 @@ class ProcessList(Gtk.Box):
         self.view.sort_by_column(self.columns["memory-used"], Gtk.SortType.DESCENDING)
         rows = Gtk.SortListModel(model=self.processes, sorter=self.view.get_sorter())
         self.view.set_model(Gtk.SingleSelection(model=rows, autoselect=False, can_unselect=True))
-        show_commands.connect("notify::state", lambda *_: self.refill_names())
+        show_commands.connect("notify::state", lambda *_: self.ask_for_commands())
+        self.ask_for_commands()
 
         self.table = Gtk.ScrolledWindow(child=self.view, propagate_natural_height=True,
                                         max_content_height=480, overflow=Gtk.Overflow.HIDDEN,
@@ -78,16 +86,15 @@ class ProcessList(Gtk.Box):
             name.set_label(process.format("name") or "Unknown")
             owner.set_label(join(process.format("user") or process.format("uid"),
                                  f"{label_of(process, 'pid')} {process.pid}"))
-            text = process.format("command") if self.show_commands.get_state() else None
+            text = process.format("command")
             command.set_properties(label=text or "", visible=bool(text))
             command.set_tooltip_text(text)
 
-        return make_column("name", "Process", make_cell, fill_cell)
+        return make_column("name", "Process", make_cell, fill_cell, "command")
 
-    def refill_names(self) -> None:
-        rows = self.view.get_model().get_model()
-        rows.set_model(None)
-        rows.set_model(self.processes)
+    def ask_for_commands(self) -> None:
+        shown = self.show_commands.get_state()
+        self.watch.monitor.readings = Gpu.Readings.COMMANDS if shown else Gpu.Readings(0)
 
     def update(self) -> None:
         complete = self.watch.monitor.processes_complete
@@ -97,7 +104,7 @@ class ProcessList(Gtk.Box):
         if complete:
             remark = "" if len(self.processes) else "No process uses this card."
         else:
-            remark = f"{HIDDEN} {UNCOUNTED}" if self.watch.load_needs_processes else HIDDEN
+            remark = f"{HIDDEN} {UNCOUNTED}" if self.watch.load_is_summed else HIDDEN
         self.remark.set_properties(label=remark, visible=bool(remark))
 
         processes = self.watch.monitor.list_processes()

@@ -48,8 +48,7 @@ class CardEntry(Entry):
         self.badge, self.load = Badge(visible=False), label(classes="numeric")
         self.first.append(self.badge)
         self.second.append(self.load)
-        watch.feed(self, Gpu.Readings.BASIC | Gpu.Readings.HEALTH, ["utilization", "findings"],
-                   self.update)
+        watch.feed(self, ["utilization", "findings"], self.update)
 
     def update(self) -> None:
         self.badge.show_findings(self.watch.findings)

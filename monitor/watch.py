@@ -19,7 +19,6 @@ class Point(NamedTuple):
 
 
 class View(NamedTuple):
-    readings: Gpu.Readings
     fields: frozenset[str]
     update: Callable[[], None]
 
@@ -40,7 +39,7 @@ class Watch:
         self.fields: frozenset[str] = frozenset()
         self.recorded: list[str] = []
         self.paused = False
-        self.load_needs_processes = False
+        self.load_is_summed = False
         self.idle = 0
 
         self.monitor.connect("sampled", lambda _: self.take_reading())
@@ -48,10 +47,9 @@ class Watch:
             self.choose_fields(frozenset(info.get_name() for info in self.monitor.list()))
             self.monitor.sample()
 
-    def feed(self, widget: Gtk.Widget, readings: Gpu.Readings, fields: Iterable[str],
-             update: Callable[[], None]) -> None:
+    def feed(self, widget: Gtk.Widget, fields: Iterable[str], update: Callable[[], None]) -> None:
         """Has the fields read while the widget is on screen, and calls update after each time."""
-        view = View(readings, frozenset(fields), update)
+        view = View( frozenset(fields), update)
 
         def show(_: Gtk.Widget) -> None:
             self.views[widget] = view
@@ -78,10 +76,6 @@ class Watch:
         if self.paused or not self.views:
             self.monitor.stop()
         elif self.live:
-            readings = Gpu.Readings.PROCESSES if self.load_needs_processes else Gpu.Readings(0)
-            for view in self.views.values():
-                readings |= view.readings
-            self.monitor.readings = readings
             self.choose_fields(frozenset().union(*(view.fields for view in self.views.values())))
             self.monitor.start()
         self.update_views()
@@ -102,11 +96,9 @@ class Watch:
         if reasons := int(self.monitor.throttle_reasons or 0) & ~int(Gpu.ThrottleReasons.IDLE):
             self.throttled = self.time, reasons
 
-        # Some drivers have a load only in their clients' counters, which cost a walk of /proc.
+        # A load that is added up from processes is a rate, which the first reading lacks.
         if self.is_read() and "utilization" in self.fields and "utilization" not in self.seen:
-            self.load_needs_processes = True
-            if not self.monitor.readings & Gpu.Readings.PROCESSES:
-                self.queue_request()
+            self.load_is_summed = True
         self.update_views()
 
     def record(self, name: str) -> None:

@@ -151,15 +151,14 @@ class Window(Adw.ApplicationWindow):
         self.show_computer(Computer(registry, GLib.filename_display_basename(path)))
 
     def save_snapshot(self, file: Gio.File) -> None:
-        def save() -> None:
+        def save(registry: Gpu.Registry, _: Gio.AsyncResult) -> None:
             try:
                 registry.save_snapshot(file.get_path() or file.get_uri())
                 self.tell("Snapshot saved")
             except GLib.Error as error:
                 self.dialog = compat.show_error(self, "Could Not Save the Snapshot", error.message)
 
-        registry = self.computer.registry
-        self.computer.read_for_snapshot(save)
+        self.computer.registry.capture_async(None, save)
 
     def copy_summary(self) -> None:
         computer, lines = self.computer, []

@@ -30,9 +30,9 @@ if sanitizer == 'none'
 endif
 if scanner.found()
   subdir('bindings')
-  suites += {'bindings': ['calls',
-                          'probe', 'lifetimes', 'bindings', 'examples', 'advice', 'node_readings',
-                          'own_loader', 'bind', 'labels', 'python', 'lists'],
+  suites += {'bindings': ['calls', 'probe', 'limits', 'station', 'lifetimes', 'bindings',
+                          'examples', 'advice', 'node_readings', 'own_loader', 'bind', 'labels',
+                          'python', 'lists'],
              'gtk': ['gtk_monitor']}
 endif
 if vapigen.found()

@@ -153,7 +153,7 @@ def test_an_arcs_facts_and_energy_under_i915(machine):
     }).sensors({"name": "i915", "power1_rated_max": 190 * MEGA, "energy1_input": 25637161804})
     assert pick(scan(machine)[0], "max_clock_hz", "default_power_limit") == [2450 * MEGA, 190]
     assert read(machine, "ENERGY") == {"energy": 25637.161804}
-    assert read(machine, "BASIC") == {}
+    assert read(machine, "BASIC") == {"power": 0}
 
 
 def test_an_arcs_facts_and_energy_under_xe(machine):
@@ -167,7 +167,7 @@ def test_an_arcs_facts_and_energy_under_xe(machine):
     assert pick(scan(machine)[0], "max_clock_hz", "default_power_limit", "slowdown_temperature",
                 "shutdown_temperature") == [2850 * MEGA, 150, 100, 125]
     assert read(machine, "ENERGY") == {"energy": 11}
-    assert read(machine, "BASIC") == {"temperature": 40, "video_clock_hz": 1200 * MEGA}
+    assert read(machine, "BASIC") == {"temperature": 40, "power": 0, "video_clock_hz": 1200 * MEGA}
 
 
 def test_meteor_lakes_video_clock(machine):
@@ -178,7 +178,7 @@ def test_meteor_lakes_video_clock(machine):
 @pytest.mark.parametrize("flag, expected", [
     ("BASIC", {"utilization": 34, "power": 96, "video_clock_hz": 800 * MEGA,
                "ecc_corrected_errors": 7, "ecc_uncorrected_errors": 3}),
-    ("PROCESSES", {"processes_complete": True}),
+    ("PROCESSES", {"processes_complete": True, "utilization": 34, "video_utilization": 0}),
     ("ENERGY", {"energy": 1000.5}),
     ("TRAFFIC", {"link_speed": 16, "link_width": 16}),
     ("HEALTH", {"remapped_rows": 1, "remap_pending": True, "remap_failed": False,

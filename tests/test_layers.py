@@ -26,7 +26,6 @@ GENERATED = {"config.h": "util", "gpu-version.h": "util", "gpu-enums.h": "record
 
 # Units that still call each other. Remove an entry when its circle is broken.
 KNOWN_CIRCLES = {
-    ("advice/gpu-monitor-findings", "monitoring/gpu-monitor"),
     tuple(f"backends/vulkan/gpu-vk-{part}" for part in ("lists", "members", "reader")),
 }
 

@@ -24,7 +24,8 @@ EXPECTED = {
                "link_replays": 4, "recovery_action": 1, "power_throttle_time": 7.5,
                "thermal_throttle_time": 0, "remapped_rows": 3, "remap_pending": True,
                "remap_failed": False},
-    "PROCESSES": {"processes_complete": True},
+    "PROCESSES": {"processes_complete": True, "utilization": 87, "video_utilization": 3,
+                  "encoder_utilization": 0, "decoder_utilization": 3},
     "EVENTS": {},
 }
 
@@ -81,7 +82,7 @@ def test_traffic_without_gpm(machine):
         start = time.monotonic()
         monitor.sample()
         assert (monitor.link_send_rate, monitor.link_receive_rate) == (3072, 5120)
-        assert monitor.direct_receive_rate is None
+        assert monitor.direct_receive_rate == 0
         edit(sys.argv[1], f"field-139={1 << 40}", f"field-139={(1 << 40) + 1000}")
         time.sleep(0.2), monitor.sample()
         assert 1024000 / (time.monotonic() - start) < monitor.direct_receive_rate < 1024000 / 0.2
@@ -98,7 +99,7 @@ def test_each_monitor_is_told_of_each_event_once_even_by_a_lost_card(machine):
             monitor.connect("event", lambda _, e, events=events: events.append(e))
             monitor.sample()
         first, second = heard
-        edit(sys.argv[1], "events=16:0", "events=16:0 2:0 0x8000:0 0x8000:1 8:9999")
+        edit(sys.argv[1], "events=16:0", "events=16:0 2:0 0x8000:0 8:9999")
         first.sample(), first.sample()
         edit(sys.argv[1], " 8:9999", " 8:9999 8:79\\nfault.nvmlDeviceGetPowerUsage=15")
         first.sample(), first.sample(), second.sample()
@@ -164,6 +165,9 @@ def test_whose_a_process_is(machine):
         write(machine.root / "proc/50" / name, text)
     python(machine, """
         monitor = monitor_of()
+        monitor.sample()
+        assert monitor.processes[0].command is None
+        monitor.readings |= Gpu.Readings.COMMANDS
         monitor.sample(), monitor.sample()
         found = [(p.uid, p.user, p.command, p.cgroup) for p in monitor.processes]
         assert found == [

@@ -137,11 +137,14 @@ def test_a_probe_that_stops_answering_is_replaced(machine):
     python(machine, """
         monitor = monitor_of()
         monitor.sample()
-        os.kill(find_probes()[0], signal.SIGSTOP)
+        for pid in find_probes():
+            os.kill(pid, signal.SIGSTOP)
+        began = time.monotonic()
         monitor.sample()
+        assert time.monotonic() - began < 7
         assert monitor.problem.code == Gpu.ProblemCode.TIMED_OUT
         run_until(lambda: monitor.sample() or monitor.state == ACTIVE)
-        """, env={"GPUDEV_TIMEOUT": "0.5"})
+        """)
     wait_until(lambda: not probes_of(machine))
 
 

@@ -212,7 +212,7 @@ def test_intels_energy_counter(machine, ask):
               "drm/card0/gt/gt0/throttle_reason_status": 0})
     earliest = time.monotonic()
     assert pick(ask("sample")[0], "power", "power-limit", "temperature", "clock-hz",
-                "throttle-reasons") == [None, None, 55, 600000000, []]
+                "throttle-reasons") == [0, None, 55, 600000000, []]
     card.sensors({"energy1_input": 10**9 + 10**7})
     time.sleep(0.2)
     assert 10 / (time.monotonic() - earliest + 1) < ask("sample")[0]["power"] <= 10 / 0.2

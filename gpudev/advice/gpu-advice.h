@@ -11,8 +11,6 @@ G_BEGIN_DECLS
 
 /* What follows from the facts and readings. */
 
-GPU_PUBLIC GPtrArray *gpu_monitor_list_findings (GpuMonitor *self);
-
 GPU_PUBLIC GpuDistance gpu_card_get_distance (GpuCard *self, GpuCard *other);
 GPU_PUBLIC guint gpu_card_count_direct_links (GpuCard *self, GpuCard *other);
 

@@ -37,8 +37,11 @@ gpu_survey (const GPtrArray *monitors, GpuCardList *cards, GError **error)
 
   while (pending > 0)
     {
+      g_auto (GpuWait) now = gpu_wait_make ();
+
+      gpu_wait_add_time (&now, 0);
       g_main_context_iteration (context, TRUE);
-      if (!g_cancellable_is_cancelled (interrupted) && !gpu_wait_for ((GpuWait){ .fd = -1 }))
+      if (!g_cancellable_is_cancelled (interrupted) && !gpu_interrupt_wait (&now))
         g_cancellable_cancel (interrupted);
     }
 

@@ -8,8 +8,7 @@
  * made from a copy of the record, which should have the card's facts. */
 GpuCard *gpu_card_intern (const GpuFoundCard *found);
 
-/* Adds the facts. A card that was found before keeps its names, and a kind that can't be told now.
- */
+/* Adds the facts. A card that was found before keeps its names, and what can't be told now. */
 void gpu_card_read_facts (GpuFoundCard *found);
 
 /* Whether it is the same model, with the same driver and nodes. */
@@ -25,15 +24,15 @@ gboolean gpu_card_find_node (guint64 minor, GpuCard **card);
 /* What to ask the probe for; NULL for a card that is inert or replayed. */
 GpuRecord *gpu_card_make_target (GpuCard *self);
 
-void gpu_card_set_power_state (GpuCard *self, GpuPowerState state);
+/* Brings in what a monitor has learnt of the card itself, and notifies. */
+void gpu_card_follow_reading (GpuCard *self, const GpuReading *reading);
 
-/* Brings in the driver's rows of the record, and notifies those that changed. */
-void gpu_card_set_driver_facts (GpuCard *self, const GpuRecord *facts);
+/* Whether it slept when its facts were wanted, so that the next monitor should ask for them. */
+gboolean gpu_card_awaits_facts (GpuCard *self);
 
-/* A card keeps, for snapshots, the last reading that any of its monitors took with basic readings
- * and health; without its processes, events and counters. The second gives NULL if there is none.
- */
-void gpu_card_note_reading (GpuCard *self, const GpuReading *reading, GpuReadings readings);
+/* A card keeps the reading of the last capture, for snapshots. The first takes it, and the second
+ * gives NULL if there is none. */
+void gpu_card_keep_reading (GpuCard *self, GpuReading *reading);
 GpuReading *gpu_card_dup_reading (GpuCard *self);
 
 /* A card of a snapshot, whose monitors show that one reading. Takes both; the reading may be NULL.

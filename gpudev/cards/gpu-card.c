@@ -18,12 +18,12 @@ struct _GpuCard
   GpuRecordObject parent_instance;
   const char *folder; /* interned */
   GBytes *reading;    /* holds a GpuReading; under the lock */
+  gboolean awaits_facts;
 };
 
 G_DEFINE_FINAL_TYPE_WITH_CODE (GpuCard, gpu_card, G_TYPE_OBJECT, GPU_IMPLEMENT_ATTRIBUTES)
 
-/* The rows from here on are the driver's. */
-#define FIRST_DRIVER_ROW GPU_CARD_ROW_UUID
+#define ROW(name) GPU_CARD_ROW_##name
 
 static void
 gpu_card_finalize (GObject *object)
@@ -48,8 +48,9 @@ gpu_card_init (GpuCard *self)
 static void
 copy_driver_facts (GpuRecord *to, const GpuRecord *from)
 {
-  for (guint row = FIRST_DRIVER_ROW; row < gpu_card_table.n_rows; row++)
-    gpu_record_copy_cell (to, row, from, row);
+  for (guint row = 0; row < gpu_card_table.n_rows; row++)
+    if (gpu_card_table.rows[row].readings & GPU_READINGS_FACTS)
+      gpu_record_copy_cell (to, row, from, row);
 }
 
 static GpuCard *
@@ -72,21 +73,23 @@ gpu_card_intern (const GpuFoundCard *found)
 
   made = gpu_record_object_new (gpu_record_copy (found->record));
   made->folder = g_intern_string (found->folder);
+  made->awaits_facts = gpu_found_card_is_suspended (found);
   return gpu_intern_add (identity, made);
 }
 
 void
 gpu_card_read_facts (GpuFoundCard *found)
 {
-  static const guint kept[] = { GPU_CARD_ROW_NAME, GPU_CARD_ROW_VENDOR, GPU_CARD_ROW_KIND };
+  static const guint kept[] = { ROW (NAME),           ROW (VENDOR),         ROW (KIND),
+                                ROW (MAX_LINK_SPEED), ROW (MAX_LINK_WIDTH), ROW (SLOT_LINK_WIDTH) };
   GpuCard *known = lookup (found);
   g_autoptr (GpuRecord) old = known != NULL ? gpu_record_copy (gpu_record_of (known)) : NULL;
 
   for (guint i = 0; old != NULL && i < G_N_ELEMENTS (kept); i++)
     gpu_record_copy_cell (found->record, kept[i], old, kept[i]);
   if (old != NULL
-      && g_strcmp0 (gpu_record_get_pointer (old, GPU_CARD_ROW_KERNEL_DRIVER),
-                    gpu_record_get_pointer (found->record, GPU_CARD_ROW_KERNEL_DRIVER))
+      && g_strcmp0 (gpu_record_get_pointer (old, ROW (KERNEL_DRIVER)),
+                    gpu_record_get_pointer (found->record, ROW (KERNEL_DRIVER)))
              == 0)
     {
       copy_driver_facts (found->record, old);
@@ -99,8 +102,7 @@ gpu_card_read_facts (GpuFoundCard *found)
 gboolean
 gpu_card_matches (GpuCard *self, const GpuFoundCard *found)
 {
-  static const guint rows[] = { GPU_CARD_ROW_KERNEL_DRIVER, GPU_CARD_ROW_PRIMARY_NODE,
-                                GPU_CARD_ROW_RENDER_NODE };
+  static const guint rows[] = { ROW (KERNEL_DRIVER), ROW (PRIMARY_NODE), ROW (RENDER_NODE) };
   gboolean same = self != NULL && lookup (found) == self;
 
   for (guint i = 0; same && i < G_N_ELEMENTS (rows); i++)
@@ -148,7 +150,7 @@ gpu_card_find_node (guint64 minor, GpuCard **card)
     {
       GpuFoundCard *found = all->pdata[i];
 
-      if (g_strcmp0 (gpu_record_get_pointer (found->record, GPU_CARD_ROW_RENDER_NODE), node) == 0)
+      if (g_strcmp0 (gpu_record_get_pointer (found->record, ROW (RENDER_NODE)), node) == 0)
         return conclude_search (found, failures, card);
     }
   return conclude_search (NULL, failures, card);
@@ -172,31 +174,44 @@ gpu_card_make_target (GpuCard *self)
 }
 
 void
-gpu_card_set_power_state (GpuCard *self, GpuPowerState state)
+gpu_card_follow_reading (GpuCard *self, const GpuReading *reading)
 {
+  GpuMonitorState state = gpu_reading_get_state (reading);
+  GpuPowerState power =
+      state == GPU_MONITOR_STATE_SUSPENDED ? GPU_POWER_STATE_SUSPENDED : GPU_POWER_STATE_ACTIVE;
+  gboolean switched = gpu_record_has (gpu_record_of (self), ROW (POWER_STATE))
+                      && gpu_card_get_power_state (self) != power;
   g_autoptr (GpuRecord) fresh = NULL;
 
-  if (self->folder == NULL || !gpu_record_has (gpu_record_of (self), GPU_CARD_ROW_POWER_STATE)
-      || gpu_card_get_power_state (self) == state)
+  if (self->folder == NULL || state == GPU_MONITOR_STATE_LOST)
+    return;
+  if (power == GPU_POWER_STATE_SUSPENDED && (reading->wants.flags & GPU_READINGS_FACTS))
+    g_atomic_int_set (&self->awaits_facts, TRUE);
+  if (!switched && reading->facts == NULL)
     return;
 
   fresh = gpu_record_copy (gpu_record_of (self));
-  gpu_record_set_uint (fresh, GPU_CARD_ROW_POWER_STATE, state);
+  if (switched)
+    gpu_record_set_uint (fresh, ROW (POWER_STATE), power);
+  if (reading->facts != NULL)
+    {
+      g_atomic_int_set (&self->awaits_facts, FALSE);
+      copy_driver_facts (fresh, reading->facts);
+      for (guint row = ROW (LINK_SPEED); row <= ROW (SLOT_LINK_WIDTH); row++)
+        gpu_record_copy_cell (fresh, row, reading->facts, row);
+    }
   gpu_record_object_update (self, fresh);
 }
 
-void
-gpu_card_set_driver_facts (GpuCard *self, const GpuRecord *facts)
+gboolean
+gpu_card_awaits_facts (GpuCard *self)
 {
-  g_autoptr (GpuRecord) fresh = gpu_record_copy (gpu_record_of (self));
-
-  copy_driver_facts (fresh, facts);
-  gpu_record_object_update (self, fresh);
+  return g_atomic_int_get (&self->awaits_facts);
 }
 
-/* Takes the reading. A thread that copies the old one meanwhile has a reference to it. */
-static void
-keep_reading (GpuCard *self, GpuReading *reading)
+/* A thread that copies the old one meanwhile has a reference to it. */
+void
+gpu_card_keep_reading (GpuCard *self, GpuReading *reading)
 {
   GBytes *fresh = g_bytes_new_with_free_func (reading, sizeof *reading,
                                               (GDestroyNotify) gpu_reading_free, reading);
@@ -207,22 +222,6 @@ keep_reading (GpuCard *self, GpuReading *reading)
   self->reading = fresh;
   gpu_unlock ();
   g_bytes_unref (old);
-}
-
-void
-gpu_card_note_reading (GpuCard *self, const GpuReading *reading, GpuReadings readings)
-{
-  GpuReading *kept;
-
-  if (self->folder == NULL || !(readings & GPU_READINGS_BASIC) || !(readings & GPU_READINGS_HEALTH))
-    return;
-
-  kept = gpu_reading_copy (reading);
-  g_array_set_size (kept->processes, 0);
-  g_array_set_size (kept->events, 0);
-  g_array_set_size (kept->counters, 0);
-  gpu_record_set_missing (kept->record, GPU_MONITOR_ROW_PROCESSES_COMPLETE, GPU_CELL_MISSING, 0);
-  keep_reading (self, kept);
 }
 
 GpuReading *
@@ -243,6 +242,6 @@ gpu_card_new_replayed (GpuRecord *record, GpuReading *reading)
   GpuCard *self = gpu_record_object_new (record);
 
   if (reading != NULL)
-    keep_reading (self, reading);
+    gpu_card_keep_reading (self, reading);
   return self;
 }

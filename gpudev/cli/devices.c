@@ -54,32 +54,13 @@ cli_print_device_problems (GpuRegistry *registry)
     }
 }
 
-/* Each card keeps its reading for the snapshot. */
-static void
-read_everything (GpuRegistry *registry)
-{
-  GpuCardList *list = gpu_registry_get_cards (registry);
-  g_autoptr (GPtrArray) cards = gpu_card_list_list_cards (list);
-  g_autoptr (GPtrArray) monitors =
-      cli_make_monitors (cards, GPU_READINGS_BASIC | GPU_READINGS_HEALTH);
-  gboolean asleep = FALSE;
-
-  /* The scan of the devices wakes a card, which can be read only after that. */
-  for (guint i = 0; i < cards->len; i++)
-    asleep |= gpu_card_get_power_state (cards->pdata[i]) == GPU_POWER_STATE_SUSPENDED;
-  if (asleep)
-    gpu_registry_scan (registry, GPU_API_ALL);
-  cli_read (monitors, list, asleep ? NULL : registry);
-}
-
 static int
 print_snapshot (const CliOptions *options, GpuRegistry *registry)
 {
   g_autofree char *json = NULL;
   const char *excess;
 
-  if (options->from == NULL)
-    read_everything (registry);
+  gpu_registry_capture (registry, NULL);
   if (options->identify)
     gpu_registry_set_identify (registry, TRUE);
   json = gpu_registry_to_json (registry);

@@ -2,89 +2,52 @@
 
 #include "gpu-device-private.h"
 
-#include "cards/gpu-card-private.h"
-#include "probe/client/gpu-channel-private.h"
+#include "monitoring/gpu-monitor-private.h"
 #include "util/gpu-error-private.h"
-#include "util/gpu-job-private.h"
-
-typedef struct
-{
-  GpuJob job;
-  GpuDevice *device;
-  GpuChannel *channel; /* NULL for a device that is not this machine's */
-} Query;
-
-static GpuRecord *
-make_target (GpuDevice *device)
-{
-  GpuCard *card = gpu_device_get_card (device);
-  GpuRecord *target =
-      card != NULL ? gpu_card_make_target (card) : gpu_record_new (&gpu_target_table);
-
-  gpu_record_set_uint (target, GPU_TARGET_ROW_MEMORY_ONLY, TRUE);
-  gpu_record_set_uint (target, GPU_TARGET_ROW_VENDOR_ID, gpu_device_get_vendor_id (device));
-  gpu_record_take (target, GPU_TARGET_ROW_PCI_ADDRESS,
-                   g_strdup (gpu_device_get_pci_address (device)));
-  gpu_record_take (target, GPU_TARGET_ROW_UUID, g_strdup (gpu_device_get_uuid (device)));
-  return target;
-}
 
 static void
-take_reading (Query *self, const GpuReading *reading)
+take_reading (GpuJob *job, gpointer monitor)
 {
-  const char *name = gpu_device_get_name (self->device) ?: "this device";
-  GpuMonitorState state = gpu_reading_get_state (reading);
-  GError **error = &self->job.error;
+  GpuCard *card = gpu_monitor_get_card (monitor);
+  const char *name = card != NULL ? gpu_card_get_id (card) : "this device";
+  GpuMonitorState state = gpu_monitor_get_state (monitor);
+  GpuProblem *problem = gpu_monitor_get_problem (monitor);
+  const GpuCell *memory = &gpu_record_of (monitor)->cells[GPU_MONITOR_ROW_MEMORY_FREE];
 
-  if (reading->problem != NULL)
-    gpu_set_error (
-        error, GPU_ERROR_DRIVER, "%s",
-        (const char *) gpu_record_get_pointer (reading->problem, GPU_PROBLEM_ROW_MESSAGE));
+  if (problem != NULL)
+    gpu_set_error (&job->error, GPU_ERROR_DRIVER, "%s", gpu_problem_get_message (problem));
   else if (state == GPU_MONITOR_STATE_SUSPENDED)
-    gpu_set_error (error, GPU_ERROR_MISSING, "The card of %s is suspended, and is left alone",
+    gpu_set_error (&job->error, GPU_ERROR_MISSING, "The card %s is suspended, and is left alone",
                    name);
   else if (state == GPU_MONITOR_STATE_LOST)
-    gpu_set_error (error, GPU_ERROR_NOT_FOUND, "The card of %s has gone", name);
-  else if (!gpu_record_has (reading->record, GPU_MONITOR_ROW_MEMORY_FREE))
-    gpu_set_error (error, GPU_ERROR_MISSING,
+    gpu_set_error (&job->error, GPU_ERROR_NOT_FOUND, "The card %s has gone", name);
+  else if (memory->state == GPU_CELL_UNSUPPORTED)
+    gpu_set_error (
+        &job->error, GPU_ERROR_DRIVER,
+        "The driver reports no memory for %s. A GPU that shares the host's has none of its own; see /proc/meminfo",
+        name);
+  else if (memory->code != 0)
+    g_free (gpu_attributes_query_text (monitor, "memory-free", &job->error));
+  else if (memory->state != GPU_CELL_PRESENT)
+    gpu_set_error (&job->error, GPU_ERROR_MISSING,
                    "Nothing on this machine reports the free memory of %s", name);
   else
-    self->job.number = gpu_record_get_uint (reading->record, GPU_MONITOR_ROW_MEMORY_FREE);
-}
-
-static gboolean
-query_advance (GpuJob *job, GpuWait *wait)
-{
-  Query *self = (Query *) job;
-  g_autoptr (GpuReading) reading = self->channel != NULL
-                                       ? gpu_channel_receive (self->channel, wait)
-                                       : gpu_reading_new (GPU_MONITOR_STATE_UNSUPPORTED);
-
-  if (reading != NULL)
-    take_reading (self, reading);
-  return reading != NULL;
-}
-
-static void
-query_free (GpuJob *job)
-{
-  g_clear_pointer (&((Query *) job)->channel, gpu_channel_free);
-  g_free (job);
+    job->number = gpu_monitor_get_memory_free (monitor);
 }
 
 static GpuJob *
 start_query (GpuDevice *device)
 {
-  Query *self = g_new0 (Query, 1);
+  GpuMonitor *monitor =
+      gpu_monitor_new_for_device (gpu_device_get_card (device), gpu_record_of (device));
+  GpuJob *join = gpu_job_new_join (monitor, g_object_unref);
 
-  self->job = (GpuJob){ query_advance, query_free };
-  self->device = device;
+  g_object_set (monitor, "fields", (const char *[]){ "memory-free", NULL }, "allow-sleep", FALSE,
+                NULL);
   if (device->parent_instance.live)
-    {
-      self->channel = gpu_channel_new (make_target (device));
-      gpu_channel_ask (self->channel, g_get_monotonic_time ());
-    }
-  return &self->job;
+    gpu_job_join (join, gpu_monitor_start_sample (monitor));
+  gpu_job_then (join, take_reading);
+  return join;
 }
 
 /**

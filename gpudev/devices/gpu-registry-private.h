@@ -1,6 +1,7 @@
 #pragma once
 
 #include "gpu-device-private.h"
+#include "util/gpu-job-private.h"
 
 /* One for each bit of GPU_API_ALL. */
 #define GPU_MAX_BACKENDS 16
@@ -41,6 +42,9 @@ GpuContents *gpu_registry_ref_contents (GpuRegistry *self);
 /* Puts @contents in the place of @expected, if that is still there, and emits the difference. */
 gboolean gpu_registry_swap_contents (GpuRegistry *self, GpuContents *expected,
                                      GpuContents *contents);
+
+/* Returns NULL where there is nothing to scan. */
+GpuJob *gpu_registry_start_scan (GpuRegistry *registry, GpuApi apis, gboolean publishes_early);
 
 #define GPU_SNAPSHOT_FORMAT 1
 

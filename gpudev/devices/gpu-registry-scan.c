@@ -254,7 +254,7 @@ scan_advance (GpuJob *job, GpuWait *wait)
       if (self->publishes_early)
         {
           publish (self, status);
-          *wait = (GpuWait){ -1, 0 };
+          gpu_wait_add_time (wait, 0);
           return FALSE;
         }
     }
@@ -281,9 +281,8 @@ clear_arrival (gpointer data)
   g_object_unref (((Arrival *) data)->object);
 }
 
-/* Returns NULL where there is nothing to scan. */
-static GpuJob *
-start_scan (GpuRegistry *registry, GpuApi apis, gboolean publishes_early)
+GpuJob *
+gpu_registry_start_scan (GpuRegistry *registry, GpuApi apis, gboolean publishes_early)
 {
   Scan *self;
 
@@ -316,13 +315,9 @@ start_scan (GpuRegistry *registry, GpuApi apis, gboolean publishes_early)
 void
 gpu_registry_scan (GpuRegistry *self, GpuApi apis)
 {
-  GpuJob *job;
-
   g_return_if_fail (GPU_IS_REGISTRY (self));
 
-  job = start_scan (self, apis, FALSE);
-  if (job != NULL)
-    gpu_job_run (job, NULL, NULL);
+  gpu_job_run (gpu_registry_start_scan (self, apis, FALSE), NULL, NULL);
 }
 
 /* Returns the thread that has the first scan, which is this one if no other of this process had. */
@@ -370,8 +365,13 @@ gpu_registry_get_default (void)
 
   /* Other threads wait for this scan. Its own signal handlers come back in, and must not. */
   while (claim_first_scan (&claimed) != g_thread_self ())
-    if (!gpu_wait_for ((GpuWait){ -1, g_get_monotonic_time () + FIRST_SCAN_CHECK_PERIOD }))
-      return self;
+    {
+      g_auto (GpuWait) wait = gpu_wait_make ();
+
+      gpu_wait_add_time (&wait, g_get_monotonic_time () + FIRST_SCAN_CHECK_PERIOD);
+      if (!gpu_interrupt_wait (&wait))
+        return self;
+    }
 
   if (claimed)
     {
@@ -401,8 +401,8 @@ gpu_registry_scan_async (GpuRegistry *self, GpuApi apis, GCancellable *cancellab
 {
   g_return_if_fail (GPU_IS_REGISTRY (self));
 
-  gpu_job_run_async (start_scan (self, apis, TRUE), self, gpu_registry_scan_async, cancellable,
-                     callback, user_data);
+  gpu_job_run_async (gpu_registry_start_scan (self, apis, TRUE), self, gpu_registry_scan_async,
+                     cancellable, callback, user_data);
 }
 
 /**

@@ -37,6 +37,11 @@ GPU_PUBLIC const char *gpu_api_get_label (GpuApi api);
 GPU_PUBLIC char *gpu_registry_dup_key (GpuRegistry *self, GpuDevice *device);
 
 GPU_PUBLIC GpuRegistry *gpu_registry_new_from_snapshot (const char *filename, GError **error);
+GPU_PUBLIC gboolean gpu_registry_capture (GpuRegistry *self, GError **error);
+GPU_PUBLIC void gpu_registry_capture_async (GpuRegistry *self, GCancellable *cancellable,
+                                            GAsyncReadyCallback callback, gpointer user_data);
+GPU_PUBLIC gboolean gpu_registry_capture_finish (GpuRegistry *self, GAsyncResult *result,
+                                                 GError **error);
 GPU_PUBLIC gboolean gpu_registry_save_snapshot (GpuRegistry *self, const char *filename,
                                                 GError **error);
 GPU_PUBLIC char *gpu_registry_to_json (GpuRegistry *self);

@@ -62,7 +62,7 @@ add_problem (GpuMonitor *self, GpuReading *reading)
 static void
 tell_events (GpuMonitor *self, const GpuReading *reading, guint stops)
 {
-  gint64 told = self->events_time ?: reading->started - 1;
+  gint64 told = self->events_time;
 
   self->events_time = reading->finished;
   for (guint i = 0; i < reading->events->len && self->stops == stops; i++)
@@ -81,7 +81,6 @@ tell_events (GpuMonitor *self, const GpuReading *reading, guint stops)
 void
 gpu_monitor_apply (GpuMonitor *self, GpuReading *reading)
 {
-  GpuMonitorState state = gpu_reading_get_state (reading);
   guint stops = self->stops;
 
   /* A handler that samples would change the lists that are being walked. */
@@ -89,19 +88,16 @@ gpu_monitor_apply (GpuMonitor *self, GpuReading *reading)
     return;
 
   self->reading_time = reading->started;
-  if (self->rates == NULL)
-    self->rates = gpu_rates_new ();
-  gpu_rates_apply (self->rates, reading);
-  if (self->fields == NULL)
-    gpu_card_note_reading (self->card, reading, self->readings);
+  self->has_facts |= reading->facts != NULL;
+  reading->wants = self->wants;
+  if (self->captures)
+    gpu_card_keep_reading (self->card, gpu_reading_copy (reading));
   add_problem (self, reading);
 
   /* Any handler may stop the monitor. */
   self->applying = TRUE;
-  if (state != GPU_MONITOR_STATE_LOST)
-    gpu_card_set_power_state (self->card, state == GPU_MONITOR_STATE_SUSPENDED
-                                              ? GPU_POWER_STATE_SUSPENDED
-                                              : GPU_POWER_STATE_ACTIVE);
+  if (self->card != NULL)
+    gpu_card_follow_reading (self->card, reading);
   if (self->stops == stops)
     update_processes (self, reading);
   if (self->stops == stops)

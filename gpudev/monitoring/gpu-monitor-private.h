@@ -4,7 +4,7 @@
 
 #include "cards/gpu-card-private.h"
 #include "probe/client/gpu-channel-private.h"
-#include "sources/gpu-rates-private.h"
+#include "util/gpu-job-private.h"
 #include "util/gpu-listing-private.h"
 
 /* What a started monitor runs in its main context. */
@@ -14,10 +14,14 @@ struct _GpuMonitor
 {
   GpuRecordObject parent_instance;
   GpuCard *card;
+  GpuRecord *target; /* in place of the card's, for a device's own memory; or NULL */
   double interval;
   GpuReadings readings;
-  GStrv fields;  /* or NULL */
-  guint changes; /* counts those of the last two */
+  GStrv fields; /* or NULL */
+  gboolean allow_sleep;
+  GpuWants wants; /* what follows from the last three */
+  gboolean has_facts;
+  gboolean captures; /* its card is to keep its readings */
 
   GpuTicker *ticker;   /* NULL unless it is started */
   GpuChannel *channel; /* from the last sample, which keeps the driver open for the next */
@@ -28,9 +32,8 @@ struct _GpuMonitor
   pid_t process;
   gboolean abandoned; /* that has happened */
 
-  GpuRates *rates;
   gint64 reading_time; /* when the reading that it shows was begun */
-  gint64 events_time;  /* up to when it has told of events, or 0 */
+  gint64 events_time;  /* up to when it has told of events; 0 until it asks */
   gboolean applying;
   GpuListing *processes; /* the record's */
   GArray *keys;          /* of the processes, in their order */
@@ -38,17 +41,20 @@ struct _GpuMonitor
 
 extern guint gpu_monitor_sampled_signal, gpu_monitor_event_signal;
 
+/* For a question that is asked once, and which a rest would leave unanswered. */
+GpuMonitor *gpu_monitor_new_for_once (GpuCard *card, GpuReadings readings);
+
+/* Its memory is the device's own: a MIG instance's share, or that of a GPU whose @card is NULL. */
+GpuMonitor *gpu_monitor_new_for_device (GpuCard *card, const GpuRecord *device);
+
+/* The job has a reference to the monitor. NULL for a monitor that is inert. */
+GpuJob *gpu_monitor_start_sample (GpuMonitor *self);
+
 /* Shows the reading, unless the monitor has a newer one, and emits the signals. */
 void gpu_monitor_apply (GpuMonitor *self, GpuReading *reading);
 
-/* Has the monitor ask for its new readings from now on. */
-void gpu_monitor_reconnect (GpuMonitor *self);
-
-/* Adds the names of the readings that findings come from. */
-void gpu_findings_add_fields (GStrvBuilder *names);
-
-/* Has a started monitor follow its new interval. */
-void gpu_monitor_reschedule (GpuMonitor *self);
+/* Tells the station of a change. A started monitor reads @at_once, or else after its interval. */
+void gpu_monitor_ask_anew (GpuMonitor *self, gboolean at_once);
 
 /* Stops the monitor from whichever thread drops it. Returns FALSE where the monitor's main context
  * is busy in another thread: that then has a reference, and drops it when it has stopped it. */

@@ -4,7 +4,6 @@
 
 #include <unistd.h>
 
-#include "util/gpu-job-private.h"
 #include "util/gpu-lock-private.h"
 
 typedef struct
@@ -13,7 +12,7 @@ typedef struct
   GpuMonitor *monitor;
   guint stops; /* the monitor's count when this began */
   GpuChannel *channel;
-  guint changes; /* the monitor's count when the channel was taken */
+
 } Sample;
 
 struct _GpuTicker
@@ -21,34 +20,50 @@ struct _GpuTicker
   GpuJob job;
   GpuMonitor *monitor;
   GpuChannel *channel;
-  GpuChannel *former; /* keeps the probe and the driver going until a new channel has answered */
+
   GSource *source;
-  gboolean waits_for_first;
 };
 
 static GpuChannel *
 make_channel (GpuMonitor *self)
 {
-  GpuRecord *target = gpu_card_make_target (self->card);
+  GpuRecord *target;
 
-  if (target == NULL)
-    return gpu_channel_new_replay (gpu_card_dup_reading (self->card));
+  if (self->target != NULL)
+    return gpu_channel_new (gpu_record_copy (self->target));
+  if (self->card == NULL)
+    return NULL;
 
-  gpu_record_set_uint (target, GPU_TARGET_ROW_READINGS, self->readings);
-  gpu_record_take (target, GPU_TARGET_ROW_FIELDS, g_strdupv (self->fields));
-  return gpu_channel_new (target);
+  target = gpu_card_make_target (self->card);
+  return target != NULL ? gpu_channel_new (target)
+                        : gpu_channel_new_replay (gpu_card_dup_reading (self->card));
 }
 
-/* NULL for an inert monitor. */
-static GpuChannel *
-take_channel (GpuMonitor *self)
+/* The facts are asked for until they have come. */
+static GpuQuestion
+make_question (const GpuMonitor *self, gint64 due, gboolean ticking)
 {
-  GpuChannel *channel = g_steal_pointer (&self->channel);
+  GpuQuestion question = { due, ticking ? llround (self->interval * G_TIME_SPAN_SECOND) : 0,
+                           self->wants };
 
-  if (channel == NULL && self->card != NULL)
-    channel = make_channel (self);
+  if (self->has_facts)
+    question.wants.flags &= ~GPU_READINGS_FACTS;
+  if (self->card != NULL && gpu_card_awaits_facts (self->card))
+    question.wants.flags |= GPU_READINGS_FACTS;
+  return question;
+}
+
+/* Asks for a reading at once. NULL for an inert monitor. */
+static GpuChannel *
+take_channel (GpuMonitor *self, gboolean ticking)
+{
+  GpuChannel *channel = g_steal_pointer (&self->channel) ?: make_channel (self);
+  GpuQuestion question = make_question (self, g_get_monotonic_time (), ticking);
+
+  if (self->events_time == 0)
+    self->events_time = question.due - 1;
   if (channel != NULL)
-    gpu_channel_ask (channel, g_get_monotonic_time ());
+    gpu_channel_ask (channel, &question);
   return channel;
 }
 
@@ -66,11 +81,14 @@ sample_advance (GpuJob *job, GpuWait *wait)
       return TRUE;
     }
 
-  reading = gpu_channel_receive (self->channel, wait);
+  reading = gpu_channel_receive (self->channel);
   if (reading == NULL)
-    return FALSE;
+    {
+      gpu_channel_watch (self->channel, wait);
+      return FALSE;
+    }
 
-  if (monitor->channel == NULL && monitor->changes == self->changes)
+  if (monitor->channel == NULL)
     monitor->channel = g_steal_pointer (&self->channel);
   gpu_monitor_apply (monitor, reading);
   return TRUE;
@@ -87,21 +105,18 @@ sample_free (GpuJob *job)
 }
 
 /* Each sample has a channel to itself, so that nothing else takes its answer. */
-static GpuJob *
-start_sample (GpuMonitor *monitor)
+GpuJob *
+gpu_monitor_start_sample (GpuMonitor *monitor)
 {
-  GpuChannel *channel = take_channel (monitor);
+  GpuChannel *channel = take_channel (monitor, FALSE);
   Sample *self;
 
   if (channel == NULL)
     return NULL;
 
   self = g_new (Sample, 1);
-  *self = (Sample){ { sample_advance, sample_free },
-                    g_object_ref (monitor),
-                    monitor->stops,
-                    channel,
-                    monitor->changes };
+  *self =
+      (Sample){ { sample_advance, sample_free }, g_object_ref (monitor), monitor->stops, channel };
   return &self->job;
 }
 
@@ -111,6 +126,8 @@ start_sample (GpuMonitor *monitor)
  *
  * Reads the card once, and emits what a tick does, in the calling thread.
  *
+ * The reading is whole: where a rate has no earlier sample, the card is read again 0.1 s later.
+ *
  * This waits for the probe: up to five seconds for a reading, and for as long as a scan while the
  * driver starts. A card that is later than that is `lost`. The driver stays open for the next call,
  * until the monitor is stopped or dropped.
@@ -118,13 +135,35 @@ start_sample (GpuMonitor *monitor)
 void
 gpu_monitor_sample (GpuMonitor *self)
 {
-  GpuJob *job;
-
   g_return_if_fail (GPU_IS_MONITOR (self));
 
-  job = start_sample (self);
-  if (job != NULL)
-    gpu_job_run (job, NULL, NULL);
+  gpu_job_run (gpu_monitor_start_sample (self), NULL, NULL);
+}
+
+/**
+ * gpu_monitor_sample_all:
+ * @monitors: (array length=n_monitors): monitors
+ * @n_monitors: their number
+ * @error: return location for an error
+ *
+ * Like [method@Gpu.Monitor.sample] for each monitor, side by side.
+ *
+ * Returns: `FALSE` if the wait was ended through [func@Gpu.interrupt_push]
+ *
+ * Since: 0.3
+ */
+gboolean
+gpu_monitor_sample_all (GpuMonitor **monitors, gsize n_monitors, GError **error)
+{
+  GpuJob *join;
+
+  for (gsize i = 0; i < n_monitors; i++)
+    g_return_val_if_fail (GPU_IS_MONITOR (monitors[i]), FALSE);
+
+  join = gpu_job_new_join (NULL, NULL);
+  for (gsize i = 0; i < n_monitors; i++)
+    gpu_job_join (join, gpu_monitor_start_sample (monitors[i]));
+  return gpu_job_run (join, NULL, error);
 }
 
 /**
@@ -145,8 +184,8 @@ gpu_monitor_sample_async (GpuMonitor *self, GCancellable *cancellable, GAsyncRea
 {
   g_return_if_fail (GPU_IS_MONITOR (self));
 
-  gpu_job_run_async (start_sample (self), self, gpu_monitor_sample_async, cancellable, callback,
-                     user_data);
+  gpu_job_run_async (gpu_monitor_start_sample (self), self, gpu_monitor_sample_async, cancellable,
+                     callback, user_data);
 }
 
 /**
@@ -168,13 +207,15 @@ gpu_monitor_sample_finish (GpuMonitor *self, GAsyncResult *result, GError **erro
   return gpu_job_finish (self, gpu_monitor_sample_async, result, NULL, error);
 }
 
-/* Ticks fall on multiples of the interval, so that those of different monitors fall together. */
+/* Keeps the time of the next tick. */
 static void
-ask_for_next_tick (GpuTicker *self, gint64 last)
+renew_question (GpuTicker *self)
 {
-  gint64 interval = llround (self->monitor->interval * G_TIME_SPAN_SECOND);
+  const GpuQuestion *asked = gpu_channel_get_question (self->channel);
+  GpuQuestion question = make_question (self->monitor, asked->due, TRUE);
 
-  gpu_channel_ask (self->channel, (last + interval / 2) / interval * interval + interval);
+  if (question.wants.flags != asked->wants.flags)
+    gpu_channel_ask (self->channel, &question);
 }
 
 static gboolean
@@ -183,27 +224,24 @@ ticker_advance (GpuJob *job, GpuWait *wait)
   GpuTicker *self = (GpuTicker *) job;
   g_autoptr (GpuMonitor) monitor = NULL;
   g_autoptr (GpuReading) reading = NULL;
-  guint stops;
 
   if (g_atomic_int_get (&self->monitor->abandoned))
     return TRUE;
 
-  reading = gpu_channel_receive (self->channel, wait);
-  if (reading == NULL)
-    return FALSE;
+  reading = gpu_channel_receive (self->channel);
+  if (reading != NULL)
+    {
+      guint stops = self->monitor->stops;
 
-  self->waits_for_first = FALSE;
-  g_clear_pointer (&self->former, gpu_channel_free);
-  ask_for_next_tick (self, reading->finished);
+      /* A handler that stops the monitor frees the ticker, and one may drop the last reference. */
+      monitor = g_object_ref (self->monitor);
+      gpu_monitor_apply (monitor, reading);
+      if (monitor->stops != stops)
+        return TRUE;
+      renew_question (self);
+    }
 
-  /* A handler that stops the monitor frees the ticker, and one may drop the last reference. */
-  monitor = g_object_ref (self->monitor);
-  stops = monitor->stops;
-  gpu_monitor_apply (monitor, reading);
-  if (monitor->stops != stops)
-    return TRUE;
-
-  *wait = gpu_channel_get_wait (self->channel);
+  gpu_channel_watch (self->channel, wait);
   return FALSE;
 }
 
@@ -213,7 +251,6 @@ ticker_free (GpuTicker *self)
   g_source_destroy (self->source);
   g_source_unref (self->source);
   gpu_channel_free (self->channel);
-  g_clear_pointer (&self->former, gpu_channel_free);
   g_free (self);
 }
 
@@ -233,36 +270,22 @@ set_context (GpuMonitor *self, GMainContext *context)
   g_clear_pointer (&old, g_main_context_unref);
 }
 
-static gboolean
-is_ticking (const GpuMonitor *self)
-{
-  return self->ticker != NULL && self->process == getpid ();
-}
-
 void
-gpu_monitor_reconnect (GpuMonitor *self)
+gpu_monitor_ask_anew (GpuMonitor *self, gboolean at_once)
 {
-  self->changes++;
-  g_clear_pointer (&self->channel, gpu_channel_free);
-  if (!is_ticking (self))
+  GpuQuestion question = make_question (self, GPU_NEVER, FALSE);
+  gint64 now = g_get_monotonic_time ();
+
+  if (self->channel != NULL)
+    gpu_channel_ask (self->channel, &question);
+  if (!gpu_monitor_get_running (self))
     return;
 
-  if (self->ticker->former == NULL)
-    self->ticker->former = self->ticker->channel;
-  else
-    gpu_channel_free (self->ticker->channel);
-  self->ticker->channel = take_channel (self);
-  self->ticker->waits_for_first = TRUE;
-  g_source_set_ready_time (self->ticker->source, 0);
-}
-
-void
-gpu_monitor_reschedule (GpuMonitor *self)
-{
-  if (!is_ticking (self) || self->ticker->waits_for_first)
-    return;
-
-  ask_for_next_tick (self->ticker, g_get_monotonic_time ());
+  /* A reading that is due already stays so. */
+  question = make_question (self, now, TRUE);
+  if (!at_once && gpu_channel_get_question (self->ticker->channel)->due > now)
+    gpu_question_advance (&question, now);
+  gpu_channel_ask (self->ticker->channel, &question);
   g_source_set_ready_time (self->ticker->source, 0);
 }
 
@@ -284,7 +307,7 @@ gpu_monitor_start (GpuMonitor *self)
 
   g_return_if_fail (GPU_IS_MONITOR (self));
 
-  if (is_ticking (self) || (channel = take_channel (self)) == NULL)
+  if (gpu_monitor_get_running (self) || (channel = take_channel (self, TRUE)) == NULL)
     return;
 
   g_clear_pointer (&self->ticker, ticker_free);
@@ -292,10 +315,39 @@ gpu_monitor_start (GpuMonitor *self)
   ticker->job.advance = ticker_advance;
   ticker->monitor = self;
   ticker->channel = channel;
-  ticker->waits_for_first = TRUE;
   ticker->source = gpu_job_source_new (&ticker->job);
   set_context (self, g_main_context_ref_thread_default ());
   g_source_attach (ticker->source, self->context);
+  g_object_notify (G_OBJECT (self), "running");
+}
+
+/**
+ * gpu_monitor_get_running: (get-property running)
+ * @self: a monitor
+ *
+ * Gets whether the monitor has been started, and not stopped.
+ *
+ * Returns: `TRUE` if it reads at each interval
+ *
+ * Since: 0.3
+ */
+gboolean
+gpu_monitor_get_running (GpuMonitor *self)
+{
+  g_return_val_if_fail (GPU_IS_MONITOR (self), FALSE);
+
+  return self->ticker != NULL && self->process == getpid ();
+}
+
+static void
+stop (GpuMonitor *self)
+{
+  self->stops++;
+  self->events_time = 0;
+  self->has_facts = FALSE;
+  g_clear_pointer (&self->ticker, ticker_free);
+  set_context (self, NULL);
+  g_clear_pointer (&self->channel, gpu_channel_free);
 }
 
 /**
@@ -309,20 +361,20 @@ gpu_monitor_start (GpuMonitor *self)
 void
 gpu_monitor_stop (GpuMonitor *self)
 {
+  gboolean was_running;
+
   g_return_if_fail (GPU_IS_MONITOR (self));
 
-  self->stops++;
-  self->events_time = 0;
-  g_clear_pointer (&self->ticker, ticker_free);
-  set_context (self, NULL);
-  g_clear_pointer (&self->channel, gpu_channel_free);
-  g_clear_pointer (&self->rates, gpu_rates_free);
+  was_running = self->ticker != NULL;
+  stop (self);
+  if (was_running)
+    g_object_notify (G_OBJECT (self), "running");
 }
 
 static gboolean
 stop_and_drop (gpointer self)
 {
-  gpu_monitor_stop (self);
+  stop (self);
   g_object_unref (self);
   return G_SOURCE_REMOVE;
 }
@@ -342,7 +394,7 @@ gpu_monitor_stop_from_any_thread (GpuMonitor *self)
   /* While this thread owns the context, no other is in the ticker. */
   if (context == NULL || g_main_context_acquire (context))
     {
-      gpu_monitor_stop (self);
+      stop (self);
       if (context != NULL)
         g_main_context_release (context);
       return TRUE;

@@ -1,5 +1,7 @@
 #include "gpu-monitor-private.h"
 
+#include "advice/gpu-rules-private.h"
+
 /**
  * GpuMonitor:
  *
@@ -7,8 +9,8 @@
  *
  * [method@Gpu.Monitor.sample] reads once, with no main loop.
  * [method@Gpu.Monitor.start] reads at each interval, without blocking. Either way a reading
- * that the card does not give is missing, which [iface@Gpu.Attributes] tells from zero, and a rate
- * that needs two readings is missing from the first.
+ * that the card does not give is missing, which [iface@Gpu.Attributes] tells from zero. A rate
+ * that needs two samples is missing from a started monitor's first reading.
  *
  * Readings come from the probe, a process of gpudev's own. A driver that crashes or hangs there
  * makes the card `lost`, with a [property@Gpu.Monitor:problem], until it answers again.
@@ -30,10 +32,35 @@ enum
   PROP_INTERVAL,
   PROP_READINGS,
   PROP_FIELDS,
+  PROP_ALLOW_SLEEP,
+  PROP_RUNNING,
 };
 
-static GParamSpec *interval_pspec, *readings_pspec, *fields_pspec;
+/* Among the fields, it stands for the readings that findings come from. */
+#define FINDINGS "findings"
+
+static GParamSpec *interval_pspec, *readings_pspec, *fields_pspec, *allow_sleep_pspec;
 guint gpu_monitor_sampled_signal, gpu_monitor_event_signal;
+
+/* The one place that decides what is read. */
+static void
+update_wants (GpuMonitor *self)
+{
+  GpuWants wants = gpu_wants_from_flags (
+      self->fields != NULL ? self->readings & GPU_READINGS_WITHOUT_ROWS : self->readings);
+
+  for (GStrv field = self->fields; field != NULL && *field != NULL; field++)
+    if (g_str_equal (*field, FINDINGS))
+      gpu_rules_add_wants (&wants);
+    else
+      gpu_wants_add_row (&wants, gpu_table_lookup (&gpu_monitor_table, *field));
+  wants.keeps_awake = !self->allow_sleep;
+
+  if (memcmp (&wants, &self->wants, sizeof wants) == 0)
+    return;
+  self->wants = wants;
+  gpu_monitor_ask_anew (self, TRUE);
+}
 
 static void
 set_card (GpuMonitor *self, GpuCard *card)
@@ -57,6 +84,10 @@ gpu_monitor_get_property (GObject *object, guint id, GValue *value, GParamSpec *
     g_value_set_flags (value, GPU_MONITOR (object)->readings);
   else if (id == PROP_FIELDS)
     g_value_set_boxed (value, GPU_MONITOR (object)->fields);
+  else if (id == PROP_ALLOW_SLEEP)
+    g_value_set_boolean (value, GPU_MONITOR (object)->allow_sleep);
+  else if (id == PROP_RUNNING)
+    g_value_set_boolean (value, gpu_monitor_get_running (GPU_MONITOR (object)));
   else
     gpu_record_object_get_property (object, id, value, pspec);
 }
@@ -70,6 +101,8 @@ gpu_monitor_set_property (GObject *object, guint id, const GValue *value, GParam
     gpu_monitor_set_readings (GPU_MONITOR (object), g_value_get_flags (value));
   else if (id == PROP_FIELDS)
     gpu_monitor_set_fields (GPU_MONITOR (object), g_value_get_boxed (value));
+  else if (id == PROP_ALLOW_SLEEP)
+    gpu_monitor_set_allow_sleep (GPU_MONITOR (object), g_value_get_boolean (value));
   else
     gpu_monitor_set_interval (GPU_MONITOR (object), g_value_get_double (value));
 }
@@ -87,6 +120,7 @@ gpu_monitor_finalize (GObject *object)
   g_clear_object (&GPU_MONITOR (object)->card);
   g_array_unref (GPU_MONITOR (object)->keys);
   g_strfreev (GPU_MONITOR (object)->fields);
+  gpu_record_free (GPU_MONITOR (object)->target);
   gpu_record_object_finalize (object);
 }
 
@@ -136,12 +170,11 @@ gpu_monitor_class_init (GpuMonitorClass *klass)
   /**
    * GpuMonitor:fields:
    *
-   * The names of the only readings that are needed, or none for all that
-   * [property@Gpu.Monitor:readings] choose.
+   * The names of the readings to take, or none for those that [property@Gpu.Monitor:readings]
+   * choose.
    *
-   * Where each reading costs a call of the driver, as with NVML, the others are not read and are
-   * missing. That makes a first reading some milliseconds sooner. The name `findings` stands for
-   * the readings that [method@Gpu.Monitor.list_findings] looks at.
+   * The others are missing. Events, command lines and facts still follow the flags. The name
+   * `findings` stands for the readings that [method@Gpu.Monitor.list_findings] looks at.
    *
    * Since: 0.2
    */
@@ -149,6 +182,31 @@ gpu_monitor_class_init (GpuMonitorClass *klass)
       g_param_spec_boxed ("fields", NULL, NULL, G_TYPE_STRV,
                           G_PARAM_READWRITE | G_PARAM_EXPLICIT_NOTIFY | G_PARAM_STATIC_STRINGS);
   g_object_class_install_property (object_class, PROP_FIELDS, fields_pspec);
+
+  /**
+   * GpuMonitor:allow-sleep:
+   *
+   * Whether an idle card may get a rest, in which it is not read, so that it can fall asleep. It
+   * gets none while any monitor of it says no. No monitor ever wakes a card.
+   *
+   * Since: 0.3
+   */
+  allow_sleep_pspec =
+      g_param_spec_boolean ("allow-sleep", NULL, NULL, TRUE,
+                            G_PARAM_READWRITE | G_PARAM_EXPLICIT_NOTIFY | G_PARAM_STATIC_STRINGS);
+  g_object_class_install_property (object_class, PROP_ALLOW_SLEEP, allow_sleep_pspec);
+
+  /**
+   * GpuMonitor:running:
+   *
+   * Whether the monitor has been started, and not stopped.
+   *
+   * Since: 0.3
+   */
+  g_object_class_install_property (
+      object_class, PROP_RUNNING,
+      g_param_spec_boolean ("running", NULL, NULL, FALSE,
+                            G_PARAM_READABLE | G_PARAM_STATIC_STRINGS));
 
   /**
    * GpuMonitor::event:
@@ -178,6 +236,8 @@ gpu_monitor_init (GpuMonitor *self)
 {
   self->interval = 1;
   self->readings = DEFAULT_READINGS;
+  self->allow_sleep = TRUE;
+  self->wants = gpu_wants_from_flags (DEFAULT_READINGS);
   self->processes = gpu_listing_new (GPU_TYPE_PROCESS);
   self->keys = g_array_new (FALSE, FALSE, sizeof (guint64));
   gpu_record_object_take (self, gpu_record_new (&gpu_monitor_table));
@@ -198,6 +258,34 @@ gpu_monitor_new (GpuCard *card)
   g_return_val_if_fail (GPU_IS_CARD (card), NULL);
 
   return g_object_new (GPU_TYPE_MONITOR, "card", card, NULL);
+}
+
+GpuMonitor *
+gpu_monitor_new_for_once (GpuCard *card, GpuReadings readings)
+{
+  return g_object_new (GPU_TYPE_MONITOR, "card", card, "readings", readings, "allow-sleep", FALSE,
+                       NULL);
+}
+
+GpuMonitor *
+gpu_monitor_new_for_device (GpuCard *card, const GpuRecord *device)
+{
+  g_autoptr (GpuRecord) values = gpu_record_copy (device);
+  GpuMonitor *self = g_object_new (GPU_TYPE_MONITOR, "card", card, NULL);
+  GpuRecord *target =
+      card != NULL ? gpu_card_make_target (card) : gpu_record_new (&gpu_target_table);
+
+  if (card == NULL)
+    {
+      gpu_record_copy_cell (target, GPU_TARGET_ROW_VENDOR_ID, values, GPU_DEVICE_ROW_VENDOR_ID);
+      gpu_record_copy_cell (target, GPU_TARGET_ROW_PCI_ADDRESS, values, GPU_DEVICE_ROW_PCI_ADDRESS);
+    }
+
+  /* Only a vendor's library divides a card. */
+  if (card == NULL || (target != NULL && gpu_record_has (target, GPU_TARGET_ROW_LIBRARY)))
+    gpu_record_copy_cell (target, GPU_TARGET_ROW_UUID, values, GPU_DEVICE_ROW_UUID);
+  self->target = target;
+  return self;
 }
 
 /**
@@ -236,6 +324,28 @@ gpu_monitor_list_processes (GpuMonitor *self)
 }
 
 /**
+ * gpu_monitor_list_findings:
+ * @self: a monitor
+ *
+ * Lists what the last reading shows to be wrong with the card, faults first.
+ *
+ * This calls no driver. A monitor whose [property@Gpu.Monitor:readings] lack `health` has only the
+ * findings that basic readings show. A card that sleeps, has no driver, is given to a virtual
+ * machine or is kept from this process has none.
+ *
+ * Returns: (transfer container) (element-type GpuFinding): the findings
+ *
+ * Since: 0.2
+ */
+GPtrArray *
+gpu_monitor_list_findings (GpuMonitor *self)
+{
+  g_return_val_if_fail (GPU_IS_MONITOR (self), NULL);
+
+  return gpu_rules_apply (self->card, gpu_record_of (self));
+}
+
+/**
  * gpu_monitor_get_interval: (get-property interval)
  * @self: a monitor
  *
@@ -268,7 +378,7 @@ gpu_monitor_set_interval (GpuMonitor *self, double interval)
     return;
 
   self->interval = interval;
-  gpu_monitor_reschedule (self);
+  gpu_monitor_ask_anew (self, FALSE);
   g_object_notify_by_pspec (G_OBJECT (self), interval_pspec);
 }
 
@@ -309,7 +419,7 @@ gpu_monitor_set_readings (GpuMonitor *self, GpuReadings readings)
     return;
 
   self->readings = readings;
-  gpu_monitor_reconnect (self);
+  update_wants (self);
   g_object_notify_by_pspec (G_OBJECT (self), readings_pspec);
 }
 
@@ -317,9 +427,9 @@ gpu_monitor_set_readings (GpuMonitor *self, GpuReadings readings)
  * gpu_monitor_get_fields: (get-property fields)
  * @self: a monitor
  *
- * Gets the names of the only readings that are needed.
+ * Gets the names of the readings to take.
  *
- * Returns: (nullable) (array zero-terminated=1) (transfer none): the names, or `NULL` for all
+ * Returns: (nullable) (array zero-terminated=1) (transfer none): the names, or `NULL` for none
  *
  * Since: 0.2
  */
@@ -336,14 +446,15 @@ gpu_monitor_get_fields (GpuMonitor *self)
  * @self: a monitor
  * @fields: (nullable) (array zero-terminated=1): names of the monitor's attributes, or `findings`
  *
- * Names the only readings that are needed from the next reading on, or with no name asks for all.
+ * Names the readings to take from the next one on, or with no name leaves that to the flags.
  *
  * Since: 0.2
  */
 void
 gpu_monitor_set_fields (GpuMonitor *self, const char *const *fields)
 {
-  g_autoptr (GStrvBuilder) names = g_strv_builder_new ();
+  g_autoptr (GStrvBuilder) builder = g_strv_builder_new ();
+  g_auto (GStrv) names = NULL;
 
   g_return_if_fail (GPU_IS_MONITOR (self));
 
@@ -351,19 +462,62 @@ gpu_monitor_set_fields (GpuMonitor *self, const char *const *fields)
     {
       int row = gpu_table_lookup (&gpu_monitor_table, fields[i]);
 
-      if (g_str_equal (fields[i], "findings"))
-        gpu_findings_add_fields (names);
-      else if (row >= 0)
-        g_strv_builder_add (names, gpu_monitor_table.rows[row].name);
-      else
+      if (row < 0 && !g_str_equal (fields[i], FINDINGS))
         {
           g_critical ("A monitor has no attribute “%s”", fields[i]);
           return;
         }
+      g_strv_builder_add (builder, row >= 0 ? gpu_monitor_table.rows[row].name : FINDINGS);
     }
 
+  names = g_strv_builder_end (builder);
+  if (g_strv_equal ((const char *const *) names, self->fields != NULL
+                                                     ? gpu_monitor_get_fields (self)
+                                                     : (const char *[]){ NULL }))
+    return;
+
   g_strfreev (self->fields);
-  self->fields = fields != NULL && *fields != NULL ? g_strv_builder_end (names) : NULL;
-  gpu_monitor_reconnect (self);
+  self->fields = *names != NULL ? g_steal_pointer (&names) : NULL;
+  update_wants (self);
   g_object_notify_by_pspec (G_OBJECT (self), fields_pspec);
+}
+
+/**
+ * gpu_monitor_get_allow_sleep: (get-property allow-sleep)
+ * @self: a monitor
+ *
+ * Gets whether an idle card may get a rest.
+ *
+ * Returns: `TRUE` if it may
+ *
+ * Since: 0.3
+ */
+gboolean
+gpu_monitor_get_allow_sleep (GpuMonitor *self)
+{
+  g_return_val_if_fail (GPU_IS_MONITOR (self), TRUE);
+
+  return self->allow_sleep;
+}
+
+/**
+ * gpu_monitor_set_allow_sleep: (set-property allow-sleep)
+ * @self: a monitor
+ * @allow_sleep: whether an idle card may get a rest
+ *
+ * With `FALSE`, ends a rest, and has the card read for as long as it is awake.
+ *
+ * Since: 0.3
+ */
+void
+gpu_monitor_set_allow_sleep (GpuMonitor *self, gboolean allow_sleep)
+{
+  g_return_if_fail (GPU_IS_MONITOR (self));
+
+  if (self->allow_sleep == !!allow_sleep)
+    return;
+
+  self->allow_sleep = !!allow_sleep;
+  update_wants (self);
+  g_object_notify_by_pspec (G_OBJECT (self), allow_sleep_pspec);
 }

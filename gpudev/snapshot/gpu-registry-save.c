@@ -72,12 +72,22 @@ devices_to_json (const GPtrArray *devices, GPtrArray *cards)
   return list;
 }
 
+/* A reading is never saved under a later time than its own. */
 static char *
-format_now (void)
+format_time (const GPtrArray *cards)
 {
-  g_autoptr (GDateTime) now = g_date_time_new_from_unix_utc (g_get_real_time () / G_USEC_PER_SEC);
+  gint64 now = g_get_monotonic_time (), age = 0;
+  g_autoptr (GDateTime) time = NULL;
 
-  return g_date_time_format_iso8601 (now);
+  for (guint i = 0; i < cards->len; i++)
+    {
+      g_autoptr (GpuReading) reading = gpu_card_dup_reading (cards->pdata[i]);
+
+      age = MAX (age, reading != NULL ? now - reading->finished : 0);
+    }
+
+  time = g_date_time_new_from_unix_utc ((g_get_real_time () - age) / G_USEC_PER_SEC);
+  return g_date_time_format_iso8601 (time);
 }
 
 /* Adds the time, the host and the cards. Returns the cards. */
@@ -86,11 +96,11 @@ add_machine (json_object *root, GpuRegistry *self, const GpuContents *contents)
 {
   gboolean live = self == gpu_registry_peek_default ();
   gboolean identify = gpu_registry_get_identify (self);
-  g_autofree char *time = live ? format_now () : g_strdup (contents->time);
   g_autofree char *host_name =
       live ? g_utf8_make_valid (g_get_host_name (), -1) : g_strdup (contents->host_name);
   GPtrArray *cards = live ? gpu_card_list_list_cards (gpu_card_list_get_unwatched ())
                           : g_ptr_array_ref (contents->cards);
+  g_autofree char *time = live ? format_time (cards) : g_strdup (contents->time);
 
   if (time != NULL)
     json_object_object_add (root, "time", json_object_new_string (time));
@@ -109,9 +119,8 @@ add_machine (json_object *root, GpuRegistry *self, const GpuContents *contents)
  *
  * Gets the registry's snapshot as text, the same in any locale.
  *
- * This writes what has been read, and never waits for a driver. A card has its driver's facts after
- * [method@Gpu.CardList.scan], and a reading once a monitor has read it with `GPU_READINGS_BASIC`
- * and `GPU_READINGS_HEALTH`.
+ * This writes what has been read, and never waits for a driver. A card has the reading of the
+ * last [method@Gpu.Registry.capture], and none before that.
  *
  * Returns: (transfer full): the JSON, with a newline at its end
  */

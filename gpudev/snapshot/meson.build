@@ -1,1 +1,1 @@
-public_sources += files('gpu-registry-open.c', 'gpu-registry-save.c')
+public_sources += files('gpu-registry-capture.c', 'gpu-registry-open.c', 'gpu-registry-save.c')

@@ -6,7 +6,7 @@
  * follows the card as that is unplugged, comes back or changes its driver. For one thread. */
 typedef struct _GpuCardReader GpuCardReader;
 
-/* Called before the sources are opened, which may take long, and after. */
+/* Called before the sources are opened or asked for facts, which may take long, and after. */
 typedef void (*GpuStartFunc) (gboolean starting, gpointer data);
 
 /* The target outlives the reader. */
@@ -16,4 +16,4 @@ void gpu_card_reader_free (GpuCardReader *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (GpuCardReader, gpu_card_reader_free)
 
 /* Returns NULL, and sets @library, if the card needs another library than the target's. */
-GpuReading *gpu_card_reader_read (GpuCardReader *self, const char **library);
+GpuReading *gpu_card_reader_read (GpuCardReader *self, const GpuWants *wants, const char **library);

@@ -11,8 +11,15 @@
  * happen while a vendor's library holds the card. */
 #define LOOK_PERIOD (2 * G_TIME_SPAN_SECOND)
 
-/* Monitors that share a reader each see only some of its readings, so each has the latest events.
- */
+static const guint fixed_rows[] = {
+  GPU_MONITOR_ROW_MEMORY_TOTAL,
+  GPU_MONITOR_ROW_MEMORY_RESERVED,
+  GPU_MONITOR_ROW_SYSTEM_MEMORY_TOTAL,
+  GPU_MONITOR_ROW_POWER_LIMIT,
+};
+
+/* Monitors that share a reader each see only some of its readings, so each has the latest events:
+ * this many for each flag, so that changes of the clocks push out no error. */
 #define MAX_EVENTS 64
 
 struct _GpuCardReader
@@ -30,7 +37,7 @@ struct _GpuCardReader
   GpuSourceSet *sources;
   GpuReading *failure; /* the last reading, if it had a problem */
   GpuSleepPolicy *policy;
-  GpuRecord *fixed; /* those values of the last reading that stay during a rest */
+  GpuRecord *fixed; /* those values of the last reading that stay in a rest or in sleep */
   GpuReading *past; /* holds the latest events */
   GpuOwners *owners;
 };
@@ -84,6 +91,7 @@ make_stand_in (const GpuRecord *target)
   card->record = gpu_record_new (&gpu_card_table);
   gpu_record_copy_cell (card->record, GPU_CARD_ROW_VENDOR_ID, target, GPU_TARGET_ROW_VENDOR_ID);
   gpu_record_copy_cell (card->record, GPU_CARD_ROW_PCI_ADDRESS, target, GPU_TARGET_ROW_PCI_ADDRESS);
+  gpu_record_copy_cell (card->record, GPU_CARD_ROW_UUID, target, GPU_TARGET_ROW_UUID);
   return card;
 }
 
@@ -104,6 +112,8 @@ find_card (const GpuCardReader *self)
   identity = gpu_found_card_identify (card->record);
   if (g_strcmp0 (identity, gpu_record_get_pointer (self->target, GPU_TARGET_ROW_IDENTITY)) != 0)
     return NULL;
+
+  gpu_record_copy_cell (card->record, GPU_CARD_ROW_UUID, self->target, GPU_TARGET_ROW_UUID);
 
   /* Each tick reads that for itself. */
   gpu_record_set_missing (card->record, GPU_CARD_ROW_POWER_STATE, GPU_CELL_MISSING, 0);
@@ -166,6 +176,19 @@ compare_pids (gconstpointer a, gconstpointer b)
 }
 
 static void
+read_facts (GpuCardReader *self, GpuReading *reading)
+{
+  reading->facts = gpu_record_copy (self->card->record);
+  self->on_start (TRUE, self->data);
+  gpu_source_set_read_facts (self->sources, reading->facts);
+
+  /* A card that slept when it was listed has no link yet. */
+  if (gpu_record_has (reading->facts, GPU_CARD_ROW_PCI_ADDRESS))
+    gpu_found_card_read_link (&(GpuFoundCard){ reading->facts, self->card->folder });
+  self->on_start (FALSE, self->data);
+}
+
+static void
 read_sources (GpuCardReader *self, GpuReading *reading)
 {
   if (self->failure != NULL && reading->started - self->failure->finished < RETRY_PERIOD)
@@ -183,8 +206,12 @@ read_sources (GpuCardReader *self, GpuReading *reading)
     }
   if (self->sources != NULL)
     gpu_source_set_read (self->sources, reading);
+  if (reading->problem == NULL && (reading->wants.flags & GPU_READINGS_FACTS))
+    read_facts (self, reading);
+
   g_array_sort (reading->processes, compare_pids);
-  gpu_owners_fill_in (self->owners, reading);
+  if (gpu_reading_wants (reading, GPU_MONITOR_ROW_PROCESSES))
+    gpu_owners_fill_in (self->owners, reading);
   reading->finished = g_get_monotonic_time ();
 
   if (reading->problem != NULL)
@@ -197,49 +224,31 @@ read_sources (GpuCardReader *self, GpuReading *reading)
 static void
 copy_fixed_values (GpuRecord *to, const GpuRecord *from)
 {
-  static const guint rows[] = {
-    GPU_MONITOR_ROW_MEMORY_TOTAL,
-    GPU_MONITOR_ROW_MEMORY_RESERVED,
-    GPU_MONITOR_ROW_SYSTEM_MEMORY_TOTAL,
-    GPU_MONITOR_ROW_POWER_LIMIT,
-  };
-
-  for (guint i = 0; i < G_N_ELEMENTS (rows); i++)
-    gpu_record_copy_cell (to, rows[i], from, rows[i]);
+  for (guint i = 0; i < G_N_ELEMENTS (fixed_rows); i++)
+    if (gpu_record_has (from, fixed_rows[i]))
+      gpu_record_copy_cell (to, fixed_rows[i], from, fixed_rows[i]);
 }
 
-/* Only an idle card gets a rest, so the policy needs a load that the monitor may not ask for. */
-static GpuReading *
-read_load_for_policy (GpuCardReader *self, const GpuReading *reading)
-{
-  const GpuReadings loads = GPU_READINGS_BASIC | GPU_READINGS_PROCESSES;
-  GpuReading *load;
-
-  if (((reading->wanted & loads) == loads && reading->fields == NULL)
-      || gpu_record_has (reading->record, GPU_MONITOR_ROW_UTILIZATION)
-      || !gpu_sleep_policy_needs_load (self->policy, self->card, reading->finished))
-    return NULL;
-
-  load = gpu_reading_new (GPU_MONITOR_STATE_UNSUPPORTED);
-  load->wanted = loads;
-  gpu_source_set_read (self->sources, load);
-  load->finished = g_get_monotonic_time ();
-  return load;
-}
-
+/* Only an idle card gets a rest, whether or not a monitor asks what it is doing. */
 static void
-consult_policy (GpuCardReader *self, const GpuReading *reading)
+add_wants_of_policy (GpuWants *wants)
 {
-  g_autoptr (GpuReading) load = read_load_for_policy (self, reading);
-
-  if (gpu_sleep_policy_note_reading (self->policy, self->card, load ?: reading, reading->finished))
-    close_sources (self);
+  gpu_wants_add_row (wants, GPU_MONITOR_ROW_UTILIZATION);
+  gpu_wants_add_row (wants, GPU_MONITOR_ROW_VIDEO_UTILIZATION);
+  gpu_wants_add_row (wants, GPU_MONITOR_ROW_PROCESSES_COMPLETE);
+  for (guint i = 0; i < G_N_ELEMENTS (fixed_rows); i++)
+    gpu_wants_add_row (wants, fixed_rows[i]);
 }
 
 static void
 read_awake_card (GpuCardReader *self, GpuReading *reading)
 {
-  gboolean resting = gpu_sleep_policy_is_resting (self->policy, self->card, reading->started);
+  gboolean may_rest = !reading->wants.keeps_awake;
+  gboolean resting;
+
+  if (!may_rest)
+    gpu_sleep_policy_reset (self->policy);
+  resting = gpu_sleep_policy_is_resting (self->policy, self->card, reading->started);
 
   if (resting)
     {
@@ -249,6 +258,9 @@ read_awake_card (GpuCardReader *self, GpuReading *reading)
     }
   else
     {
+      may_rest = may_rest && gpu_sleep_policy_may_rest (self->policy, self->card, reading->started);
+      if (may_rest)
+        add_wants_of_policy (&reading->wants);
       read_sources (self, reading);
       copy_fixed_values (self->fixed, reading->record);
     }
@@ -259,40 +271,37 @@ read_awake_card (GpuCardReader *self, GpuReading *reading)
   /* What was read of a card while it was unplugged can't be trusted. */
   if (!look_at_card (self, reading->started))
     leave_alone (self, reading, GPU_MONITOR_STATE_LOST);
-  else if (gpu_reading_get_state (reading) == GPU_MONITOR_STATE_ACTIVE && self->sources != NULL)
-    consult_policy (self, reading);
-}
-
-static void
-read_driver_facts (GpuCardReader *self, GpuReading *reading)
-{
-  self->on_start (TRUE, self->data);
-  gpu_sources_read_driver_facts (self->card, reading);
-  self->on_start (FALSE, self->data);
+  else if (may_rest && gpu_reading_get_state (reading) == GPU_MONITOR_STATE_ACTIVE
+           && self->sources != NULL
+           && gpu_sleep_policy_note_reading (self->policy, self->card, reading, reading->finished))
+    close_sources (self);
 }
 
 static void
 add_past_events (GpuCardReader *self, GpuReading *reading)
 {
   GArray *past = self->past->events;
+  guint counts[2] = { 0 };
 
   gpu_reading_copy_events (self->past, reading);
-  if (past->len > MAX_EVENTS)
-    g_array_remove_range (past, 0, past->len - MAX_EVENTS);
+  for (guint i = past->len; i-- > 0;)
+    if (++counts[gpu_event_reading_get_flag (&g_array_index (past, GpuEventReading, i))
+                 == GPU_READINGS_EVENTS]
+        > MAX_EVENTS)
+      g_array_remove_index (past, i);
   g_array_set_size (reading->events, 0);
   gpu_reading_copy_events (reading, self->past);
 }
 
 GpuReading *
-gpu_card_reader_read (GpuCardReader *self, const char **library)
+gpu_card_reader_read (GpuCardReader *self, const GpuWants *wants, const char **library)
 {
   g_autoptr (GpuReading) reading = gpu_reading_new (GPU_MONITOR_STATE_UNSUPPORTED);
   guint failures = gpu_sysfs_count_failures ();
   gboolean present = look_at_card (self, reading->started);
   gboolean suspended = present && is_suspended (self);
 
-  reading->wanted = gpu_record_get_uint (self->target, GPU_TARGET_ROW_READINGS);
-  reading->fields = gpu_record_get_pointer (self->target, GPU_TARGET_ROW_FIELDS);
+  reading->wants = *wants;
   *library = present ? gpu_sources_get_library (self->card) : NULL;
   if (gpu_sysfs_count_failures () != failures)
     {
@@ -310,14 +319,12 @@ gpu_card_reader_read (GpuCardReader *self, const char **library)
     leave_alone (self, reading, GPU_MONITOR_STATE_SUSPENDED);
   else if (g_strcmp0 (*library, gpu_record_get_pointer (self->target, GPU_TARGET_ROW_LIBRARY)) != 0)
     return NULL;
-  else if (gpu_record_get_uint (self->target, GPU_TARGET_ROW_MEMORY_ONLY))
-    gpu_sources_read_memory (self->card, gpu_record_get_pointer (self->target, GPU_TARGET_ROW_UUID),
-                             reading);
-  else if (gpu_record_get_uint (self->target, GPU_TARGET_ROW_FACTS_ONLY))
-    read_driver_facts (self, reading);
+
   else
     read_awake_card (self, reading);
 
+  if (suspended)
+    copy_fixed_values (reading->record, self->fixed);
   add_past_events (self, reading);
   reading->finished = g_get_monotonic_time ();
   return g_steal_pointer (&reading);

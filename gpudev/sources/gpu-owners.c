@@ -10,6 +10,9 @@
 
 #define LIFETIME (30 * G_TIME_SPAN_SECOND)
 
+/* The most that one reading's command lines take together, and its control groups too. */
+#define MAX_TEXT (8 << 20)
+
 #define USUAL_OVERFLOW_UID 65534
 #define ALL_USERS "4294967295"
 
@@ -17,6 +20,7 @@ typedef struct
 {
   guint64 key; /* the process's, and first */
   gint64 time;
+  gboolean with_command;
   GpuRecord *record;
 } Owner;
 
@@ -140,30 +144,43 @@ read_cgroup (const char *folder, GpuRecord *record)
 }
 
 static Owner *
-look_up (GpuOwners *self, const GpuProcessReading *process, gint64 now)
+look_up (GpuOwners *self, const GpuProcessReading *process, gint64 now, gboolean with_command)
 {
   g_autofree char *folder = g_strdup_printf ("/proc/%u", (guint32) process->key);
   Owner *owner = g_new (Owner, 1);
 
-  *owner = (Owner){ process->key, now, gpu_record_copy (process->record) };
+  *owner = (Owner){ process->key, now, with_command, gpu_record_copy (process->record) };
   read_user (self, folder, owner->record);
-  read_command (folder, owner->record);
   read_cgroup (folder, owner->record);
+  if (with_command)
+    read_command (folder, owner->record);
   return owner;
 }
 
 static Owner *
-take_owner (GpuOwners *self, const GpuProcessReading *process, gint64 now)
+take_owner (GpuOwners *self, const GpuProcessReading *process, gint64 now, gboolean with_command)
 {
   Owner *owner = g_hash_table_lookup (self->known, &process->key);
 
-  if (owner == NULL || now - owner->time > LIFETIME
+  if (owner == NULL || now - owner->time > LIFETIME || (with_command && !owner->with_command)
       || !g_str_equal (gpu_record_get_pointer (owner->record, ROW (NAME)),
                        gpu_record_get_pointer (process->record, ROW (NAME))))
-    return look_up (self, process, now);
+    return look_up (self, process, now, with_command);
 
   g_hash_table_steal (self->known, owner);
   return owner;
+}
+
+/* The start of a command line is still of use. That of a path would name another group. */
+static void
+limit_texts (GpuRecord *record, gsize limit)
+{
+  char *command = gpu_record_get_pointer (record, ROW (COMMAND));
+
+  if (command != NULL && strlen (command) > limit)
+    *g_utf8_find_prev_char (command, command + limit + 1) = '\0';
+  if (strlen (gpu_record_get_pointer (record, ROW (CGROUP)) ?: "") > limit)
+    gpu_record_take (record, ROW (CGROUP), NULL);
 }
 
 void
@@ -181,9 +198,11 @@ gpu_owners_fill_in (GpuOwners *self, GpuReading *reading)
       if (!gpu_record_has (process->record, ROW (NAME)))
         continue;
 
-      owner = take_owner (self, process, reading->started);
+      owner = take_owner (self, process, reading->started,
+                          (reading->wants.flags & GPU_READINGS_COMMANDS) != 0);
       for (guint j = 0; j < G_N_ELEMENTS (rows); j++)
         gpu_record_copy_cell (process->record, rows[j], owner->record, rows[j]);
+      limit_texts (process->record, MAX_TEXT / reading->processes->len);
       g_hash_table_add (known, owner);
     }
 

@@ -183,6 +183,13 @@ tally_client (const GpuRates *self, GpuCounter *counter, gint64 now, Tally *tall
     add_load (tally, counter->pid, counter, share);
 }
 
+static gboolean
+has_earlier (const GpuRates *self, const GpuCounter *counter)
+{
+  return counter->kind >= GPU_COUNTER_CLIENT_TIME ? self->listed
+                                                  : g_hash_table_contains (self->counters, counter);
+}
+
 static void
 tally_counter (const GpuRates *self, GpuCounter *counter, gint64 now, Tally *tally)
 {
@@ -340,8 +347,12 @@ gpu_rates_apply (GpuRates *self, GpuReading *reading)
       for (guint work = 0; work < GPU_N_WORKS; work++)
         tally.busy[work] = NAN;
       for (guint i = 0; i < reading->counters->len; i++)
-        tally_counter (self, &g_array_index (reading->counters, GpuCounter, i), reading->finished,
-                       &tally);
+        {
+          GpuCounter *counter = &g_array_index (reading->counters, GpuCounter, i);
+
+          reading->partial |= !has_earlier (self, counter);
+          tally_counter (self, counter, reading->finished, &tally);
+        }
 
       hand_out_loads (&tally, reading);
       fill_in_card (self, &tally, reading);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "gpu-wants-private.h"
 #include "record/gpu-problem-record-private.h"
 
 /* What an engine of a card does. */
@@ -22,7 +23,6 @@ typedef enum
 
   /* Says that all work of its sort is in the clients' counters. The value is their number. */
   GPU_COUNTER_CLIENTS,
-  GPU_N_COUNTER_KINDS,
 } GpuCounterKind;
 
 /* A number that only grows. Each monitor turns two of them into a rate over its own span. */
@@ -50,6 +50,12 @@ typedef struct
   GpuRecord *record;
 } GpuEventReading;
 
+/* The flag that asks for it. */
+GpuReadings gpu_event_reading_get_flag (const GpuEventReading *self);
+
+/* The time between the two samples of a rate, where only one result is wanted. */
+#define GPU_RATE_SPAN (100 * G_TIME_SPAN_MILLISECOND)
+
 /* One tick's values for one card. */
 typedef struct
 {
@@ -57,14 +63,14 @@ typedef struct
   GpuRecord *record;  /* a monitor's */
   GpuRecord *problem; /* or NULL */
   GArray *processes;
-  GArray *counters;
   GArray *events;   /* the latest ones, oldest first */
   GpuRecord *facts; /* a card's, where those were asked for; or NULL */
 
   /* These stay in the probe. */
-  GpuReadings wanted;        /* a source reads nothing else */
-  const char *const *fields; /* or NULL; with these, a source may read still less */
-  gboolean held;             /* something keeps the card awake, however idle it is */
+  GpuWants wants; /* a source reads no more than it must for these */
+  GArray *counters;
+  gboolean partial; /* a rate that is wanted has had no earlier sample */
+  gboolean held;    /* something keeps the card awake, however idle it is */
 } GpuReading;
 
 GpuReading *gpu_reading_new (GpuMonitorState state);
@@ -93,3 +99,17 @@ void gpu_reading_copy_events (GpuReading *self, const GpuReading *from);
 
 /* A clock of 0 stands for now, and a capacity of 0 for 1. */
 void gpu_reading_add_counter (GpuReading *self, GpuCounter counter);
+
+static inline gboolean
+gpu_reading_wants (const GpuReading *self, guint row)
+{
+  return gpu_wants_row (&self->wants, row);
+}
+
+/* Whether the list of processes is wanted, and not just the loads that follow from it. */
+static inline gboolean
+gpu_reading_wants_processes (const GpuReading *self)
+{
+  return gpu_wants_rows (&self->wants, GPU_MONITOR_ROW_PROCESSES,
+                         GPU_MONITOR_ROW_PROCESSES_COMPLETE);
+}

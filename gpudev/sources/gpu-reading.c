@@ -14,6 +14,14 @@ clear_event (gpointer data)
   gpu_record_free (((GpuEventReading *) data)->record);
 }
 
+GpuReadings
+gpu_event_reading_get_flag (const GpuEventReading *self)
+{
+  return gpu_record_get_uint (self->record, GPU_EVENT_ROW_KIND) == GPU_EVENT_KIND_CLOCK_CHANGE
+             ? GPU_READINGS_CLOCK_EVENTS
+             : GPU_READINGS_EVENTS;
+}
+
 static GArray *
 make_events (void)
 {
@@ -96,6 +104,7 @@ gpu_reading_fail (GpuReading *self, GpuMonitorState state, GpuRecord *problem)
   g_clear_pointer (&self->facts, gpu_record_free);
   g_array_set_size (self->processes, 0);
   g_array_set_size (self->counters, 0);
+  self->partial = FALSE;
 }
 
 GpuReading *

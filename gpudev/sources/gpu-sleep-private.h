@@ -17,10 +17,11 @@ void gpu_sleep_policy_free (GpuSleepPolicy *self);
 /* Ask this before each reading of a card that is awake. */
 gboolean gpu_sleep_policy_is_resting (GpuSleepPolicy *self, const GpuFoundCard *card, gint64 now);
 
-/* Whether the card could fall asleep, so that the next call's reading should have its load. */
-gboolean gpu_sleep_policy_needs_load (GpuSleepPolicy *self, const GpuFoundCard *card, gint64 now);
+/* Whether the card could fall asleep. If so, call the next function with a reading that has its
+ * loads and processes. */
+gboolean gpu_sleep_policy_may_rest (GpuSleepPolicy *self, const GpuFoundCard *card, gint64 now);
 
-/* Call this after each reading. Returns TRUE if the card's driver should be let go now. */
+/* Returns TRUE if the card's driver should be let go now. */
 gboolean gpu_sleep_policy_note_reading (GpuSleepPolicy *self, const GpuFoundCard *card,
                                         const GpuReading *reading, gint64 now);
 

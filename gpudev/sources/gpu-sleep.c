@@ -25,6 +25,7 @@ struct _GpuSleepPolicy
   gint64 last_tick;
   gint64 idle_since; /* 0 unless the card is known to be idle */
   gint64 sleepless_until;
+  gint64 rest; /* how long one takes */
   guint rests_in_vain;
   gint64 last_rest_end;
 
@@ -93,13 +94,15 @@ find_rest (const GpuFoundCard *card)
 }
 
 gboolean
-gpu_sleep_policy_needs_load (GpuSleepPolicy *self, const GpuFoundCard *card, gint64 now)
+gpu_sleep_policy_may_rest (GpuSleepPolicy *self, const GpuFoundCard *card, gint64 now)
 {
   if (now < self->sleepless_until)
     return FALSE;
-  if (find_rest (card) != 0)
+  self->rest = find_rest (card);
+  if (self->rest != 0)
     return TRUE;
 
+  gpu_sleep_policy_reset (self);
   self->sleepless_until = now + SLEEPLESS_US;
   return FALSE;
 }
@@ -177,11 +180,11 @@ gpu_sleep_policy_note_reading (GpuSleepPolicy *self, const GpuFoundCard *card,
                                const GpuReading *reading, gint64 now)
 {
   gint64 gap = now - self->last_tick;
-  gint64 rest, start;
+  gint64 rest = self->rest, start;
 
   self->last_tick = now;
   forget_rest (self);
-  if (now < self->sleepless_until || !is_idle (self, reading))
+  if (!is_idle (self, reading))
     self->idle_since = 0;
   else if (self->idle_since == 0)
     self->idle_since = now;
@@ -189,10 +192,7 @@ gpu_sleep_policy_note_reading (GpuSleepPolicy *self, const GpuFoundCard *card,
   if (self->idle_since == 0 || now - self->idle_since < PATIENCE_US)
     return FALSE;
 
-  rest = find_rest (card);
-  if (rest == 0)
-    self->sleepless_until = now + SLEEPLESS_US;
-  if (rest == 0 || (now - self->idle_since < NEVER_SLEPT_PATIENCE_US && has_never_slept (card)))
+  if (now - self->idle_since < NEVER_SLEPT_PATIENCE_US && has_never_slept (card))
     return FALSE;
 
   /* Readings that are so far apart give the card its chance already, unless a driver's library

@@ -6,14 +6,14 @@
 #include "sources/pci/gpu-found-card-private.h"
 
 /* A source is one place that knows something of cards. Several may serve one card. It fills in
- * records, and makes no object. Each function but the first is optional. */
+ * records, and makes no object. Only serves(), open(), read() and close() are required. */
 typedef struct
 {
   /* The driver's library that it loads, which gets a worker of its own; NULL where it reads only
    * the kernel's files. */
   const char *library;
 
-  /* For read_memory(), the card may have no folder, and only a device's vendor and address. */
+  /* For one device, the card has that device's UUID. It may then have no folder. */
   gboolean (*serves) (const GpuFoundCard *card);
 
   /* This runs in the caller, so it reads only files, at once, and wakes no card. It leaves a name
@@ -27,18 +27,16 @@ typedef struct
   gboolean (*forbids_sleep) (const GpuFoundCard *card);
   dev_t (*find_node) (const GpuFoundCard *card);
 
-  /* Returns what the next two are given. Where that fails, it fails the reading and returns NULL.
+  /* Returns what the next three are given. Where that fails, it fails the reading and returns NULL.
    * The card outlives the result. */
   gpointer (*open) (const GpuFoundCard *card, GpuReading *reading);
-  /* A reading is `unsupported` until a source finds something and makes it `active`. */
+  /* A reading is `unsupported` until a source finds something and makes it `active`. That,
+   * and whether it fails, must not depend on what is wanted. */
   void (*read) (gpointer state, GpuReading *reading);
   void (*close) (gpointer state);
 
-  /* Fills the driver's rows of reading->facts. Where the driver fails, so does the reading. */
-  void (*read_driver_facts) (const GpuFoundCard *card, GpuReading *reading);
-
-  /* Reads the memory rows for one device, which may be a part of the card. @uuid may be NULL. */
-  void (*read_memory) (const GpuFoundCard *card, const char *uuid, GpuReading *reading);
+  /* Fills the driver's rows of a card's record. */
+  void (*read_driver_facts) (gpointer state, GpuRecord *facts);
 } GpuSource;
 
 /* In the order in which they are read, with NULL at the end. */
@@ -50,12 +48,10 @@ void gpu_sources_read_facts (GpuFoundCard *card);
 gboolean gpu_sources_forbid_sleep (const GpuFoundCard *card);
 /* 0 where there is none. */
 dev_t gpu_sources_find_node (const GpuFoundCard *card);
-void gpu_sources_read_driver_facts (const GpuFoundCard *card, GpuReading *reading);
-void gpu_sources_read_memory (const GpuFoundCard *card, const char *uuid, GpuReading *reading);
-
 /* The open sources of one card. */
 typedef struct _GpuSourceSet GpuSourceSet;
 
 GpuSourceSet *gpu_source_set_open (const GpuFoundCard *card, GpuReading *reading);
 void gpu_source_set_read (GpuSourceSet *self, GpuReading *reading);
+void gpu_source_set_read_facts (GpuSourceSet *self, GpuRecord *facts);
 void gpu_source_set_close (GpuSourceSet *self);

@@ -56,23 +56,6 @@ is_chosen (const GpuSource *source, const GpuFoundCard *card)
   return source->serves (card) && g_strcmp0 (source->library, gpu_sources_get_library (card)) == 0;
 }
 
-void
-gpu_sources_read_driver_facts (const GpuFoundCard *card, GpuReading *reading)
-{
-  reading->facts = gpu_record_new (&gpu_card_table);
-  for (guint i = 0; gpu_sources[i] != NULL && reading->facts != NULL; i++)
-    if (gpu_sources[i]->read_driver_facts != NULL && is_chosen (gpu_sources[i], card))
-      gpu_sources[i]->read_driver_facts (card, reading);
-}
-
-void
-gpu_sources_read_memory (const GpuFoundCard *card, const char *uuid, GpuReading *reading)
-{
-  for (guint i = 0; gpu_sources[i] != NULL; i++)
-    if (gpu_sources[i]->read_memory != NULL && is_chosen (gpu_sources[i], card))
-      gpu_sources[i]->read_memory (card, uuid, reading);
-}
-
 GpuSourceSet *
 gpu_source_set_open (const GpuFoundCard *card, GpuReading *reading)
 {
@@ -80,7 +63,7 @@ gpu_source_set_open (const GpuFoundCard *card, GpuReading *reading)
 
   self->open = g_array_new (FALSE, FALSE, sizeof (OpenSource));
   for (guint i = 0; gpu_sources[i] != NULL; i++)
-    if (gpu_sources[i]->open != NULL && is_chosen (gpu_sources[i], card))
+    if (is_chosen (gpu_sources[i], card))
       {
         OpenSource open = { gpu_sources[i], gpu_sources[i]->open (card, reading) };
 
@@ -102,6 +85,18 @@ gpu_source_set_read (GpuSourceSet *self, GpuReading *reading)
       const OpenSource *open = &g_array_index (self->open, OpenSource, i);
 
       open->source->read (open->state, reading);
+    }
+}
+
+void
+gpu_source_set_read_facts (GpuSourceSet *self, GpuRecord *facts)
+{
+  for (guint i = 0; i < self->open->len; i++)
+    {
+      const OpenSource *open = &g_array_index (self->open, OpenSource, i);
+
+      if (open->source->read_driver_facts != NULL)
+        open->source->read_driver_facts (open->state, facts);
     }
 }
 

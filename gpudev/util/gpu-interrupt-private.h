@@ -2,12 +2,7 @@
 
 #include <gpudev/util/gpu-interrupt.h>
 
-/* What unfinished work waits for: input on a descriptor, which may be -1, or a time. */
-typedef struct
-{
-  int fd;
-  gint64 until;
-} GpuWait;
+#include "gpu-wait-private.h"
 
 /* Blocks, and may return early. Returns FALSE if this thread's interrupt function says to stop. */
-gboolean gpu_wait_for (GpuWait wait);
+gboolean gpu_interrupt_wait (GpuWait *wait);

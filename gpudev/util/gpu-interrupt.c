@@ -1,9 +1,7 @@
 #include "gpu-interrupt-private.h"
 
-#include <poll.h>
-
 /* A signal that comes just before a wait, or that another thread takes, does not end the wait. */
-#define CHECK_PERIOD_MS 50
+#define CHECK_PERIOD (50 * G_TIME_SPAN_MILLISECOND)
 
 typedef struct _Interrupt
 {
@@ -60,12 +58,9 @@ gpu_interrupt_pop (void)
 }
 
 gboolean
-gpu_wait_for (GpuWait wait)
+gpu_interrupt_wait (GpuWait *wait)
 {
-  gint64 left_ms = (wait.until - g_get_monotonic_time () + 999) / 1000;
-  struct pollfd input = { wait.fd, POLLIN, 0 };
-
-  if (poll (&input, 1, (int) CLAMP (left_ms, 0, CHECK_PERIOD_MS)) > 0 || innermost == NULL)
-    return TRUE;
-  return !innermost->func (innermost->user_data);
+  gpu_wait_add_time (wait, g_get_monotonic_time () + CHECK_PERIOD);
+  gpu_wait_block (wait);
+  return wait->fds->len > 0 || innermost == NULL || !innermost->func (innermost->user_data);
 }

@@ -8,7 +8,7 @@ typedef struct _GpuJob GpuJob;
 
 struct _GpuJob
 {
-  /* Does what can be done now. Returns TRUE at the end, and otherwise fills in @wait. */
+  /* Does what can be done now. Returns TRUE at the end, and otherwise adds to @wait. */
   gboolean (*advance) (GpuJob *self, GpuWait *wait);
   void (*free) (GpuJob *self);
 
@@ -17,7 +17,16 @@ struct _GpuJob
   guint64 number;
 };
 
-/* Blocks until the job ends or is interrupted, and frees it. @number may be NULL. */
+/* A job that runs others side by side, and drops their errors. It keeps @data until it is freed. */
+GpuJob *gpu_job_new_join (gpointer data, GDestroyNotify destroy);
+
+/* Takes the job, which may be NULL. */
+void gpu_job_join (GpuJob *join, GpuJob *job);
+
+/* Has @func called once, when the joined jobs have ended. It may join more, or set the result. */
+void gpu_job_then (GpuJob *join, void (*func) (GpuJob *join, gpointer data));
+
+/* Blocks until the job ends or is interrupted, and frees it. @job and @number may be NULL. */
 gboolean gpu_job_run (GpuJob *job, guint64 *number, GError **error);
 
 /* Takes the job, which may be NULL where there is nothing to do, and runs it in the thread-default

@@ -1,5 +1,6 @@
 #include "gpu-job-private.h"
 
+#include <string.h>
 #include <unistd.h>
 
 typedef struct
@@ -8,18 +9,22 @@ typedef struct
   GpuJob *job;
   GCancellable *cancellable; /* kept alive by the task */
   pid_t process;
-  int fd;
-  gpointer fd_tag;
+  GpuWait wait;
+  GArray *watched; /* the descriptors of the last wait */
+  GPtrArray *tags;
 } JobSource;
 
 gboolean
 gpu_job_run (GpuJob *job, guint64 *number, GError **error)
 {
   gboolean succeeded;
-  GpuWait wait;
+  g_auto (GpuWait) wait = gpu_wait_make ();
 
-  while (!job->advance (job, &wait))
-    if (!gpu_wait_for (wait))
+  if (job == NULL)
+    return TRUE;
+
+  for (; !job->advance (job, &wait); gpu_wait_reset (&wait))
+    if (!gpu_interrupt_wait (&wait))
       {
         g_set_error_literal (&job->error, G_IO_ERROR, G_IO_ERROR_CANCELLED,
                              "The wait was interrupted");
@@ -35,33 +40,41 @@ gpu_job_run (GpuJob *job, guint64 *number, GError **error)
   return succeeded;
 }
 
+/* A change wakes the main context, so none is made without need. */
 static void
-watch_descriptor (JobSource *self, int fd)
+watch_descriptors (JobSource *self)
 {
-  if (fd == self->fd)
+  const GArray *fds = self->wait.fds;
+
+  if (fds->len == self->watched->len
+      && (fds->len == 0
+          || memcmp (fds->data, self->watched->data, fds->len * sizeof (GPollFD)) == 0))
     return;
 
-  if (self->fd >= 0)
-    g_source_remove_unix_fd (&self->source, self->fd_tag);
-  if (fd >= 0)
-    self->fd_tag = g_source_add_unix_fd (&self->source, fd, G_IO_IN);
-  self->fd = fd;
+  while (self->tags->len > 0)
+    g_source_remove_unix_fd (&self->source, g_ptr_array_steal_index_fast (self->tags, 0));
+  for (guint i = 0; i < fds->len; i++)
+    g_ptr_array_add (self->tags,
+                     g_source_add_unix_fd (&self->source, g_array_index (fds, GPollFD, i).fd,
+                                           g_array_index (fds, GPollFD, i).events));
+  g_array_append_vals (g_array_set_size (self->watched, 0), fds->data, fds->len);
 }
 
 static gboolean
 dispatch (GSource *source, GSourceFunc at_end, gpointer user_data)
 {
   JobSource *self = (JobSource *) source;
-  GpuWait wait;
 
   /* A child shares its parent's sockets, and must not take the parent's answers. */
   if (self->process != getpid ())
     return G_SOURCE_REMOVE;
 
-  if (!g_cancellable_is_cancelled (self->cancellable) && !self->job->advance (self->job, &wait))
+  gpu_wait_reset (&self->wait);
+  if (!g_cancellable_is_cancelled (self->cancellable)
+      && !self->job->advance (self->job, &self->wait))
     {
-      watch_descriptor (self, wait.fd);
-      g_source_set_ready_time (source, wait.until);
+      watch_descriptors (self);
+      g_source_set_ready_time (source, self->wait.until != GPU_NEVER ? self->wait.until : -1);
       return G_SOURCE_CONTINUE;
     }
 
@@ -70,16 +83,26 @@ dispatch (GSource *source, GSourceFunc at_end, gpointer user_data)
   return G_SOURCE_REMOVE;
 }
 
+static void
+finalize (GSource *source)
+{
+  gpu_wait_clear (&((JobSource *) source)->wait);
+  g_array_unref (((JobSource *) source)->watched);
+  g_ptr_array_unref (((JobSource *) source)->tags);
+}
+
 GSource *
 gpu_job_source_new (GpuJob *job)
 {
-  static GSourceFuncs funcs = { .dispatch = dispatch };
+  static GSourceFuncs funcs = { .dispatch = dispatch, .finalize = finalize };
   GSource *source = g_source_new (&funcs, sizeof (JobSource));
   JobSource *self = (JobSource *) source;
 
   self->job = job;
   self->process = getpid ();
-  self->fd = -1;
+  self->wait = gpu_wait_make ();
+  self->watched = g_array_copy (self->wait.fds);
+  self->tags = g_ptr_array_new ();
   g_source_set_static_name (source, "gpudev");
   g_source_set_ready_time (source, 0);
   return source;

@@ -293,15 +293,16 @@ test_a_failure_to_look_is_no_answer (void)
   g_autoptr (GpuReading) starved = NULL;
   g_autoptr (GpuReading) fed = NULL;
   g_autoptr (GpuReading) unloaded = gpu_reading_new (GPU_MONITOR_STATE_ACTIVE);
+  GpuWants wants = gpu_wants_from_flags (GPU_READINGS_BASIC);
   const char *library;
   struct rlimit limit;
 
   getrlimit (RLIMIT_NOFILE, &limit);
   setrlimit (RLIMIT_NOFILE, &(struct rlimit){ 0, limit.rlim_max });
-  starved = gpu_card_reader_read (reader, &library);
+  starved = gpu_card_reader_read (reader, &wants, &library);
   g_assert_null (gpu_nvml_init (unloaded));
   setrlimit (RLIMIT_NOFILE, &limit);
-  fed = gpu_card_reader_read (reader, &library);
+  fed = gpu_card_reader_read (reader, &wants, &library);
 
   g_assert_cmpint (gpu_reading_get_state (starved), ==, GPU_MONITOR_STATE_LOST);
   g_assert_nonnull (starved->problem);

@@ -129,6 +129,24 @@ hang (void)
     pause ();
 }
 
+/* Writes something like a frame of gpudev's to one of the worker's sockets. */
+static void
+babble (guint32 seed)
+{
+  g_autoptr (GRand) dice = g_rand_new_with_seed (seed);
+  guint32 size = 4 * g_rand_int_range (dice, 0, 5);
+  guint32 words[6] = { size + (g_rand_int_range (dice, 0, 8) == 0),
+                       g_rand_int_range (dice, 0, 16) | 1 << 16 };
+  int skipped = g_rand_int_range (dice, 0, 2);
+  struct stat status;
+
+  for (guint i = 2; i < G_N_ELEMENTS (words); i++)
+    words[i] = g_rand_boolean (dice) ? g_rand_int (dice) : 0;
+  for (int fd = 4; fd < 16; fd++)
+    if (fstat (fd, &status) == 0 && S_ISSOCK (status.st_mode) && skipped-- == 0)
+      g_assert_cmpint (write (fd, words, 8 + size), !=, 0);
+}
+
 int
 fake_enter (const char *group, const char *call)
 {
@@ -157,6 +175,8 @@ fake_enter (const char *group, const char *call)
     hang ();
   else if (g_str_equal (fault, "scribble"))
     dprintf (3, "a driver's own log line\n");
+  else if (g_str_has_prefix (fault, "babble:"))
+    babble (g_ascii_strtoull (fault + strlen ("babble:"), NULL, 10));
   else if (g_str_has_prefix (fault, "sleep:"))
     g_usleep (1000 * g_ascii_strtoull (fault + strlen ("sleep:"), NULL, 10));
   return (int) g_ascii_strtoll (fault, NULL, 10);

@@ -5,8 +5,8 @@
 /* Each fake driver takes its answers from the key file LIBRARY.ini beside it.
  *
  * In any group, "fault.CALL" makes that call misbehave: it is a code to return, or one of abort,
- * segv, exit, hang, print, scribble, fork and sleep:MS. "fault.load" does so at load. With "log" in
- * [driver], each call's name is appended to that file. */
+ * segv, exit, hang, print, scribble, fork, babble:SEED and sleep:MS. "fault.load" does so at load.
+ * With "log" in [driver], each call's name is appended to that file. */
 
 #define FAKE_EXPORT __attribute__ ((visibility ("default")))
 

@@ -1,6 +1,7 @@
 /* The rest of the fake NVML: facts, links, health, events and GPM. A [device N] has the keys below.
  * "nvlinks" lists each link's far end: a PCI address, "switch" or "down". "events" lists TYPE:DATA,
- * of which each set is given each once. With "gpm", "gpm-ID" is that metric's value. */
+ * of which a set is given, once each, those that are added after their type was registered.
+ * With "gpm", "gpm-ID" is that metric's value. */
 
 #include "fake.h"
 
@@ -122,7 +123,7 @@ nvmlDeviceGetNvLinkRemotePciInfo_v2 (gpointer device, guint link, GpuNvmlPciInfo
 typedef struct
 {
   gpointer device;
-  unsigned long long types;
+  guint first[64]; /* for each type, 1 more than the place in the list at which it was registered */
   guint given;
 } EventSet;
 
@@ -143,9 +144,19 @@ nvmlEventSetFree (EventSet *set)
 FAKE_EXPORT int
 nvmlDeviceRegisterEvents (gpointer device, unsigned long long types, EventSet *set)
 {
-  *set = (EventSet){ device, types };
-  return types & ~fake_get_int (device, "event-types", 0) ? GPU_NVML_NOT_SUPPORTED
-                                                          : fake_enter (device, G_STRFUNC);
+  g_auto (GStrv) past = NULL;
+
+  fake_reload ();
+  FAKE_ENTER (device);
+  if (types & ~fake_get_int (device, "event-types", 0))
+    return GPU_NVML_NOT_SUPPORTED;
+
+  past = g_strsplit (fake_get (device, "events") ?: "", " ", -1);
+  set->device = device;
+  for (guint bit = 0; bit < 64; bit++)
+    if ((types >> bit & 1) && set->first[bit] == 0)
+      set->first[bit] = g_strv_length (past) + 1;
+  return 0;
 }
 
 FAKE_EXPORT int
@@ -155,13 +166,18 @@ nvmlEventSetWait_v2 (EventSet *set, GpuNvmlEvent *event, guint milliseconds)
   for (;; set->given++)
     {
       g_autofree char *word = get_word (set->device, "events", set->given);
+      guint first;
 
       if (word == NULL)
         return GPU_NVML_TIMEOUT;
 
       event->type = g_ascii_strtoull (word, NULL, 0);
-      event->data = g_ascii_strtoull (strchr (word, ':') + 1, NULL, 0);
-      if (event->type & set->types)
+      /* Only an Xid's event has data. */
+      event->data = event->type == GPU_NVML_EVENT_XidCriticalError
+                        ? g_ascii_strtoull (strchr (word, ':') + 1, NULL, 0)
+                        : 0;
+      first = set->first[g_bit_nth_lsf (event->type, -1)];
+      if (first != 0 && set->given + 1 >= first)
         break;
     }
   set->given++;

@@ -1,5 +1,6 @@
 /* A fake libnvidia-ml.so.1. Each [device N] has pci, uuid, and the readings under the keys below;
  * one that is not there is not supported. "compute", "graphics", "mps" and "loads" list PID:NUMBER.
+ * "clock-ahead" is the seconds by which the wall clock is ahead of its true time.
  * With OLD, it has the calls of a driver before 510. */
 
 #include "fake.h"
@@ -13,8 +14,10 @@ static int users;
 static int
 read_number (gpointer device, const char *call, const char *key, guint *value)
 {
-  int code = fake_enter (device, call);
+  int code;
 
+  fake_reload ();
+  code = fake_enter (device, call);
   g_assert_cmpint (g_atomic_int_get (&users), >, 0);
   *value = fake_get_int (device, key, 0);
   return code ?: fake_get (device, key) != NULL ? 0 : GPU_NVML_NOT_SUPPORTED;
@@ -73,7 +76,6 @@ nvmlDeviceGetUUID (gpointer device, char *uuid, guint length)
   return 0;
 }
 
-/* A tick asks for memory first, so that is where a test's change is picked up. */
 static int
 read_memory (gpointer device, const char *call, GpuNvmlMemory2 *memory)
 {
@@ -230,15 +232,18 @@ nvmlDeviceGetProcessUtilization (gpointer device, GpuNvmlProcessSample *samples,
                                  unsigned long long since)
 {
   g_autofree GpuNvmlProcess1 *loads = g_new (GpuNvmlProcess1, *count);
+  unsigned long long now =
+      g_get_real_time () + fake_get_int (device, "clock-ahead", 0) * G_USEC_PER_SEC;
   int code = fake_enter (device, G_STRFUNC) ?: list_processes (device, "loads", count, loads, 16);
 
+  /* Only the samples after the timestamp are given. */
+  if (code == 0 && now <= since)
+    return GPU_NVML_NOT_FOUND;
+
   for (guint i = 0; code == 0 && i < *count; i++)
-    samples[i] = (GpuNvmlProcessSample){ loads[i].pid,
-                                         g_get_real_time (),
-                                         loads[i].memory,
-                                         0,
-                                         0,
-                                         fake_get_int (device, "process-decoder", 0) };
+    samples[i] = (GpuNvmlProcessSample){
+      loads[i].pid, now, loads[i].memory, 0, 0, fake_get_int (device, "process-decoder", 0)
+    };
   return code ?: *count > 0 ? 0 : GPU_NVML_NOT_FOUND;
 }
 

@@ -11,6 +11,7 @@
 #include "sources/pci/gpu-found-card-private.h"
 #include "util/gpu-text-private.h"
 #include "monitoring/gpu-monitor-private.h"
+#include "sources/gpu-share-private.h"
 #include "sources/gpu-source-private.h"
 #include "sources/drm/gpu-fdinfo-private.h"
 #include "util/gpu-proc-private.h"
@@ -72,33 +73,66 @@ check_percentages (const GpuRecord *record, const GpuRecord *before)
                      && gpu_record_get_double (record, i) <= 100);
 }
 
-/* The frames of a monitor's pipe, as the supervisor, a card's thread and a monitor take them. */
+/* Counters stay in the station, so a frame of no other use here stands for a source's. */
+static void
+add_counters (GpuReading *reading, const GByteArray *bytes)
+{
+  for (gsize at = 0; at + sizeof (GpuCounter) <= bytes->len; at += sizeof (GpuCounter))
+    {
+      GpuCounter counter;
+
+      memcpy (&counter, bytes->data + at, sizeof counter);
+      counter.kind %= GPU_COUNTER_CLIENTS + 1;
+      counter.work %= GPU_N_WORKS;
+      gpu_reading_add_counter (reading, counter);
+    }
+}
+
+/* The frames of a monitor's pipe, as the supervisor, a station and a monitor take them. */
 static void
 fuzz_readings (char *text, gsize size)
 {
   g_autoptr (GpuCard) card = g_object_new (GPU_TYPE_CARD, NULL);
   g_autoptr (GpuMonitor) monitor = gpu_monitor_new (card);
+  g_autoptr (GByteArray) counters = g_byte_array_new ();
   g_auto (GpuPipe) pipe = gpu_pipe_open (-1, FALSE);
+  GpuWants wants = gpu_wants_from_flags (0xffff);
+  GpuRates *rates = gpu_rates_new ();
   GpuFrame frame;
 
   g_byte_array_append (pipe.in, (guint8 *) text, size);
   while (gpu_pipe_receive (&pipe, &frame) == GPU_PIPE_FRAME)
     {
-      g_autoptr (GpuRecord) target = gpu_codec_parse_target (&frame);
+      g_autoptr (GpuRecord) record =
+          gpu_codec_parse_target (&frame) ?: gpu_codec_parse_problem (&frame);
       g_autoptr (GpuReading) reading = gpu_codec_parse_reading (&frame);
       g_autoptr (GpuRecord) raw = reading != NULL ? gpu_record_copy (reading->record) : NULL;
+      GpuQuestion question;
 
-      if (target != NULL)
-        check_record (target);
+      if (record != NULL)
+        check_record (record);
+      if (frame.type == GPU_FRAME_LOG)
+        g_byte_array_append (g_byte_array_set_size (counters, 0), frame.payload, frame.size);
+      if (gpu_codec_parse_question (&frame, &question))
+        {
+          gint64 now = g_get_monotonic_time ();
+
+          wants = question.wants;
+          gpu_question_advance (&question, now);
+          g_assert_cmpint (question.due, >, now);
+        }
       if (reading == NULL)
         continue;
 
       check_record (reading->record);
-      gpu_monitor_apply (monitor, reading);
+      add_counters (reading, counters);
+      gpu_share_reading (reading, &wants, rates);
       check_percentages (reading->record, raw);
+      gpu_monitor_apply (monitor, reading);
       check_text (gpu_attributes_to_json (GPU_ATTRIBUTES (monitor)));
       check_text (gpu_attributes_to_string (GPU_ATTRIBUTES (monitor)));
     }
+  gpu_rates_free (rates);
 }
 
 static GpuRegistry *
@@ -227,10 +261,11 @@ fuzz_sysfs (char *text, gsize size)
       g_file_set_contents_full (path, parts[i], -1, G_FILE_SET_CONTENTS_NONE, 0600, NULL);
     }
 
+  reading->wants = gpu_wants_from_flags (0xffff);
   sources = gpu_source_set_open (&card, reading);
   gpu_source_set_read (sources, reading);
+  gpu_source_set_read_facts (sources, facts);
   gpu_source_set_close (sources);
-  gpu_sources_read_memory (&card, NULL, reading);
   gpu_pci_read_power_state (g_get_tmp_dir (), &state);
   check_record (reading->record);
 }

@@ -34,9 +34,11 @@ def record(name, text=b"x", number=1, without=()):
 def reading(time):
     counters = b"".join(struct.pack("QQQIIIHH", time * 100, time * 1000, 1, kind, 1, 7, kind, 0)
                         for kind in range(4))
-    return frame(9, struct.pack("qq", time, time) + record("GpuMonitor", without=("%", "W"))
-                 + struct.pack("I", 1) + record("GpuProblem") + struct.pack("=IQ", 1, 7)
-                 + record("GpuProcess", without=("%",)) + counted(counters))
+    return frame(4, counters) + frame(9, b"".join([
+        struct.pack("qq", time, time), record("GpuMonitor", without=("%", "W")),
+        struct.pack("I", 1), record("GpuProblem"), struct.pack("I", 1), record("GpuCard"),
+        struct.pack("=IQ", 1, 7), record("GpuProcess", without=("%",)),
+        struct.pack("=Iq", 1, time), record("GpuEvent")]))
 
 
 def answers():
@@ -61,7 +63,9 @@ SEEDS = {
     "records": lambda: [frame(3, record(*values)) for values in (
         ("GpuProblem",), ("GpuCudaDevice", b"cuda:"), ("GpuClPlatform", b"cl-platform:"),
         ("GpuClDevice", b"cl:", 2))],
-    "readings": lambda: [frame(7, record("GpuTarget")), reading(1) + reading(2)],
+    "readings": lambda: [frame(7, record("GpuTarget")), frame(10, record("GpuProblem")),
+                         frame(8, struct.pack("qqqqII", 1, 1000, -1, -1, 0x3FF, 0)) + reading(1),
+                         reading(1) + reading(2)],
     "snapshots": snapshots,
     "answers": answers,
     "versions": lambda: [b"12.10 CUDA", b"00000000:AB:00.0"],

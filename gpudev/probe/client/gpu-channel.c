@@ -1,25 +1,37 @@
 #include "gpu-channel-private.h"
 
+#include <errno.h>
 #include <sys/socket.h>
+#include <unistd.h>
 
 #include "gpu-service-private.h"
 #include "probe/pipe/gpu-codec-private.h"
 #include "util/gpu-deadline-private.h"
 
-/* An answer that has waited longer than this, because the caller was paused or busy, is stale. */
-#define MAX_AGE (100 * G_TIME_SPAN_MILLISECOND)
+/* While a card that has failed is tried again, a question waits this long for the outcome. */
+#define RETRY_PATIENCE (500 * G_TIME_SPAN_MILLISECOND)
+
+/* A pipe is closed when its card fails or changes its driver, and seldom more often for one answer.
+ */
+#define MAX_CONNECTIONS 5
 
 struct _GpuChannel
 {
   GpuReading *replay; /* or NULL */
   GpuRecord *target;
-  GpuService *service; /* NULL while there is no pipe */
+  GpuService *service; /* NULL before the first pipe, and after the probe has failed */
   GpuPipe pipe;
+  guint connections; /* since the last answer */
 
+  GpuQuestion question;
   guint16 tag;
-  gint64 due;
-  GpuDeadline deadline;
   gboolean asked_again; /* in place of a stale answer */
+  GpuRecord *problem;   /* why it was last turned away; NULL once the station has answered */
+
+  /* The supervisor times the card. These are for a probe that is stuck itself: the first starts
+   * again at each of its signs. */
+  GpuDeadline silence, backstop;
+  guint signs;
 };
 
 GpuChannel *
@@ -36,26 +48,32 @@ gpu_channel_new (GpuRecord *target)
 GpuChannel *
 gpu_channel_new_replay (GpuReading *reading)
 {
-  GpuChannel *self;
+  GpuChannel *self = reading != NULL ? gpu_channel_new (gpu_record_new (&gpu_target_table)) : NULL;
 
-  if (reading == NULL)
-    return NULL;
-
-  self = g_new0 (GpuChannel, 1);
-  self->replay = reading;
+  if (self != NULL)
+    self->replay = reading;
   return self;
+}
+
+static gboolean
+is_inherited (const GpuChannel *self)
+{
+  return self->service != NULL && gpu_probe_is_inherited (gpu_service_get_probe (self->service));
+}
+
+static void
+hang_up (GpuChannel *self)
+{
+  /* Closing alone would not do, since a forked child may have the socket too. */
+  if (self->pipe.fd >= 0 && !is_inherited (self))
+    shutdown (self->pipe.fd, SHUT_RDWR);
+  gpu_pipe_close (&self->pipe);
 }
 
 static void
 disconnect (GpuChannel *self)
 {
-  if (self->service == NULL)
-    return;
-
-  /* Closing alone would not do, since a forked child may have the socket too. */
-  if (!gpu_service_is_inherited (self->service))
-    shutdown (self->pipe.fd, SHUT_RDWR);
-  gpu_pipe_close (&self->pipe);
+  hang_up (self);
   g_clear_pointer (&self->service, gpu_service_release);
 }
 
@@ -65,46 +83,45 @@ gpu_channel_free (GpuChannel *self)
   disconnect (self);
   g_clear_pointer (&self->replay, gpu_reading_free);
   gpu_record_free (self->target);
+  gpu_record_free (self->problem);
   g_free (self);
+}
+
+static void
+start_deadlines (GpuChannel *self)
+{
+  gint64 timeout = (gint64) gpu_record_get_uint (self->target, GPU_TARGET_ROW_TIMEOUT);
+  gint64 start = MIN (MAX (self->question.due, g_get_monotonic_time ()), GPU_NEVER / 2);
+
+  /* The probe may have to finish another's read, start a driver, and read twice. */
+  self->silence = gpu_deadline_start (start, GPU_PIPE_READ_LIMIT);
+  self->backstop = gpu_deadline_start (start, 4 * timeout + GPU_PROBE_GRACE);
 }
 
 static void
 send_question (GpuChannel *self)
 {
-  gint64 timeout = (gint64) gpu_record_get_uint (self->target, GPU_TARGET_ROW_TIMEOUT);
-
-  /* The probe may have to start a driver, and to finish a read that began too early. */
-  self->deadline =
-      gpu_deadline_start (MAX (self->due, g_get_monotonic_time ()),
-                          timeout + 2 * MIN (timeout, GPU_PIPE_READ_LIMIT) + GPU_PROBE_GRACE);
-  gpu_pipe_send (&self->pipe, GPU_FRAME_ASK, ++self->tag, &self->due, sizeof self->due);
+  start_deadlines (self);
+  if (self->pipe.fd >= 0)
+    gpu_pipe_send (&self->pipe, GPU_FRAME_QUESTION, ++self->tag, &self->question,
+                   sizeof self->question);
 }
 
 void
-gpu_channel_ask (GpuChannel *self, gint64 due)
+gpu_channel_ask (GpuChannel *self, const GpuQuestion *question)
 {
-  if (self->service != NULL && gpu_service_is_inherited (self->service))
+  if (is_inherited (self))
     disconnect (self);
 
-  self->due = due;
+  self->question = *question;
   self->asked_again = FALSE;
-  if (self->service != NULL)
-    send_question (self);
+  send_question (self);
 }
 
-/* Returns the problem, or NULL. */
-static GpuRecord *
-connect_and_ask (GpuChannel *self)
+const GpuQuestion *
+gpu_channel_get_question (const GpuChannel *self)
 {
-  GpuRecord *problem = NULL;
-
-  self->service = gpu_service_connect (&self->pipe, &problem);
-  if (self->service == NULL)
-    return problem;
-
-  gpu_codec_put_record (&self->pipe, GPU_FRAME_TARGET, 0, self->target);
-  send_question (self);
-  return NULL;
+  return &self->question;
 }
 
 static GpuReading *
@@ -116,78 +133,145 @@ give_up (GpuChannel *self, gboolean silent)
   return gpu_reading_new_lost (problem);
 }
 
+/* Returns NULL unless that fails. */
+static GpuReading *
+connect_and_ask (GpuChannel *self)
+{
+  GpuRecord *problem = NULL;
+  gboolean handed_over;
+  GpuProbe *probe;
+  int ends[2];
+
+  if (self->service == NULL && (self->service = gpu_service_acquire (&problem)) == NULL)
+    return gpu_reading_new_lost (problem);
+  if (++self->connections > MAX_CONNECTIONS || !gpu_pipe_make_pair (ends))
+    {
+      problem = gpu_probe_explain_errno (self->connections > MAX_CONNECTIONS ? EMFILE : errno, 0);
+      disconnect (self);
+      return gpu_reading_new_lost (problem);
+    }
+
+  self->pipe = gpu_pipe_open (ends[0], FALSE);
+  gpu_codec_put_record (&self->pipe, GPU_FRAME_TARGET, 0, self->target);
+  gpu_pipe_flush (&self->pipe);
+  send_question (self);
+
+  probe = gpu_service_get_probe (self->service);
+  handed_over = gpu_probe_check_greeting (probe) != GPU_PROBE_FOREIGN
+                && gpu_pipe_hand_over (gpu_probe_get_pipe (probe)->fd, ends[1]);
+  close (ends[1]);
+  return handed_over ? NULL : give_up (self, FALSE);
+}
+
+/* Takes the problem; NULL stands for bytes that made no sense. */
+static GpuReading *
+be_turned_away (GpuChannel *self, GpuRecord *problem)
+{
+  hang_up (self);
+  gpu_record_free (self->problem);
+  self->problem = problem ?: gpu_probe_explain_damage (0);
+  return gpu_reading_new_lost (gpu_record_copy (self->problem));
+}
+
 /* Returns NULL for a stale answer, and asks again. A caller that is always slow gets the second. */
 static GpuReading *
 take_answer (GpuChannel *self, const GpuFrame *frame)
 {
-  g_autoptr (GpuReading) reading = gpu_codec_parse_reading (frame);
   gint64 now = g_get_monotonic_time ();
+  g_autoptr (GpuReading) reading = gpu_codec_parse_reading (frame);
 
   if (reading == NULL || reading->finished > now)
-    return gpu_reading_new_lost (gpu_probe_explain_damage (0));
-  if (self->asked_again || now - reading->finished <= MAX_AGE)
+    return be_turned_away (self, NULL);
+  if (self->asked_again || now - reading->finished <= GPU_QUESTION_MAX_AGE)
     return g_steal_pointer (&reading);
 
-  gpu_channel_ask (self, now);
+  self->question.due = now;
   self->asked_again = TRUE;
+  send_question (self);
+  return NULL;
+}
+
+static GpuReading *
+check_deadlines (GpuChannel *self)
+{
+  guint signs = gpu_probe_count_signs (gpu_service_get_probe (self->service));
+  gint64 now = g_get_monotonic_time ();
+
+  if (signs != self->signs)
+    self->silence = gpu_deadline_start (now, GPU_PIPE_READ_LIMIT);
+  self->signs = signs;
+
+  if (gpu_deadline_has_passed (&self->silence, now)
+      || gpu_deadline_has_passed (&self->backstop, now))
+    return give_up (self, TRUE);
+  if (self->problem != NULL && now - self->question.due >= RETRY_PATIENCE)
+    return gpu_reading_new_lost (gpu_record_copy (self->problem));
   return NULL;
 }
 
 static GpuReading *
 listen_to_probe (GpuChannel *self)
 {
-  GpuReading *reading = NULL;
+  GpuReading *reading;
   GpuPipeStatus status;
   GpuFrame frame;
 
   gpu_pipe_flush (&self->pipe);
   while ((status = gpu_pipe_receive (&self->pipe, &frame)) == GPU_PIPE_FRAME)
-    if (frame.type == GPU_FRAME_READING && frame.tag == self->tag
-        && (reading = take_answer (self, &frame)) != NULL)
-      return reading;
+    {
+      if (frame.type != GPU_FRAME_READING)
+        return be_turned_away (self, gpu_codec_parse_problem (&frame));
 
-  if (status != GPU_PIPE_WAITING)
-    return give_up (self, FALSE);
-  if (gpu_deadline_has_passed (&self->deadline, g_get_monotonic_time ()))
-    return give_up (self, TRUE);
+      g_clear_pointer (&self->problem, gpu_record_free);
+      if (frame.tag == self->tag && (reading = take_answer (self, &frame)) != NULL)
+        return reading;
+    }
+
+  if (status == GPU_PIPE_GARBLED)
+    return be_turned_away (self, NULL);
+  if (status == GPU_PIPE_WAITING)
+    return g_get_monotonic_time () >= gpu_deadline_get_next_check (&self->silence)
+               ? check_deadlines (self)
+               : NULL;
+
+  /* Coming back is how it learns why. */
+  hang_up (self);
   return NULL;
 }
 
-GpuWait
-gpu_channel_get_wait (const GpuChannel *self)
-{
-  if (self->service == NULL)
-    return (GpuWait){ -1, self->due };
-  return (GpuWait){ self->pipe.fd, gpu_deadline_get_next_check (&self->deadline) };
-}
-
-/* Returns NULL unless the answer is there at once. */
 static GpuReading *
-begin (GpuChannel *self)
+replay (GpuChannel *self)
 {
-  GpuRecord *problem;
-
-  if (self->replay != NULL)
-    {
-      self->replay->started = self->replay->finished =
-          MAX (g_get_monotonic_time (), self->replay->started + 1);
-      return gpu_reading_copy (self->replay);
-    }
-
-  problem = connect_and_ask (self);
-  return problem != NULL ? gpu_reading_new_lost (problem) : NULL;
+  self->replay->started = self->replay->finished =
+      MAX (g_get_monotonic_time (), self->replay->started + 1);
+  return gpu_reading_copy (self->replay);
 }
 
 GpuReading *
-gpu_channel_receive (GpuChannel *self, GpuWait *wait)
+gpu_channel_receive (GpuChannel *self)
 {
-  GpuReading *reading = NULL;
+  GpuReading *reading = self->pipe.fd >= 0 ? listen_to_probe (self) : NULL;
 
-  if (self->service != NULL)
-    reading = listen_to_probe (self);
-  else if (g_get_monotonic_time () >= self->due)
-    reading = begin (self);
+  if (reading == NULL && self->pipe.fd < 0 && g_get_monotonic_time () >= self->question.due)
+    reading = self->replay != NULL ? replay (self) : connect_and_ask (self);
+  if (reading == NULL)
+    return NULL;
 
-  *wait = gpu_channel_get_wait (self);
+  self->connections = 0;
+  self->asked_again = FALSE;
+  gpu_question_advance (&self->question, reading->finished);
+  if (self->question.period > 0
+      && g_get_monotonic_time () - reading->finished > GPU_QUESTION_MAX_AGE)
+    send_question (self);
+  else
+    start_deadlines (self);
   return reading;
+}
+
+void
+gpu_channel_watch (const GpuChannel *self, GpuWait *wait)
+{
+  gpu_wait_add_fd (wait, self->pipe.fd, G_IO_IN);
+  gpu_wait_add_time (wait, self->pipe.fd >= 0 ? gpu_deadline_get_next_check (&self->silence)
+                                              : self->question.due);
 }

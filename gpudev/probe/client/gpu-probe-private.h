@@ -33,6 +33,10 @@ gboolean gpu_probe_is_inherited (const GpuProbe *self);
 /* Looks for the greeting, without waiting. Safe from any thread. */
 GpuProbeState gpu_probe_check_greeting (GpuProbe *self);
 
+/* A number that grows while the probe starts, and while it times a slow read. Safe from any thread.
+ */
+guint gpu_probe_count_signs (GpuProbe *self);
+
 /* For a probe that does not answer. */
 void gpu_probe_kill (GpuProbe *self);
 

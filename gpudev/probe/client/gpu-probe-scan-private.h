@@ -1,7 +1,7 @@
 #pragma once
 
 #include "record/gpu-record-private.h"
-#include "util/gpu-interrupt-private.h"
+#include "util/gpu-wait-private.h"
 
 /* The library's side of one scan. Failures arrive as problems. */
 typedef struct _GpuProbeScan GpuProbeScan;
@@ -25,5 +25,5 @@ GpuProbeScan *gpu_probe_scan_start (GpuApi apis);
 /* Ends any worker that is still busy. */
 void gpu_probe_scan_free (GpuProbeScan *self);
 
-/* Fills in @batch, whose records are then the caller's, or @wait, as the status says. */
+/* Fills in @batch, whose records are then the caller's, or adds to @wait, as the status says. */
 GpuScanStatus gpu_probe_scan_next (GpuProbeScan *self, GpuBatch *batch, GpuWait *wait);

@@ -172,7 +172,9 @@ gpu_probe_scan_next (GpuProbeScan *self, GpuBatch *batch, GpuWait *wait)
     return GPU_SCAN_BATCH;
 
   if (self->status == GPU_SCAN_WAITING)
-    *wait = (GpuWait){ gpu_probe_get_pipe (self->probe)->fd,
-                       gpu_deadline_get_next_check (&self->deadline) };
+    {
+      gpu_wait_add_fd (wait, gpu_probe_get_pipe (self->probe)->fd, G_IO_IN);
+      gpu_wait_add_time (wait, gpu_deadline_get_next_check (&self->deadline));
+    }
   return self->status;
 }

@@ -22,15 +22,21 @@
  * so that the application's own wait() does not meet the launcher. */
 #define GREETING_WAIT (250 * G_TIME_SPAN_MILLISECOND)
 
+/* How long a caller that adopts orphans waits for the probe to leave, and then for its killing. */
+#define EXIT_WAIT (1750 * G_TIME_SPAN_MILLISECOND)
+#define KILL_WAIT (250 * G_TIME_SPAN_MILLISECOND)
+
 struct _GpuProbe
 {
   GpuPipe pipe;
   pid_t caller;
+  pid_t session;
 
   /* Under the lock. */
   GpuProbeState state;
   pid_t launcher; /* 0 once it is reaped */
   pid_t supervisor;
+  guint signs;
 };
 
 static char *library_folder;
@@ -248,7 +254,8 @@ gpu_probe_start (const char *const *arguments, GpuApi apis, GpuRecord **problem)
     }
 
   self = g_new (GpuProbe, 1);
-  *self = (GpuProbe){ gpu_pipe_open (ends[0], FALSE), getpid (), GPU_PROBE_SILENT, launcher };
+  *self =
+      (GpuProbe){ gpu_pipe_open (ends[0], FALSE), getpid (), launcher, GPU_PROBE_SILENT, launcher };
   while (gpu_probe_check_greeting (self) == GPU_PROBE_SILENT && g_get_monotonic_time () < deadline)
     poll (&(struct pollfd){ ends[0], POLLIN, 0 }, 1, 50);
   return self;
@@ -258,6 +265,22 @@ GpuPipe *
 gpu_probe_get_pipe (GpuProbe *self)
 {
   return &self->pipe;
+}
+
+guint
+gpu_probe_count_signs (GpuProbe *self)
+{
+  gboolean starting = gpu_probe_check_greeting (self) == GPU_PROBE_SILENT;
+  GpuFrame frame;
+  guint signs;
+
+  gpu_lock ();
+  self->signs += starting;
+  while (!starting && gpu_pipe_receive (&self->pipe, &frame) == GPU_PIPE_FRAME)
+    self->signs++;
+  signs = self->signs;
+  gpu_unlock ();
+  return signs;
 }
 
 gboolean
@@ -285,19 +308,52 @@ adopts_orphans (void)
   return subreaper || getpid () == 1;
 }
 
+/* Returns whether the process was one of the probe's that this one has adopted. */
+static gboolean
+reap_orphan (const GpuProbe *self, pid_t pid, gboolean late)
+{
+  pid_t reaped = pid > 0 && getsid (pid) == self->session ? waitpid (pid, NULL, WNOHANG) : -1;
+
+  if (reaped == 0 && late)
+    kill (pid, SIGKILL);
+  return reaped >= 0;
+}
+
+/* A supervisor that is killed leaves its workers, and what their drivers started. */
+static void
+reap_orphans (const GpuProbe *self)
+{
+  g_autofree char *path = g_strdup_printf ("/proc/self/task/%d/children", getpid ());
+  gint64 deadline = g_get_monotonic_time () + EXIT_WAIT, now;
+  gboolean found = TRUE;
+
+  while (found && (now = g_get_monotonic_time ()) < deadline + KILL_WAIT)
+    {
+      g_autofree char *children = NULL;
+
+      found = reap_orphan (self, self->supervisor, now > deadline);
+      g_file_get_contents (path, &children, NULL, NULL);
+      for (char *at = children; at != NULL && g_ascii_isdigit (*at); at += *at == ' ')
+        found |= reap_orphan (self, (pid_t) strtol (at, &at, 10), now > deadline);
+      g_usleep (found ? 1000 : 0);
+    }
+}
+
 void
 gpu_probe_free (GpuProbe *self)
 {
-  if (!gpu_probe_is_inherited (self))
+  gboolean own = !gpu_probe_is_inherited (self);
+
+  if (own)
     {
       /* Closing alone would not do, since a forked child may have the socket too. */
       gpu_probe_check_greeting (self);
       shutdown (self->pipe.fd, SHUT_RDWR);
       reap_launcher (self);
-      if (self->supervisor > 0 && adopts_orphans ())
-        TEMP_FAILURE_RETRY (waitpid (self->supervisor, NULL, 0));
     }
 
   gpu_pipe_close (&self->pipe);
+  if (own && adopts_orphans ())
+    reap_orphans (self);
   g_free (self);
 }

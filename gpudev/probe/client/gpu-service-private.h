@@ -6,14 +6,13 @@
  * from any thread. */
 typedef struct _GpuService GpuService;
 
-/* Starts the probe if need be, and sets @pipe to a new pipe to it. After a failure, this gives the
- * same problem for a while, and for longer after each further one. */
-GpuService *gpu_service_connect (GpuPipe *pipe, GpuRecord **problem);
+/* Starts the probe if need be. After a failure, this gives the same problem for a while, and for
+ * longer after each further one. */
+GpuService *gpu_service_acquire (GpuRecord **problem);
 void gpu_service_release (GpuService *self);
 
-/* Whether it is the probe of the process that this one was forked from. */
-gboolean gpu_service_is_inherited (const GpuService *self);
+GpuProbe *gpu_service_get_probe (const GpuService *self);
 
-/* For a probe that has closed a pipe, or with @silent, one that does not answer. It is given no
+/* For a probe that takes no pipe, or with @silent, one that does not answer. It is given no
  * more pipes. Returns the problem. */
 GpuRecord *gpu_service_give_up (GpuService *self, gboolean silent);

@@ -1,6 +1,5 @@
 #include "gpu-service-private.h"
 
-#include <errno.h>
 #include <unistd.h>
 
 #include "util/gpu-deadline-private.h"
@@ -35,7 +34,7 @@ acquire_or_install (GpuService *candidate)
   GpuService *self;
 
   gpu_lock ();
-  if (current == NULL || gpu_service_is_inherited (current))
+  if (current == NULL || gpu_probe_is_inherited (current->probe))
     current = candidate;
   self = current;
   if (self != NULL)
@@ -60,8 +59,8 @@ dup_recent_problem (void)
   return recent ? g_steal_pointer (&problem) : NULL;
 }
 
-static GpuService *
-acquire (GpuRecord **problem)
+GpuService *
+gpu_service_acquire (GpuRecord **problem)
 {
   GpuService *self = acquire_or_install (NULL);
   GpuService *started;
@@ -98,10 +97,10 @@ gpu_service_release (GpuService *self)
     free_service (self);
 }
 
-gboolean
-gpu_service_is_inherited (const GpuService *self)
+GpuProbe *
+gpu_service_get_probe (const GpuService *self)
 {
-  return gpu_probe_is_inherited (self->probe);
+  return self->probe;
 }
 
 static GpuRecord *
@@ -140,36 +139,4 @@ gpu_service_give_up (GpuService *self, gboolean silent)
 
   gpu_record_free (spare);
   return problem;
-}
-
-GpuService *
-gpu_service_connect (GpuPipe *pipe, GpuRecord **problem)
-{
-  GpuService *self = acquire (problem);
-  gboolean handed_over;
-  int ends[2];
-
-  if (self == NULL)
-    return NULL;
-
-  if (!gpu_pipe_make_pair (ends))
-    {
-      *problem = gpu_probe_explain_errno (errno, 0);
-      gpu_service_release (self);
-      return NULL;
-    }
-
-  handed_over = gpu_probe_check_greeting (self->probe) != GPU_PROBE_FOREIGN
-                && gpu_pipe_hand_over (gpu_probe_get_pipe (self->probe)->fd, ends[1]);
-  close (ends[1]);
-  if (handed_over)
-    {
-      *pipe = gpu_pipe_open (ends[0], FALSE);
-      return self;
-    }
-
-  close (ends[0]);
-  *problem = gpu_service_give_up (self, FALSE);
-  gpu_service_release (self);
-  return NULL;
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "gpu-pipe-private.h"
+#include "gpu-question-private.h"
 #include "sources/gpu-reading-private.h"
 
 /* The payloads of frames. A parser gives NULL where the bytes are not what they should be, as when
@@ -15,3 +16,6 @@ GpuReading *gpu_codec_parse_reading (const GpuFrame *frame);
 
 /* NULL unless the frame is a target that has all that the probe relies on. */
 GpuRecord *gpu_codec_parse_target (const GpuFrame *frame);
+
+gboolean gpu_codec_parse_question (const GpuFrame *frame, GpuQuestion *question);
+GpuRecord *gpu_codec_parse_problem (const GpuFrame *frame);

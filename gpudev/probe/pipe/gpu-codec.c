@@ -2,7 +2,7 @@
  * value: eight bytes, or a length and that many bytes.
  *
  * A reading is its two times and its record, then its problem and its facts (none or one of
- * each), its processes, its events and its counters, each after their number. */
+ * each), its processes and its events, each after their number. */
 
 #include "gpu-codec-private.h"
 
@@ -246,6 +246,15 @@ gpu_codec_parse_target (const GpuFrame *frame)
   return g_steal_pointer (&record);
 }
 
+gboolean
+gpu_codec_parse_question (const GpuFrame *frame, GpuQuestion *question)
+{
+  Cursor cursor = { frame->payload, frame->size };
+
+  return frame->type == GPU_FRAME_QUESTION && take (&cursor, question, sizeof *question)
+         && cursor.left == 0 && question->period >= 0 && question->period <= G_TIME_SPAN_DAY;
+}
+
 static void
 put_u64 (GByteArray *out, guint64 number)
 {
@@ -286,7 +295,6 @@ gpu_codec_put_reading (GpuPipe *pipe, guint tag, const GpuReading *reading)
       put_record (out, g_array_index (reading->events, GpuEventReading, i).record);
     }
 
-  put_bytes (out, reading->counters->data, reading->counters->len * sizeof (GpuCounter));
   gpu_pipe_put (pipe, GPU_FRAME_READING, tag, out->data, out->len);
 }
 
@@ -331,6 +339,17 @@ take_problem (Cursor *cursor, GpuReading *reading)
              || gpu_record_has (reading->problem, GPU_PROBLEM_ROW_MESSAGE));
 }
 
+GpuRecord *
+gpu_codec_parse_problem (const GpuFrame *frame)
+{
+  Cursor cursor = { frame->payload, frame->size };
+  g_autoptr (GpuRecord) problem = take_plain_record (&cursor, &gpu_problem_table);
+
+  return problem != NULL && gpu_record_has (problem, GPU_PROBLEM_ROW_MESSAGE)
+             ? g_steal_pointer (&problem)
+             : NULL;
+}
+
 static gboolean
 take_events (Cursor *cursor, GpuReading *reading)
 {
@@ -371,27 +390,6 @@ take_processes (Cursor *cursor, GpuReading *reading)
   return TRUE;
 }
 
-static gboolean
-take_counters (Cursor *cursor, GpuReading *reading)
-{
-  guint32 size;
-  const guint8 *bytes = take_bytes (cursor, &size);
-
-  if (bytes == NULL || size % sizeof (GpuCounter) != 0)
-    return FALSE;
-
-  g_array_append_vals (reading->counters, bytes, size / sizeof (GpuCounter));
-  for (guint i = 0; i < reading->counters->len; i++)
-    {
-      const GpuCounter *counter = &g_array_index (reading->counters, GpuCounter, i);
-
-      if (counter->kind >= GPU_N_COUNTER_KINDS || counter->work >= GPU_N_WORKS
-          || counter->capacity == 0)
-        return FALSE;
-    }
-  return TRUE;
-}
-
 GpuReading *
 gpu_codec_parse_reading (const GpuFrame *frame)
 {
@@ -406,8 +404,7 @@ gpu_codec_parse_reading (const GpuFrame *frame)
   if (reading->record == NULL || !gpu_record_has (reading->record, GPU_MONITOR_ROW_STATE)
       || !take_problem (&cursor, reading)
       || !take_optional_record (&cursor, &gpu_card_table, &reading->facts)
-      || !take_processes (&cursor, reading) || !take_events (&cursor, reading)
-      || !take_counters (&cursor, reading) || cursor.left != 0)
+      || !take_processes (&cursor, reading) || !take_events (&cursor, reading) || cursor.left != 0)
     return NULL;
   return g_steal_pointer (&reading);
 }

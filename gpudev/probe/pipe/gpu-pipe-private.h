@@ -1,5 +1,7 @@
 #pragma once
 
+#include <sys/types.h>
+
 #include "gpu-tables-private.h"
 
 /* A pipe joins two of gpudev's processes. It is a SOCK_SEQPACKET pair that carries frames, in the
@@ -8,13 +10,17 @@
 /* The descriptor on which the probe talks to the library, and a worker to the supervisor. */
 #define GPU_PIPE_FD 3
 
-/* The payload of the first frame. The two sides talk only if they have the same. */
-#define GPU_PIPE_GREETING "gpudev-probe " GPU_VERSION " " GPU_TABLES_DIGEST
+/* Raise this with any change of the frames, of their payloads or of the probe's arguments. */
+#define GPU_PIPE_FORMAT "1"
+
+/* The payload of the first frame. The two sides talk only if they have the same. It leaves the
+ * release out, so that programs go on monitoring through an upgrade that only mends faults. */
+#define GPU_PIPE_GREETING "gpudev-probe " GPU_PIPE_FORMAT " " GPU_TABLES_DIGEST
 
 /* A read that takes longer means that the card, or its driver, is stuck. */
 #define GPU_PIPE_READ_LIMIT (5 * G_TIME_SPAN_SECOND)
 
-#define GPU_PIPE_MAX_PAYLOAD (16 << 20)
+#define GPU_PIPE_MAX_PAYLOAD (32 << 20)
 
 typedef enum
 {
@@ -28,15 +34,20 @@ typedef enum
   GPU_FRAME_DONE, /* the driver has no more */
   GPU_FRAME_END,  /* no driver has */
 
-  /* From a monitor to the supervisor, and from there to a card's thread in a worker. */
-  GPU_FRAME_TARGET, /* the record of what to read; it comes once, and first */
-  GPU_FRAME_ASK,    /* the time at which to read, as a gint64; it replaces the one before */
+  /* On a monitor's own pipe. The supervisor takes the first, and hands the pipe to the card's
+   * station, or else turns it away. */
+  GPU_FRAME_TARGET,   /* the record of what to read, in a packet of its own */
+  GPU_FRAME_QUESTION, /* a GpuQuestion, which replaces the one before */
+  GPU_FRAME_READING,  /* it has the tag of the question that it answers */
+  GPU_FRAME_PROBLEM,  /* the record of why the monitor is turned away */
 
-  /* The other way. A reading has the tag of the question that it answers. */
-  GPU_FRAME_READING,
-  GPU_FRAME_STARTING, /* a driver starts, which may take long */
-  GPU_FRAME_STARTED,
-  GPU_FRAME_MOVED, /* the card now needs the library that the payload names, or none */
+  /* From a station to the supervisor. */
+  GPU_FRAME_LIMIT,  /* how long its work may take from now on, as a gint64 */
+  GPU_FRAME_MOVED,  /* the card now needs the library that the payload names, or none */
+  GPU_FRAME_FAILED, /* it got no thread or no descriptor; the tag is the errno */
+
+  /* From the supervisor to the library: a read is slow, and is being timed. */
+  GPU_FRAME_BUSY,
 } GpuFrameType;
 
 typedef struct
@@ -65,10 +76,12 @@ typedef enum
 typedef struct
 {
   int fd;
+  ino_t inode;
   gboolean blocking;
   GByteArray *in;
   gsize taken;
   GByteArray *out;
+  gsize sent;
 } GpuPipe;
 
 #define GPU_PIPE_NONE ((GpuPipe){ .fd = -1 })
@@ -78,6 +91,8 @@ gboolean gpu_pipe_make_pair (int ends[2]);
 
 /* Takes the descriptor. */
 GpuPipe gpu_pipe_open (int fd, gboolean blocking);
+
+/* Leaves the descriptor alone if it is another file by now, as in a daemon that has closed all. */
 void gpu_pipe_close (GpuPipe *self);
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (GpuPipe, gpu_pipe_close)
@@ -92,9 +107,12 @@ gboolean gpu_pipe_send (GpuPipe *self, GpuFrameType type, guint tag, gconstpoint
                         gsize size);
 gboolean gpu_pipe_has_unsent (const GpuPipe *self);
 
+/* Whether the other side has yet to take some of what was sent. */
+gboolean gpu_pipe_has_unread (const GpuPipe *self);
+
 GpuPipeStatus gpu_pipe_receive (GpuPipe *self, GpuFrame *frame);
 
-/* Hand one end of a new pipe to another process, over a socket that carries nothing else. The
+/* Hand a descriptor to another process, over a socket that carries nothing else. The
  * first waits a second at most. The second blocks, and gives -1 if the descriptor did not fit into
  * this process. Both return FALSE if the other side has gone. */
 gboolean gpu_pipe_hand_over (int socket, int fd);

@@ -2,9 +2,12 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <linux/sockios.h>
 #include <poll.h>
 #include <string.h>
+#include <sys/ioctl.h>
 #include <sys/socket.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #define MAX_PACKET 16384
@@ -48,16 +51,24 @@ gpu_pipe_make_pair (int ends[2])
   return FALSE;
 }
 
+static ino_t
+find_inode (int fd)
+{
+  struct stat status;
+
+  return fstat (fd, &status) == 0 && S_ISSOCK (status.st_mode) ? status.st_ino : 0;
+}
+
 GpuPipe
 gpu_pipe_open (int fd, gboolean blocking)
 {
-  return (GpuPipe){ fd, blocking, g_byte_array_new (), 0, g_byte_array_new () };
+  return (GpuPipe){ fd, find_inode (fd), blocking, g_byte_array_new (), 0, g_byte_array_new (), 0 };
 }
 
 void
 gpu_pipe_close (GpuPipe *self)
 {
-  if (self->fd >= 0)
+  if (self->fd >= 0 && find_inode (self->fd) == self->inode)
     close (self->fd);
   g_clear_pointer (&self->in, g_byte_array_unref);
   g_clear_pointer (&self->out, g_byte_array_unref);
@@ -80,17 +91,16 @@ gpu_pipe_flush (GpuPipe *self)
   /* Not through GSocket, which ignores SIGPIPE for the whole process. */
   int flags = MSG_NOSIGNAL | (self->blocking ? 0 : MSG_DONTWAIT);
   gssize size = 0;
-  gsize sent = 0;
 
-  while (size >= 0 && sent < self->out->len)
+  while (size >= 0 && self->sent < self->out->len)
     {
-      size = TEMP_FAILURE_RETRY (
-          send (self->fd, self->out->data + sent, MIN (self->out->len - sent, MAX_PACKET), flags));
-      sent += MAX (size, 0);
+      size = TEMP_FAILURE_RETRY (send (self->fd, self->out->data + self->sent,
+                                       MIN (self->out->len - self->sent, MAX_PACKET), flags));
+      self->sent += MAX (size, 0);
     }
 
-  if (sent > 0)
-    g_byte_array_remove_range (self->out, 0, sent);
+  if (self->sent == self->out->len)
+    g_byte_array_set_size (self->out, self->sent = 0);
   return size >= 0 || errno == EAGAIN;
 }
 
@@ -107,6 +117,14 @@ gpu_pipe_has_unsent (const GpuPipe *self)
   return self->out != NULL && self->out->len > 0;
 }
 
+gboolean
+gpu_pipe_has_unread (const GpuPipe *self)
+{
+  int bytes = 0;
+
+  return ioctl (self->fd, SIOCOUTQ, &bytes) == 0 && bytes > 0;
+}
+
 static GpuPipeStatus
 take_frame (GpuPipe *self, GpuFrame *frame)
 {
@@ -118,7 +136,7 @@ take_frame (GpuPipe *self, GpuFrame *frame)
 
   memcpy (&header, self->in->data + self->taken, sizeof header);
   if (header.size > GPU_PIPE_MAX_PAYLOAD || header.type < GPU_FRAME_HELLO
-      || header.type > GPU_FRAME_MOVED)
+      || header.type > GPU_FRAME_BUSY)
     return GPU_PIPE_GARBLED;
   if (left - sizeof header < header.size)
     return GPU_PIPE_WAITING;
@@ -140,6 +158,9 @@ gpu_pipe_receive (GpuPipe *self, GpuFrame *frame)
       gssize size = TEMP_FAILURE_RETRY (
           recv (self->fd, packet, sizeof packet, self->blocking ? 0 : MSG_DONTWAIT));
 
+      /* The other side left something unread. What it had sent still follows. */
+      if (size < 0 && errno == ECONNRESET)
+        continue;
       if (size <= 0)
         return size < 0 && errno == EAGAIN ? GPU_PIPE_WAITING : GPU_PIPE_CLOSED;
 

@@ -1,40 +1,12 @@
 #include "card-thread.h"
 
 #include <pthread.h>
-#include <string.h>
-#include <unistd.h>
 
-#include "probe/pipe/gpu-codec-private.h"
-#include "sources/gpu-card-reader-private.h"
+#include "station.h"
 
 static GMutex lock;
 static GCond thread_ended;
 static guint n_threads;
-
-static void
-announce_start (gboolean starting, gpointer pipe)
-{
-  gpu_pipe_send (pipe, starting ? GPU_FRAME_STARTING : GPU_FRAME_STARTED, 0, NULL, 0);
-}
-
-static void
-answer_questions (GpuPipe *pipe, const GpuRecord *target)
-{
-  g_autoptr (GpuCardReader) reader = gpu_card_reader_new (target, announce_start, pipe);
-  GpuFrame frame;
-
-  while (gpu_pipe_receive (pipe, &frame) == GPU_PIPE_FRAME)
-    {
-      const char *library;
-      g_autoptr (GpuReading) reading = gpu_card_reader_read (reader, &library);
-
-      if (reading != NULL)
-        gpu_codec_put_reading (pipe, 0, reading);
-      else
-        gpu_pipe_put (pipe, GPU_FRAME_MOVED, 0, library, library != NULL ? strlen (library) : 0);
-      gpu_pipe_flush (pipe);
-    }
-}
 
 static void
 count_threads (int change)
@@ -49,15 +21,8 @@ static gpointer
 run_thread (gpointer fd)
 {
   GpuPipe pipe = gpu_pipe_open (GPOINTER_TO_INT (fd), TRUE);
-  GpuRecord *target = NULL;
-  GpuFrame frame;
 
-  if (gpu_pipe_receive (&pipe, &frame) == GPU_PIPE_FRAME)
-    target = gpu_codec_parse_target (&frame);
-  if (target != NULL)
-    answer_questions (&pipe, target);
-
-  gpu_record_free (target);
+  station_run (&pipe);
   gpu_pipe_close (&pipe);
   count_threads (-1);
   return NULL;
@@ -66,17 +31,22 @@ run_thread (gpointer fd)
 static void
 start_thread (int fd)
 {
+  GpuPipe pipe;
   pthread_t thread;
+  int code;
 
   count_threads (1);
-  if (pthread_create (&thread, NULL, run_thread, GINT_TO_POINTER (fd)) == 0)
+  code = pthread_create (&thread, NULL, run_thread, GINT_TO_POINTER (fd));
+  if (code == 0)
     {
       pthread_detach (thread);
       return;
     }
 
   count_threads (-1);
-  close (fd);
+  pipe = gpu_pipe_open (fd, TRUE);
+  gpu_pipe_send (&pipe, GPU_FRAME_FAILED, code, NULL, 0);
+  gpu_pipe_close (&pipe);
 }
 
 void

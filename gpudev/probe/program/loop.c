@@ -1,7 +1,7 @@
 #include "loop.h"
 
 #include <errno.h>
-#include <poll.h>
+#include <fcntl.h>
 #include <signal.h>
 #include <sys/prctl.h>
 #include <sys/signalfd.h>
@@ -18,9 +18,7 @@ struct _Loop
   pid_t caller;
   int caller_fd; /* The caller's forked children keep its sockets open, so those tell too little. */
   int signals;
-  GArray *watched;
-  GHashTable *ready;
-  gint64 wake_time;
+  GpuWait next, last;
 };
 
 Loop *
@@ -30,9 +28,8 @@ loop_new (pid_t caller)
 
   self->caller = caller;
   self->caller_fd = (int) syscall (SYS_pidfd_open, caller, 0);
-  self->watched = g_array_new (FALSE, FALSE, sizeof (struct pollfd));
-  self->ready = g_hash_table_new (NULL, NULL);
-  self->wake_time = G_MAXINT64;
+  self->next = gpu_wait_make ();
+  self->last = gpu_wait_make ();
   return self;
 }
 
@@ -47,30 +44,6 @@ loop_adopt_children (Loop *self)
   sigaddset (&children, SIGCHLD);
   sigprocmask (SIG_BLOCK, &children, NULL);
   self->signals = signalfd (-1, &children, SFD_NONBLOCK | SFD_CLOEXEC);
-}
-
-void
-loop_watch (Loop *self, int fd, short events)
-{
-  struct pollfd watch = { fd, events, 0 };
-
-  if (fd >= 0)
-    g_array_append_val (self->watched, watch);
-}
-
-void
-loop_wake_at (Loop *self, gint64 time)
-{
-  self->wake_time = MIN (self->wake_time, time);
-}
-
-static void
-poll_until (struct pollfd *fds, guint n_fds, gint64 until)
-{
-  gint64 left = MAX (until - g_get_monotonic_time (), 0);
-  struct timespec timeout = { left / G_USEC_PER_SEC, left % G_USEC_PER_SEC * 1000 };
-
-  ppoll (fds, n_fds, until != G_MAXINT64 ? &timeout : NULL, NULL);
 }
 
 static void
@@ -90,40 +63,38 @@ caller_has_gone (const Loop *self)
   return kill (self->caller, 0) != 0 && errno == ESRCH;
 }
 
+GpuWait *
+loop_get_wait (Loop *self)
+{
+  return &self->next;
+}
+
 gboolean
 loop_wait (Loop *self)
 {
-  gboolean pipe_closed = FALSE;
-  struct pollfd *fds;
+  GpuWait wait = self->next;
 
-  loop_watch (self, GPU_PIPE_FD, 0);
-  loop_watch (self, self->caller_fd, POLLIN);
-  loop_watch (self, self->signals, POLLIN);
+  gpu_wait_add_fd (&wait, GPU_PIPE_FD, 0);
+  gpu_wait_add_fd (&wait, self->caller_fd, G_IO_IN);
+  gpu_wait_add_fd (&wait, self->signals, G_IO_IN);
   if (self->caller_fd < 0)
-    loop_wake_at (self, g_get_monotonic_time () + CALLER_CHECK_PERIOD);
+    gpu_wait_add_time (&wait, g_get_monotonic_time () + CALLER_CHECK_PERIOD);
+  gpu_wait_block (&wait);
 
-  fds = (struct pollfd *) self->watched->data;
-  poll_until (fds, self->watched->len, self->wake_time);
-
-  g_hash_table_remove_all (self->ready);
-  for (guint i = 0; i < self->watched->len; i++)
-    if (fds[i].revents != 0)
-      {
-        g_hash_table_add (self->ready, GINT_TO_POINTER (fds[i].fd));
-        pipe_closed |= fds[i].fd == GPU_PIPE_FD && (fds[i].revents & (POLLHUP | POLLERR));
-      }
+  self->next = self->last;
+  self->last = wait;
+  gpu_wait_reset (&self->next);
 
   if (loop_child_has_ended (self))
     drain_signals (self);
-  g_array_set_size (self->watched, 0);
-  self->wake_time = G_MAXINT64;
-  return !pipe_closed && !caller_has_gone (self);
+  return !(gpu_wait_get_events (&wait, GPU_PIPE_FD) & (G_IO_HUP | G_IO_ERR))
+         && !caller_has_gone (self);
 }
 
 gboolean
 loop_is_ready (const Loop *self, int fd)
 {
-  return g_hash_table_contains (self->ready, GINT_TO_POINTER (fd));
+  return gpu_wait_get_events (&self->last, fd) != 0;
 }
 
 gboolean
@@ -135,7 +106,18 @@ loop_child_has_ended (const Loop *self)
 gboolean
 loop_wait_for_child (Loop *self, gint64 until)
 {
-  poll_until (&(struct pollfd){ self->signals, POLLIN, 0 }, 1, until);
+  g_auto (GpuWait) wait = gpu_wait_make ();
+
+  gpu_wait_add_fd (&wait, self->signals, G_IO_IN);
+  gpu_wait_add_time (&wait, until);
+  gpu_wait_block (&wait);
   drain_signals (self);
   return g_get_monotonic_time () < until;
+}
+
+void
+loop_signal_on_input (int fd, pid_t receiver, int signal)
+{
+  if (fcntl (fd, F_SETOWN, receiver) == 0 && fcntl (fd, F_SETSIG, signal) == 0)
+    fcntl (fd, F_SETFL, O_ASYNC);
 }

@@ -1,7 +1,8 @@
 #pragma once
 
-#include <glib.h>
 #include <sys/types.h>
+
+#include "util/gpu-wait-private.h"
 
 /* The supervisor's one place to wait. Each round, its parts say what they wait for, and then look
  * at what is ready. */
@@ -13,9 +14,8 @@ Loop *loop_new (pid_t caller);
 /* Call this in the process that will start the workers. */
 void loop_adopt_children (Loop *self);
 
-/* @fd may be -1. */
-void loop_watch (Loop *self, int fd, short events);
-void loop_wake_at (Loop *self, gint64 time);
+/* What the next call below waits for. */
+GpuWait *loop_get_wait (Loop *self);
 
 /* Also ends when a child does. Returns FALSE if the caller has gone, or has closed its pipe. */
 gboolean loop_wait (Loop *self);
@@ -25,3 +25,7 @@ gboolean loop_child_has_ended (const Loop *self);
 
 /* Waits for a child to end, and for nothing else. Returns FALSE once the time has come. */
 gboolean loop_wait_for_child (Loop *self, gint64 until);
+
+/* Has the kernel send a signal, to a process or with a minus sign to a group, whenever the
+ * descriptor gets input or its other end is closed. */
+void loop_signal_on_input (int fd, pid_t receiver, int signal);

@@ -43,6 +43,9 @@ become_supervisor (Loop *loop)
   if (getrlimit (RLIMIT_NOFILE, &limit) == 0)
     setrlimit (RLIMIT_NOFILE, &(struct rlimit){ limit.rlim_max, limit.rlim_max });
   loop_adopt_children (loop);
+
+  /* If something has stopped this process, it goes on when the library calls or leaves. */
+  loop_signal_on_input (GPU_PIPE_FD, getpid (), SIGCONT);
 }
 
 int
@@ -72,7 +75,7 @@ main (int argc, char **argv)
   greet (&caller);
 
   if (g_str_equal (argv[2], "monitor"))
-    server_run (loop);
+    server_run (loop, &caller);
   else
     scan_run (loop, &caller, strtoul (argv[3], NULL, 10), g_ascii_strtoll (argv[4], NULL, 10),
               argv + 5);

@@ -1,7 +1,6 @@
 #include "pool.h"
 
 #include <errno.h>
-#include <poll.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -127,9 +126,9 @@ pool_watch (Pool *self)
     {
       const Reader *reader = self->readers->pdata[i];
 
-      loop_watch (self->loop, reader->worker->output, POLLIN);
+      gpu_wait_add_fd (loop_get_wait (self->loop), reader->worker->output, G_IO_IN);
       if (reader->kill_time != 0)
-        loop_wake_at (self->loop, reader->kill_time);
+        gpu_wait_add_time (loop_get_wait (self->loop), reader->kill_time);
     }
 }
 

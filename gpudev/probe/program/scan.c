@@ -150,13 +150,13 @@ step (Scan *self)
   if (!gpu_pipe_flush (self->caller))
     return FALSE;
   if (gpu_pipe_has_unsent (self->caller))
-    loop_watch (self->loop, GPU_PIPE_FD, POLLOUT);
+    gpu_wait_add_fd (loop_get_wait (self->loop), GPU_PIPE_FD, G_IO_OUT);
 
   for (Task *task = tasks; task < tasks + self->tasks->len; task++)
     if (!task->done)
       {
-        loop_watch (self->loop, task->worker->pipe.fd, POLLIN);
-        loop_watch (self->loop, task->worker->output, POLLIN);
+        gpu_wait_add_fd (loop_get_wait (self->loop), task->worker->pipe.fd, G_IO_IN);
+        gpu_wait_add_fd (loop_get_wait (self->loop), task->worker->output, G_IO_IN);
       }
   if (!loop_wait (self->loop))
     return FALSE;
@@ -228,7 +228,7 @@ scan_run (Loop *loop, GpuPipe *caller, GpuApi apis, gint64 timeout, char **hints
   while (listening && self.n_busy > 0
          && !gpu_deadline_has_passed (&deadline, g_get_monotonic_time ()))
     {
-      loop_wake_at (loop, gpu_deadline_get_next_check (&deadline));
+      gpu_wait_add_time (loop_get_wait (loop), gpu_deadline_get_next_check (&deadline));
       listening = step (&self);
     }
 
@@ -246,7 +246,7 @@ scan_run (Loop *loop, GpuPipe *caller, GpuApi apis, gint64 timeout, char **hints
   gpu_pipe_put (caller, GPU_FRAME_END, 0, NULL, 0);
   while (listening && gpu_pipe_flush (caller) && gpu_pipe_has_unsent (caller))
     {
-      loop_watch (loop, GPU_PIPE_FD, POLLOUT);
+      gpu_wait_add_fd (loop_get_wait (loop), GPU_PIPE_FD, G_IO_OUT);
       listening = loop_wait (loop);
     }
 

@@ -1,265 +1,242 @@
 #include "station.h"
 
 #include <errno.h>
-#include <poll.h>
+#include <string.h>
+#include <sys/timerfd.h>
+#include <unistd.h>
 
 #include "probe/pipe/gpu-codec-private.h"
-#include "util/gpu-deadline-private.h"
+#include "sources/gpu-card-reader-private.h"
+#include "sources/gpu-share-private.h"
 
-/* While a card that has failed is tried again, a question waits this long for the outcome. */
-#define RETRY_PATIENCE (500 * G_TIME_SPAN_MILLISECOND)
-
-#define CRASH_REMEDY "It is started again. If it keeps failing, update the driver."
-
-struct _Station
+/* One monitor. It is answered only once it has taken the last answer. So a caller that stops
+ * reading costs one reading's memory, and its card is not read. */
+typedef struct
 {
-  GpuRecord *target;
-  char *library; /* the one that the card needs now */
-  Pool *pool;
-  Loop *loop;
-
-  Reader *reader; /* NULL while the card has no thread */
   GpuPipe pipe;
+  GpuQuestion question;
+  guint tag;
+  gint64 answer_time; /* of the last answer to this question, or 0 */
+  gboolean deferred;  /* it waits for the second sample of a rate */
+  GpuRates *rates;
+} Client;
 
-  gint64 read_time; /* when the read in flight began, or 0 */
-  gint64 limit;
-  GpuDeadline deadline;
-
-  GBytes *answer; /* the last reading, as it came */
-  gint64 answer_time;
-
-  GpuRecord *problem; /* from a failure until the next reading */
-  gboolean problem_told;
-  GpuBackoff backoff;
-};
-
-Station *
-station_new (GpuRecord *target, Pool *pool, Loop *loop)
+typedef struct
 {
-  Station *self = g_new0 (Station, 1);
-
-  self->target = target;
-  self->library = g_strdup (gpu_record_get_pointer (target, GPU_TARGET_ROW_LIBRARY));
-  self->pool = pool;
-  self->loop = loop;
-  self->pipe = GPU_PIPE_NONE;
-  return self;
-}
-
-static void
-end_thread (Station *self)
-{
-  gpu_pipe_close (&self->pipe);
-  g_clear_pointer (&self->reader, pool_leave);
-}
+  GpuPipe *guard;
+  int timer;
+  gint64 timeout;
+  gint64 limit; /* as the guard was last told */
+  GpuCardReader *reader;
+  GPtrArray *clients;
+} Station;
 
 void
-station_free (Station *self)
+station_set_timer (int timer, gint64 delay)
 {
-  end_thread (self);
-  gpu_record_free (self->target);
-  gpu_record_free (self->problem);
-  g_bytes_unref (self->answer);
-  g_free (self->library);
-  g_free (self);
-}
+  struct itimerspec setting = { .it_value = { delay / G_USEC_PER_SEC,
+                                              delay % G_USEC_PER_SEC * 1000 } };
 
-const GpuRecord *
-station_get_target (const Station *self)
-{
-  return self->target;
-}
-
-gboolean
-station_is_reading (const Station *self)
-{
-  return self->read_time != 0;
+  timerfd_settime (timer, 0, &setting, NULL);
 }
 
 static void
-fail (Station *self, GpuProblemCode code, const char *what, const char *remedy)
+begin_work (gboolean starting, gpointer data)
 {
-  const char *source = self->library ?: "The kernel's driver";
-  const char *folder = gpu_record_get_pointer (self->target, GPU_TARGET_ROW_FOLDER);
-  g_autofree char *card = g_path_get_basename (folder ?: "a GPU");
-  g_autofree char *quote =
-      self->reader != NULL ? worker_quote_last_line (self->reader->worker) : NULL;
+  Station *self = data;
+  gint64 limit = starting ? self->timeout : MIN (self->timeout, GPU_PIPE_READ_LIMIT);
 
-  gpu_record_free (self->problem);
-  self->problem =
-      gpu_problem_record_new (0, self->library ?: card, code, "%s, asked about %s, %s.%s %s",
-                              source, card, what, quote ?: "", remedy);
-  self->problem_told = FALSE;
-  self->read_time = 0;
-  gpu_backoff_fail (&self->backoff, g_get_monotonic_time ());
-
-  /* The worker's other cards may go on, and no new one joins a thread that is stuck. */
-  if (self->reader != NULL)
-    self->reader->shared = FALSE;
-  end_thread (self);
+  station_set_timer (self->timer, MIN (limit, STATION_SLOW));
+  if (limit != self->limit)
+    gpu_pipe_send (self->guard, GPU_FRAME_LIMIT, 0, &limit, sizeof limit);
+  self->limit = limit;
 }
 
 static void
-set_limit (Station *self, gboolean starting)
+free_client (gpointer data)
 {
-  gint64 timeout = (gint64) gpu_record_get_uint (self->target, GPU_TARGET_ROW_TIMEOUT);
+  Client *client = data;
 
-  self->limit = starting ? timeout : MIN (timeout, GPU_PIPE_READ_LIMIT);
-  self->deadline = gpu_deadline_start (g_get_monotonic_time (), self->limit);
+  gpu_pipe_close (&client->pipe);
+  gpu_rates_free (client->rates);
+  g_free (client);
+}
+
+/* Returns FALSE if the guard has closed its pipe. */
+static gboolean
+accept_client (Station *self)
+{
+  Client *client;
+  int fd;
+
+  if (!gpu_pipe_take_over (self->guard->fd, &fd))
+    return FALSE;
+  if (fd < 0)
+    return gpu_pipe_send (self->guard, GPU_FRAME_FAILED, EMFILE, NULL, 0);
+
+  client = g_new (Client, 1);
+  *client = (Client){ gpu_pipe_open (fd, FALSE), { .due = GPU_NEVER }, .rates = gpu_rates_new () };
+  g_ptr_array_add (self->clients, client);
+  return TRUE;
+}
+
+/* Returns FALSE if the client has gone. */
+static gboolean
+listen_to_client (Client *client)
+{
+  GpuPipeStatus status;
+  GpuFrame frame;
+
+  while ((status = gpu_pipe_receive (&client->pipe, &frame)) == GPU_PIPE_FRAME)
+    {
+      if (!gpu_codec_parse_question (&frame, &client->question))
+        return FALSE;
+      client->tag = frame.tag;
+      client->answer_time = 0;
+      client->deferred = FALSE;
+    }
+  return status == GPU_PIPE_WAITING && gpu_pipe_flush (&client->pipe);
+}
+
+/* Returns FALSE when the station is to end. */
+static gboolean
+wait_and_listen (Station *self, GpuWait *wait)
+{
+  gpu_wait_reset (wait);
+  gpu_wait_add_fd (wait, self->guard->fd, G_IO_IN);
+  for (guint i = 0; i < self->clients->len; i++)
+    {
+      const Client *client = self->clients->pdata[i];
+      gboolean sending = gpu_pipe_has_unsent (&client->pipe);
+
+      gpu_wait_add_fd (wait, client->pipe.fd, G_IO_IN | (sending ? G_IO_OUT : 0));
+      gpu_wait_add_time (wait, sending ? GPU_NEVER : client->question.due);
+    }
+
+  gpu_wait_block (wait);
+
+  for (guint i = self->clients->len; i-- > 0;)
+    {
+      Client *client = self->clients->pdata[i];
+
+      if (gpu_wait_get_events (wait, client->pipe.fd) != 0 && !listen_to_client (client))
+        g_ptr_array_remove_index_fast (self->clients, i);
+    }
+  return gpu_wait_get_events (wait, self->guard->fd) == 0 || accept_client (self);
 }
 
 static gboolean
-start_thread (Station *self)
+is_due (const Client *client, gint64 now)
 {
-  g_autoptr (GpuRecord) target = gpu_record_copy (self->target);
+  return client->question.due <= now && !gpu_pipe_has_unsent (&client->pipe);
+}
 
-  self->reader = pool_join (self->pool, self->library, self->problem != NULL, &self->pipe);
-  if (self->reader == NULL)
+static void
+skip_tick_if_behind (Client *client, gint64 now)
+{
+  if (!is_due (client, now) || client->answer_time == 0 || !gpu_pipe_has_unread (&client->pipe))
+    return;
+
+  gpu_question_advance (&client->question, now);
+  if (now - client->answer_time > GPU_QUESTION_MAX_AGE)
+    client->question.due = GPU_NEVER;
+}
+
+/* Adds up what is to be read now. Returns the number of clients that it is for. */
+static guint
+gather_wants (Station *self, gint64 now, GpuWants *wants)
+{
+  guint n_due = 0;
+
+  for (guint i = 0; i < self->clients->len; i++)
     {
-      g_autofree char *what = g_strdup_printf ("got no process: %s", g_strerror (errno));
+      Client *client = self->clients->pdata[i];
 
-      fail (self, GPU_PROBLEM_CODE_FAILED, what,
-            "Look in the kernel's log, and check the limits on open files and processes.");
+      skip_tick_if_behind (client, now);
+      if (is_due (client, now))
+        {
+          gpu_wants_add (wants, &client->question.wants);
+          n_due++;
+        }
+
+      /* These hold between its readings too. */
+      wants->flags |= client->question.wants.flags & GPU_READINGS_ANY_EVENTS;
+      wants->keeps_awake |= client->question.wants.keeps_awake;
+    }
+  return n_due;
+}
+
+/* Takes the reading. */
+static void
+answer (Client *client, GpuReading *reading)
+{
+  gpu_share_reading (reading, &client->question.wants, client->rates);
+
+  client->deferred = reading->partial && client->question.period == 0 && !client->deferred;
+  if (client->deferred)
+    client->question.due = reading->finished + GPU_RATE_SPAN;
+  else
+    {
+      client->answer_time = reading->finished;
+      gpu_question_advance (&client->question, reading->finished);
+      gpu_codec_put_reading (&client->pipe, client->tag, reading);
+      gpu_pipe_flush (&client->pipe);
+    }
+  gpu_reading_free (reading);
+}
+
+/* Returns FALSE if the card has moved to another worker. */
+static gboolean
+serve (Station *self)
+{
+  gint64 now = g_get_monotonic_time ();
+  GpuWants wants = { 0 };
+  guint n_due = gather_wants (self, now, &wants);
+  g_autoptr (GpuReading) reading = NULL;
+  const char *library;
+
+  if (n_due == 0)
+    return TRUE;
+
+  begin_work (FALSE, self);
+  reading = gpu_card_reader_read (self->reader, &wants, &library);
+  if (reading == NULL)
+    {
+      gpu_pipe_send (self->guard, GPU_FRAME_MOVED, 0, library, strlen (library ?: ""));
       return FALSE;
     }
 
-  gpu_record_take (target, GPU_TARGET_ROW_LIBRARY, g_strdup (self->library));
-  gpu_codec_put_record (&self->pipe, GPU_FRAME_TARGET, 0, target);
+  for (guint i = 0; i < self->clients->len; i++)
+    if (is_due (self->clients->pdata[i], now))
+      answer (self->clients->pdata[i],
+              --n_due > 0 ? gpu_reading_copy (reading) : g_steal_pointer (&reading));
+  station_set_timer (self->timer, 0);
   return TRUE;
 }
 
-static void
-begin_read (Station *self)
+void
+station_run (GpuPipe *guard)
 {
-  gboolean starting = self->reader == NULL;
-
-  if (starting && !start_thread (self))
-    return;
-
-  self->read_time = g_get_monotonic_time ();
-  set_limit (self, starting);
-  if (self->pipe.fd >= 0)
-    gpu_pipe_send (&self->pipe, GPU_FRAME_ASK, 0, &self->read_time, sizeof self->read_time);
-}
-
-static void
-take_answer (Station *self, const GpuFrame *frame)
-{
-  g_bytes_unref (self->answer);
-  self->answer = g_bytes_new (frame->payload, frame->size);
-  self->answer_time = self->read_time;
-  self->read_time = 0;
-  g_clear_pointer (&self->problem, gpu_record_free);
-}
-
-static void
-move (Station *self, const GpuFrame *frame)
-{
-  g_free (self->library);
-  self->library =
-      frame->size > 0 ? g_utf8_make_valid ((const char *) frame->payload, frame->size) : NULL;
-  end_thread (self);
-  begin_read (self);
-}
-
-/* Returns FALSE for a frame that has no place here. */
-static gboolean
-handle_frame (Station *self, const GpuFrame *frame)
-{
-  if (!station_is_reading (self))
-    return FALSE;
-
-  if (frame->type == GPU_FRAME_READING)
-    take_answer (self, frame);
-  else if (frame->type == GPU_FRAME_MOVED)
-    move (self, frame);
-  else if (frame->type == GPU_FRAME_STARTING || frame->type == GPU_FRAME_STARTED)
-    set_limit (self, frame->type == GPU_FRAME_STARTING);
-  else
-    return FALSE;
-  return TRUE;
-}
-
-static void
-listen_to_thread (Station *self)
-{
-  GpuPipeStatus status = GPU_PIPE_WAITING;
+  g_autoptr (GPtrArray) clients = g_ptr_array_new_with_free_func (free_client);
+  g_autoptr (GpuRecord) target = NULL;
+  g_auto (GpuWait) wait = gpu_wait_make ();
+  Station self = { guard, .clients = clients };
   GpuFrame frame;
 
-  while (self->pipe.fd >= 0 && (status = gpu_pipe_receive (&self->pipe, &frame)) == GPU_PIPE_FRAME)
-    {
-      if (!handle_frame (self, &frame))
-        {
-          status = GPU_PIPE_GARBLED;
-          break;
-        }
-      if (!station_is_reading (self))
-        return;
-    }
+  if (gpu_pipe_receive (guard, &frame) != GPU_PIPE_FRAME
+      || (target = gpu_codec_parse_target (&frame)) == NULL
+      || !gpu_pipe_take_over (guard->fd, &self.timer))
+    return;
 
-  /* A worker's descriptors close before it can be asked how it ended. */
-  if (status == GPU_PIPE_CLOSED)
-    gpu_pipe_close (&self->pipe);
-  else if (status == GPU_PIPE_GARBLED)
-    fail (self, GPU_PROBLEM_CODE_CRASHED, "wrote to a descriptor that is not its own",
-          CRASH_REMEDY);
-}
+  if (self.timer < 0)
+    gpu_pipe_send (guard, GPU_FRAME_FAILED, EMFILE, NULL, 0);
+  station_set_timer (self.timer, 0);
+  self.timeout = (gint64) gpu_record_get_uint (target, GPU_TARGET_ROW_TIMEOUT);
+  self.reader = gpu_card_reader_new (target, begin_work, &self);
 
-void
-station_watch (Station *self)
-{
-  loop_watch (self->loop, self->pipe.fd, POLLIN);
-  if (station_is_reading (self))
-    loop_wake_at (self->loop, gpu_deadline_get_next_check (&self->deadline));
-}
+  while (wait_and_listen (&self, &wait) && serve (&self))
+    continue;
 
-void
-station_attend (Station *self)
-{
-  if (loop_is_ready (self->loop, self->pipe.fd))
-    listen_to_thread (self);
-
-  if (self->reader != NULL && self->reader->end != NULL)
-    fail (self, GPU_PROBLEM_CODE_CRASHED, self->reader->end, CRASH_REMEDY);
-  else if (station_is_reading (self)
-           && gpu_deadline_has_passed (&self->deadline, g_get_monotonic_time ()))
-    {
-      g_autofree char *what =
-          g_strdup_printf ("did not answer within %g s", (double) self->limit / G_USEC_PER_SEC);
-
-      fail (self, GPU_PROBLEM_CODE_TIMED_OUT, what, "Look in the kernel's log.");
-    }
-}
-
-static gboolean
-may_begin_read (const Station *self, gint64 now)
-{
-  if (station_is_reading (self))
-    return FALSE;
-  return self->problem == NULL || (self->problem_told && now >= self->backoff.retry_time);
-}
-
-gboolean
-station_answer (Station *self, gint64 due, GpuPipe *pipe, guint tag)
-{
-  gint64 now = g_get_monotonic_time ();
-  g_autoptr (GpuReading) failure = NULL;
-
-  if (self->answer != NULL && self->answer_time >= due)
-    {
-      gpu_pipe_put (pipe, GPU_FRAME_READING, tag, g_bytes_get_data (self->answer, NULL),
-                    g_bytes_get_size (self->answer));
-      return TRUE;
-    }
-
-  if (may_begin_read (self, now))
-    begin_read (self);
-  if (self->problem == NULL
-      || (station_is_reading (self) && now - self->read_time < RETRY_PATIENCE))
-    return FALSE;
-
-  failure = gpu_reading_new_lost (gpu_record_copy (self->problem));
-  gpu_codec_put_reading (pipe, tag, failure);
-  self->problem_told = TRUE;
-  return TRUE;
+  gpu_card_reader_free (self.reader);
+  close (self.timer);
 }

@@ -1,23 +1,17 @@
 #pragma once
 
-#include "pool.h"
-#include "record/gpu-record-private.h"
+#include "probe/pipe/gpu-pipe-private.h"
 
-/* What all monitors of one card share in the supervisor. It has the card read by a thread in a
- * worker, times each read, speaks for a worker that crashes or hangs, and tries again later. */
-typedef struct _Station Station;
+/* A station is the thread, in a worker, that serves all monitors of one card. It holds their pipes,
+ * reads once for all whose time has come, and gives each its share. Around that work it has a timer
+ * armed, on which its guard in the supervisor sleeps. */
 
-/* Takes the target. */
-Station *station_new (GpuRecord *target, Pool *pool, Loop *loop);
-void station_free (Station *self);
+/* When that timer fires. Only from then on does the work cost the supervisor anything. */
+#define STATION_SLOW (500 * G_TIME_SPAN_MILLISECOND)
 
-const GpuRecord *station_get_target (const Station *self);
-gboolean station_is_reading (const Station *self);
+/* With 0, disarms it. Either way it is no longer readable. */
+void station_set_timer (int timer, gint64 delay);
 
-/* Before and after each wait of the loop. */
-void station_watch (Station *self);
-void station_attend (Station *self);
-
-/* For a question whose time has come. Queues a reading that was begun no earlier than @due on the
- * pipe, and returns TRUE; or else sees to it that there will be one. */
-gboolean station_answer (Station *self, gint64 due, GpuPipe *pipe, guint tag);
+/* The guard sends the target, and then hands over the timer and each monitor's pipe. This returns
+ * when the guard closes its pipe. */
+void station_run (GpuPipe *guard);

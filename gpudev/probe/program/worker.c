@@ -18,7 +18,7 @@
 #define MAX_QUOTED 200
 
 static void
-become_worker (pid_t supervisor, int pipe, int output)
+become_worker (pid_t supervisor, int pipe, int output, int lifeline)
 {
   sigset_t none;
 
@@ -33,7 +33,9 @@ become_worker (pid_t supervisor, int pipe, int output)
   dup2 (output, STDOUT_FILENO);
   dup2 (output, STDERR_FILENO);
   dup3 (pipe, GPU_PIPE_FD, O_CLOEXEC);
-  closefrom (GPU_PIPE_FD + 1);
+  dup3 (lifeline, GPU_PIPE_FD + 1, O_CLOEXEC);
+  closefrom (GPU_PIPE_FD + 2);
+  loop_signal_on_input (GPU_PIPE_FD + 1, -getpid (), SIGKILL);
   setvbuf (stdout, NULL, _IONBF, 0);
 }
 
@@ -50,17 +52,17 @@ close_if_open (int fd)
 Worker *
 worker_start (void (*run) (gconstpointer data), gconstpointer data)
 {
-  int pipe[2], output[2] = { -1, -1 };
+  int pipe[2], output[2] = { -1, -1 }, lifeline[2] = { -1, -1 };
   pid_t supervisor = getpid (), pid;
   Worker *self;
 
   if (!gpu_pipe_make_pair (pipe))
     return NULL;
 
-  pid = pipe2 (output, O_CLOEXEC) == 0 ? fork () : -1;
+  pid = pipe2 (output, O_CLOEXEC) == 0 && pipe2 (lifeline, O_CLOEXEC) == 0 ? fork () : -1;
   if (pid == 0)
     {
-      become_worker (supervisor, pipe[1], output[1]);
+      become_worker (supervisor, pipe[1], output[1], lifeline[0]);
       run (data);
 
       /* The drivers' exit handlers are slow at best. */
@@ -69,17 +71,20 @@ worker_start (void (*run) (gconstpointer data), gconstpointer data)
 
   close_if_open (pipe[1]);
   close_if_open (output[1]);
+  close_if_open (lifeline[0]);
   if (pid < 0)
     {
       close_if_open (pipe[0]);
       close_if_open (output[0]);
+      close_if_open (lifeline[1]);
       return NULL;
     }
 
   setpgid (pid, pid);
   fcntl (output[0], F_SETFL, O_NONBLOCK);
   self = g_new (Worker, 1);
-  *self = (Worker){ pid, gpu_pipe_open (pipe[0], FALSE), output[0], g_byte_array_new () };
+  *self =
+      (Worker){ pid, gpu_pipe_open (pipe[0], FALSE), output[0], g_byte_array_new (), lifeline[1] };
   return self;
 }
 
@@ -88,6 +93,7 @@ worker_free (Worker *self)
 {
   gpu_pipe_close (&self->pipe);
   close_if_open (self->output);
+  close (self->lifeline);
   g_byte_array_unref (self->printed);
   g_free (self);
 }

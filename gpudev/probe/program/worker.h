@@ -10,6 +10,7 @@ typedef struct
   GpuPipe pipe;
   int output; /* the pipe behind its stdout and stderr; -1 when closed */
   GByteArray *printed;
+  int lifeline; /* when this is closed, the kernel kills the worker's group */
 } Worker;
 
 /* How long a worker may take to leave. One that is stuck in the kernel is left to init. */

@@ -46,12 +46,9 @@ read_counts (GpuDrm *drm, GpuReading *reading)
   if (find_number (lines, "de: ", 10, &deferred))
     uncorrected += deferred;
 
-  if (reading->wanted & GPU_READINGS_BASIC)
-    {
-      gpu_record_set_uint (reading->record, ROW (ECC_CORRECTED_ERRORS), corrected);
-      gpu_record_set_uint (reading->record, ROW (ECC_UNCORRECTED_ERRORS), uncorrected);
-    }
-  if ((reading->wanted & GPU_READINGS_EVENTS) && drm->knows_uncorrected
+  gpu_record_set_uint (reading->record, ROW (ECC_CORRECTED_ERRORS), corrected);
+  gpu_record_set_uint (reading->record, ROW (ECC_UNCORRECTED_ERRORS), uncorrected);
+  if ((reading->wants.flags & GPU_READINGS_EVENTS) && drm->knows_uncorrected
       && uncorrected > drm->uncorrected)
     gpu_reading_add_event (reading, GPU_EVENT_KIND_ECC_ERROR,
                            "A memory error could not be corrected.");
@@ -95,12 +92,12 @@ gpu_amd_read_errors (GpuDrm *drm, GpuReading *reading)
 {
   gint64 replays;
 
-  if (reading->wanted & (GPU_READINGS_BASIC | GPU_READINGS_EVENTS))
+  if ((reading->wants.flags & GPU_READINGS_EVENTS)
+      || gpu_wants_rows (&reading->wants, ROW (ECC_CORRECTED_ERRORS), ROW (ECC_UNCORRECTED_ERRORS)))
     read_counts (drm, reading);
-  if (!(reading->wanted & GPU_READINGS_HEALTH))
-    return;
-
-  read_bad_pages (drm->card, reading->record);
-  if (gpu_sysfs_read_bounded (drm->card->folder, "pcie_replay_count", 0, G_MAXINT64, &replays))
+  if (gpu_wants_rows (&reading->wants, ROW (REMAPPED_ROWS), ROW (REMAP_FAILED)))
+    read_bad_pages (drm->card, reading->record);
+  if (gpu_reading_wants (reading, ROW (LINK_REPLAYS))
+      && gpu_sysfs_read_bounded (drm->card->folder, "pcie_replay_count", 0, G_MAXINT64, &replays))
     gpu_record_set_uint (reading->record, ROW (LINK_REPLAYS), replays);
 }

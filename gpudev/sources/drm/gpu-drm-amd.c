@@ -168,20 +168,19 @@ amdgpu_read (GpuDrm *drm, GpuReading *reading)
   gpu_drm_read_percent (drm, "gpu_busy_percent", reading->record, ROW (UTILIZATION));
   gpu_drm_read_percent (drm, "mem_busy_percent", reading->record, ROW (MEMORY_UTILIZATION));
   gpu_drm_read_percent (drm, "vcn_busy_percent", reading->record, ROW (VIDEO_UTILIZATION));
-  read_throttling (drm, reading->record);
-  read_level (drm, "pp_dpm_vclk", "*", reading->record, ROW (VIDEO_CLOCK_HZ));
+  gpu_amd_read_errors (drm, reading);
+
+  if (gpu_reading_wants (reading, ROW (THROTTLE_REASONS)))
+    read_throttling (drm, reading->record);
+  if (gpu_reading_wants (reading, ROW (ENERGY)) && !gpu_record_has (reading->record, ROW (ENERGY)))
+    read_energy (drm, reading->record);
+  if (gpu_reading_wants (reading, ROW (VIDEO_CLOCK_HZ)))
+    read_level (drm, "pp_dpm_vclk", "*", reading->record, ROW (VIDEO_CLOCK_HZ));
 
   /* An APU has no sensor for this. */
-  if (!gpu_record_has (reading->record, ROW (MEMORY_CLOCK_HZ)))
+  if (gpu_reading_wants (reading, ROW (MEMORY_CLOCK_HZ))
+      && !gpu_record_has (reading->record, ROW (MEMORY_CLOCK_HZ)))
     read_level (drm, "pp_dpm_mclk", "*", reading->record, ROW (MEMORY_CLOCK_HZ));
-}
-
-static void
-amdgpu_read_wanted (GpuDrm *drm, GpuReading *reading)
-{
-  if ((reading->wanted & GPU_READINGS_ENERGY) && !gpu_record_has (reading->record, ROW (ENERGY)))
-    read_energy (drm, reading->record);
-  gpu_amd_read_errors (drm, reading);
 }
 
 static void
@@ -212,7 +211,7 @@ const GpuDrmDriver gpu_drm_amdgpu = {
   .open = amdgpu_open,
   .read = amdgpu_read,
   .read_memory = amdgpu_read_memory,
-  .read_wanted = amdgpu_read_wanted,
+
   .read_facts = amdgpu_read_facts,
 };
 
@@ -230,7 +229,8 @@ radeon_read (GpuDrm *drm, GpuReading *reading)
 {
   guint32 megahertz = 0;
 
-  if (ask_radeon (drm, RADEON_INFO_CURRENT_GPU_MCLK, &megahertz) && megahertz > 0)
+  if (gpu_reading_wants (reading, ROW (MEMORY_CLOCK_HZ))
+      && ask_radeon (drm, RADEON_INFO_CURRENT_GPU_MCLK, &megahertz) && megahertz > 0)
     gpu_record_set_uint (reading->record, ROW (MEMORY_CLOCK_HZ), (guint64) megahertz * 1000000);
 }
 

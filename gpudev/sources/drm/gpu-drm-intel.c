@@ -89,7 +89,8 @@ i915_read (GpuDrm *drm, GpuReading *reading)
   g_autofree char *throttle = g_build_filename (drm->card->folder, first_gt, NULL);
 
   gpu_drm_read_megahertz (drm, clock, reading->record, ROW (CLOCK_HZ));
-  read_intel_throttling (throttle, "throttle_reason_status", "throttle_reason_", reading->record);
+  if (gpu_reading_wants (reading, ROW (THROTTLE_REASONS)))
+    read_intel_throttling (throttle, "throttle_reason_status", "throttle_reason_", reading->record);
 
   /* On a discrete card, a second GT is a second tile. */
   if (drm->integrated)
@@ -169,7 +170,8 @@ xe_read (GpuDrm *drm, GpuReading *reading)
       g_build_filename (drm->card->folder, "tile0/gt0/freq0/throttle", NULL);
 
   gpu_drm_read_megahertz (drm, "tile0/gt0/freq0/act_freq", reading->record, ROW (CLOCK_HZ));
-  read_intel_throttling (throttle, "status", "reason_", reading->record);
+  if (gpu_reading_wants (reading, ROW (THROTTLE_REASONS)))
+    read_intel_throttling (throttle, "status", "reason_", reading->record);
   gpu_drm_read_megahertz (drm, "tile0/gt1/freq0/act_freq", reading->record, ROW (VIDEO_CLOCK_HZ));
 }
 

@@ -14,6 +14,7 @@ typedef struct
   gboolean integrated;
   int node_fd; /* its render node, once an ioctl has needed it; else -1 */
   guint walk_serial;
+  GpuWants wants; /* of this tick */
 
   /* What is known of the way in which its driver reports clients. The first two are sets of bits.
    */
@@ -33,13 +34,12 @@ typedef struct
   const char *name;
   guint counted;
   void (*open) (GpuDrm *drm);
-  void (*read) (GpuDrm *drm, GpuReading *reading);      /* the basic readings */
+  void (*read) (GpuDrm *drm, GpuReading *reading);      /* what is wanted, but memory */
   void (*read_memory) (GpuDrm *drm, GpuRecord *record); /* used and total, of both sorts */
 
   /* The time that the chip was off tells whether it works for processes that can't be seen. */
   void (*read_time_off) (GpuDrm *drm, GpuReading *reading);
-  /* Runs at each tick, and looks for itself at what is wanted. */
-  void (*read_wanted) (GpuDrm *drm, GpuReading *reading);
+
   void (*read_facts) (const GpuDrm *drm, GpuRecord *facts);
 } GpuDrmDriver;
 
@@ -49,7 +49,8 @@ extern const GpuDrmDriver gpu_drm_panfrost, gpu_drm_panthor, gpu_drm_adreno, gpu
     gpu_drm_v3d;
 extern const GpuDrmDriver gpu_drm_gk20a, gpu_drm_nvgpu, gpu_drm_mali;
 
-/* Each sets the row from a file in the card's folder, unless its number is absurd. */
+/* Each sets the row from a file in the card's folder, unless its number is absurd. The first two
+ * read only a reading that is wanted. */
 void gpu_drm_read_percent (const GpuDrm *self, const char *file, GpuRecord *record, guint row);
 void gpu_drm_read_megahertz (const GpuDrm *self, const char *file, GpuRecord *record, guint row);
 void gpu_drm_read_bytes (const GpuDrm *self, const char *file, GpuRecord *record, guint row);

@@ -31,12 +31,19 @@ static const GpuDrmDriver *const drivers[] = {
 /* Of any other driver, only what its clients' fdinfo shows is known. */
 static const GpuDrmDriver other_driver = { "" };
 
+static gboolean
+is_wanted (const GpuDrm *self, const GpuRecord *record, guint row)
+{
+  return record->table != &gpu_monitor_table || gpu_wants_row (&self->wants, row);
+}
+
 void
 gpu_drm_read_percent (const GpuDrm *self, const char *file, GpuRecord *record, guint row)
 {
   gint64 value;
 
-  if (gpu_sysfs_read_bounded (self->card->folder, file, 0, 100, &value))
+  if (is_wanted (self, record, row)
+      && gpu_sysfs_read_bounded (self->card->folder, file, 0, 100, &value))
     gpu_record_set_double (record, row, (double) value);
 }
 
@@ -45,7 +52,8 @@ gpu_drm_read_megahertz (const GpuDrm *self, const char *file, GpuRecord *record,
 {
   gint64 value;
 
-  if (gpu_sysfs_read_bounded (self->card->folder, file, 0, MAX_MEGAHERTZ, &value))
+  if (is_wanted (self, record, row)
+      && gpu_sysfs_read_bounded (self->card->folder, file, 0, MAX_MEGAHERTZ, &value))
     gpu_record_set_uint (record, row, value * 1000000);
 }
 
@@ -131,7 +139,8 @@ add_system_memory (GpuRecord *record, guint row, guint system_row, gboolean has_
 static void
 read_memory (Source *self, GpuRecord *record)
 {
-  if (self->driver->read_memory == NULL)
+  if (self->driver->read_memory == NULL
+      || !gpu_wants_rows (&self->drm.wants, ROW (MEMORY_USED), ROW (SYSTEM_MEMORY_TOTAL)))
     return;
 
   self->driver->read_memory (&self->drm, record);
@@ -208,41 +217,45 @@ read_processes (Source *self, GpuReading *reading)
     self->driver->read_time_off (&self->drm, reading);
 }
 
-static void
-read_basics (Source *self, GpuReading *reading)
-{
-  if (!gpu_record_has (self->drm.card->record, GPU_CARD_ROW_PCI_ADDRESS))
-    read_devfreq (self->drm.card, reading->record);
-  if (self->driver->read != NULL)
-    self->driver->read (&self->drm, reading);
-  read_memory (self, reading->record);
-}
-
-/* A card without a node shows that it works by its basic readings, where those are wanted. */
+/* Looking at every process is dear, so it is the last way to a load. */
 static gboolean
-is_active (const Source *self, const GpuReading *reading)
+needs_clients (const GpuReading *reading)
 {
-  if (gpu_nodes_exist (self->drm.card->record))
-    return TRUE;
-  if (!(reading->wanted & GPU_READINGS_BASIC))
-    return self->driver != &other_driver;
-  return gpu_record_has (reading->record, ROW (UTILIZATION))
-         || gpu_record_has (reading->record, ROW (CLOCK_HZ));
+  gboolean lacks_load = FALSE;
+
+  for (guint row = ROW (UTILIZATION); row <= ROW (DECODER_UTILIZATION); row++)
+    lacks_load |=
+        gpu_reading_wants (reading, row) && !gpu_record_has (reading->record, row)
+        && (gpu_monitor_table.rows[row].readings & reading->wants.flags & GPU_READINGS_PROCESSES);
+  return lacks_load || gpu_reading_wants_processes (reading);
 }
 
 static void
 drm_read (gpointer state, GpuReading *reading)
 {
   Source *self = state;
+  const GpuRecord *card = self->drm.card->record;
+  GpuRecord *record = reading->record;
 
-  if ((reading->wanted & GPU_READINGS_PROCESSES) && gpu_nodes_exist (self->drm.card->record))
+  /* A card without a node shows by one of these that it works. */
+  self->drm.wants = reading->wants;
+  if (!gpu_nodes_exist (card))
+    {
+      gpu_wants_add_row (&self->drm.wants, ROW (UTILIZATION));
+      gpu_wants_add_row (&self->drm.wants, ROW (CLOCK_HZ));
+    }
+
+  if (!gpu_record_has (card, GPU_CARD_ROW_PCI_ADDRESS)
+      && gpu_wants_row (&self->drm.wants, ROW (CLOCK_HZ)))
+    read_devfreq (self->drm.card, record);
+  if (self->driver->read != NULL)
+    self->driver->read (&self->drm, reading);
+  read_memory (self, record);
+  if (gpu_nodes_exist (card) && needs_clients (reading))
     read_processes (self, reading);
-  if (reading->wanted & GPU_READINGS_BASIC)
-    read_basics (self, reading);
-  if (self->driver->read_wanted != NULL)
-    self->driver->read_wanted (&self->drm, reading);
 
-  if (is_active (self, reading))
+  if (gpu_nodes_exist (card) || gpu_record_has (record, ROW (UTILIZATION))
+      || gpu_record_has (record, ROW (CLOCK_HZ)))
     gpu_reading_set_state (reading, GPU_MONITOR_STATE_ACTIVE);
 }
 
@@ -254,15 +267,6 @@ drm_close (gpointer state)
   if (self->drm.node_fd >= 0)
     close (self->drm.node_fd);
   g_free (self);
-}
-
-static void
-drm_read_memory (const GpuFoundCard *card, const char *uuid, GpuReading *reading)
-{
-  Source *self = drm_open (card, reading);
-
-  read_memory (self, reading->record);
-  drm_close (self);
 }
 
 /* Only a module that was built apart from the kernel has a version of its own. */
@@ -278,16 +282,15 @@ read_version (const GpuDrm *drm, GpuRecord *facts)
 }
 
 static void
-drm_read_driver_facts (const GpuFoundCard *card, GpuReading *reading)
+drm_read_driver_facts (gpointer state, GpuRecord *facts)
 {
-  Source *self = drm_open (card, reading);
+  Source *self = state;
 
-  if (self->driver->read_facts != NULL)
-    {
-      read_version (&self->drm, reading->facts);
-      self->driver->read_facts (&self->drm, reading->facts);
-    }
-  drm_close (self);
+  if (self->driver->read_facts == NULL)
+    return;
+
+  read_version (&self->drm, facts);
+  self->driver->read_facts (&self->drm, facts);
 }
 
 const GpuSource gpu_drm_source = {
@@ -297,5 +300,5 @@ const GpuSource gpu_drm_source = {
   .read = drm_read,
   .close = drm_close,
   .read_driver_facts = drm_read_driver_facts,
-  .read_memory = drm_read_memory,
+
 };

@@ -57,7 +57,7 @@ read_power (const char *folder, GPtrArray *names, GpuRecord *facts)
 }
 
 void
-gpu_hwmon_read_limits (const GpuFoundCard *card, GpuReading *reading)
+gpu_hwmon_read_limits (const GpuFoundCard *card, GpuRecord *facts)
 {
   /* Other drivers mean other things by "crit". */
   static const char *const drivers[] = { "amdgpu", "i915", "xe", NULL };
@@ -69,6 +69,6 @@ gpu_hwmon_read_limits (const GpuFoundCard *card, GpuReading *reading)
     return;
 
   names = gpu_sysfs_list (folder, "");
-  read_temperatures (folder, names, reading->facts);
-  read_power (folder, names, reading->facts);
+  read_temperatures (folder, names, facts);
+  read_power (folder, names, facts);
 }

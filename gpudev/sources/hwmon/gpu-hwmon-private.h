@@ -10,4 +10,4 @@ char *gpu_hwmon_find_folder (const GpuFoundCard *card);
 char *gpu_hwmon_find_channel (const char *folder, GPtrArray *names, const char *type,
                               const char *label);
 
-void gpu_hwmon_read_limits (const GpuFoundCard *card, GpuReading *reading);
+void gpu_hwmon_read_limits (const GpuFoundCard *card, GpuRecord *facts);

@@ -4,6 +4,7 @@
 
 #include <string.h>
 
+#include "sources/pci/gpu-nodes-private.h"
 #include "util/gpu-sysfs-private.h"
 
 #define ROW(name) GPU_MONITOR_ROW_##name
@@ -188,6 +189,16 @@ read_sensor (const Hwmon *self, guint sensor, GpuReading *reading)
   return TRUE;
 }
 
+/* A card that has no node shows by a sensor that it works. Beside a fan's setting, its speed tells
+ * whether that is true. */
+static gboolean
+needs_row (const Hwmon *self, const GpuReading *reading, guint row, gboolean answered)
+{
+  return gpu_reading_wants (reading, row)
+         || (row == ROW (FAN_RPM) && gpu_reading_wants (reading, ROW (FAN)))
+         || (!answered && !gpu_nodes_exist (self->card->record));
+}
+
 /* Returns FALSE if no sensor answered. */
 static gboolean
 read_sensors (const Hwmon *self, GpuReading *reading)
@@ -198,9 +209,8 @@ read_sensors (const Hwmon *self, GpuReading *reading)
   for (guint i = 0; i < G_N_ELEMENTS (sensors); i++)
     {
       gboolean settled = gpu_record_get_uint (record, sensors[i].row) != 0;
-      GpuReadings flag = sensors[i].quantity == JOULES ? GPU_READINGS_ENERGY : GPU_READINGS_BASIC;
 
-      if (self->files[i] != NULL && !settled && (reading->wanted & flag))
+      if (self->files[i] != NULL && !settled && needs_row (self, reading, sensors[i].row, answered))
         answered |= read_sensor (self, i, reading);
     }
 
@@ -231,7 +241,8 @@ hwmon_read (gpointer state, GpuReading *reading)
 {
   Hwmon *self = state;
 
-  if (!(reading->wanted & (GPU_READINGS_BASIC | GPU_READINGS_ENERGY)))
+  if (gpu_nodes_exist (self->card->record)
+      && !gpu_wants_rows (&reading->wants, ROW (TEMPERATURE), ROW (ENERGY)))
     return;
 
   /* hwmon comes after the card does, and gets a new number when the driver is bound again. */
@@ -242,6 +253,12 @@ hwmon_read (gpointer state, GpuReading *reading)
     gpu_reading_set_state (reading, GPU_MONITOR_STATE_ACTIVE);
   else
     forget_sensors (self);
+}
+
+static void
+hwmon_read_driver_facts (gpointer state, GpuRecord *facts)
+{
+  gpu_hwmon_read_limits (((Hwmon *) state)->card, facts);
 }
 
 static void
@@ -256,5 +273,5 @@ const GpuSource gpu_hwmon_source = {
   .open = hwmon_open,
   .read = hwmon_read,
   .close = hwmon_close,
-  .read_driver_facts = gpu_hwmon_read_limits,
+  .read_driver_facts = hwmon_read_driver_facts,
 };

@@ -37,28 +37,25 @@ static const struct
   { 154, "The driver has changed its advice on recovery" },
 };
 
-gpointer
-gpu_nvml_events_open (const GpuNvml *nvml, gpointer device, GpuReadings wanted)
+/* The set stays as it is otherwise, so a change of what is wanted loses nothing. */
+static void
+subscribe (GpuNvmlEvents *self, const GpuNvml *nvml, gpointer device, GpuReadings flags)
 {
   unsigned long long types = 0, supported = 0;
-  gpointer set = NULL;
 
-  if (wanted & GPU_READINGS_EVENTS)
+  self->flags |= flags;
+  if (self->flags & GPU_READINGS_EVENTS)
     types |= GPU_NVML_EVENT_XidCriticalError | GPU_NVML_EVENT_DoubleBitEccError
              | GPU_NVML_EVENT_GpuRecoveryAction;
-  if (wanted & GPU_READINGS_CLOCK_EVENTS)
+  if (self->flags & GPU_READINGS_CLOCK_EVENTS)
     types |= GPU_NVML_EVENT_Clock;
 
-  if (types == 0 || nvml->EventSetFree == NULL
-      || GPU_NVML_CALL (nvml, GetSupportedEventTypes, device, &supported) != GPU_NVML_SUCCESS
-      || (types & supported) == 0 || GPU_NVML_CALL (nvml, EventSetCreate, &set) != GPU_NVML_SUCCESS)
-    return NULL;
-
-  if (GPU_NVML_CALL (nvml, RegisterEvents, device, types & supported, set) == GPU_NVML_SUCCESS)
-    return set;
-
-  nvml->EventSetFree (set);
-  return NULL;
+  GPU_NVML_CALL (nvml, GetSupportedEventTypes, device, &supported);
+  types &= supported & ~self->types;
+  if (types != 0
+      && (self->set != NULL || GPU_NVML_CALL (nvml, EventSetCreate, &self->set) == GPU_NVML_SUCCESS)
+      && GPU_NVML_CALL (nvml, RegisterEvents, device, types, self->set) == GPU_NVML_SUCCESS)
+    self->types |= types;
 }
 
 static void
@@ -76,16 +73,25 @@ add_xid (GpuReading *reading, guint xid)
                        GPU_EVENT_ROW_XID, xid);
 }
 
+/* The event tells only that the advice has changed, which may be to none. */
+static gboolean
+needs_recovery (const GpuNvml *nvml, gpointer device)
+{
+  GpuNvmlFieldValue action = { .field = GPU_NVML_FI_DEV_GET_GPU_RECOVERY_ACTION };
+
+  return GPU_NVML_CALL (nvml, GetFieldValues, device, 1, &action) != GPU_NVML_SUCCESS
+         || gpu_nvml_get_field (&action) != GPU_RECOVERY_ACTION_NONE;
+}
+
 static void
-add_event (GpuReading *reading, const GpuNvmlEvent *event)
+add_event (const GpuNvml *nvml, gpointer device, GpuReading *reading, const GpuNvmlEvent *event)
 {
   if (event->type == GPU_NVML_EVENT_XidCriticalError)
     add_xid (reading, event->data);
   else if (event->type == GPU_NVML_EVENT_DoubleBitEccError)
     gpu_reading_add_event (reading, GPU_EVENT_KIND_ECC_ERROR,
                            "A memory error could not be corrected.");
-  else if (event->type == GPU_NVML_EVENT_GpuRecoveryAction
-           && event->data != GPU_RECOVERY_ACTION_NONE)
+  else if (event->type == GPU_NVML_EVENT_GpuRecoveryAction && needs_recovery (nvml, device))
     gpu_reading_add_event (
         reading, GPU_EVENT_KIND_RESET,
         "The driver asks for the card to be recovered; its recovery-action tells how.");
@@ -94,12 +100,17 @@ add_event (GpuReading *reading, const GpuNvmlEvent *event)
 }
 
 void
-gpu_nvml_events_read (const GpuNvml *nvml, gpointer set, GpuReading *reading)
+gpu_nvml_events_read (GpuNvmlEvents *self, const GpuNvml *nvml, gpointer device,
+                      GpuReading *reading)
 {
+  GpuReadings added = reading->wants.flags & GPU_READINGS_ANY_EVENTS & ~self->flags;
   GpuNvmlEvent event = { 0 };
 
-  for (guint i = 0; i < MAX_EVENTS_A_TICK
-                    && GPU_NVML_CALL (nvml, EventSetWait, set, &event, 0) == GPU_NVML_SUCCESS;
+  if (added != 0)
+    subscribe (self, nvml, device, added);
+
+  for (guint i = 0; self->types != 0 && i < MAX_EVENTS_A_TICK
+                    && GPU_NVML_CALL (nvml, EventSetWait, self->set, &event, 0) == GPU_NVML_SUCCESS;
        i++)
-    add_event (reading, &event);
+    add_event (nvml, device, reading, &event);
 }

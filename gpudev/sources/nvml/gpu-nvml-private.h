@@ -265,9 +265,6 @@ double gpu_nvml_get_field (const GpuNvmlFieldValue *field);
 /* Fills the driver's rows of a card's record. */
 void gpu_nvml_read_facts (const GpuNvml *nvml, gpointer device, GpuRecord *record);
 
-/* Fills the memory rows of a monitor's record. */
-int gpu_nvml_read_memory (const GpuNvml *nvml, gpointer device, GpuRecord *record);
-
 /* A card's processes, with what is remembered of them from tick to tick. */
 typedef struct _GpuNvmlProcesses GpuNvmlProcesses;
 
@@ -283,26 +280,30 @@ typedef struct _GpuNvmlRates GpuNvmlRates;
 
 GpuNvmlRates *gpu_nvml_rates_new (const GpuNvml *nvml, gpointer device);
 void gpu_nvml_rates_free (GpuNvmlRates *self);
-/* Those of the reading's flags for which one of these rates is needed. */
-GpuReadings gpu_nvml_rates_find_wanted (const GpuReading *reading);
+
 void gpu_nvml_rates_read (GpuNvmlRates *self, GpuReading *reading);
 
 /* A card's simple readings, with the refusals that it has given of late. */
 typedef struct _GpuNvmlQueries GpuNvmlQueries;
 
-GpuNvmlQueries *gpu_nvml_queries_new (const GpuNvml *nvml, gpointer device);
+/* @memory_device is the card too, or one of its MIG instances. */
+GpuNvmlQueries *gpu_nvml_queries_new (const GpuNvml *nvml, gpointer device, gpointer memory_device);
 void gpu_nvml_queries_free (GpuNvmlQueries *self);
 /* Does so, and returns TRUE, if they are old. */
 gboolean gpu_nvml_queries_forget_refusals (GpuNvmlQueries *self, gint64 now);
 /* Returns the code with which NVML said that the card is lost, or 0. */
 int gpu_nvml_queries_read (GpuNvmlQueries *self, GpuReading *reading);
 
-/* Whether the call that gives this row, which belongs to this flag, is needed. */
-gboolean gpu_nvml_is_wanted (const GpuReading *reading, guint row, GpuReadings flag);
+/* A set in which NVML collects a card's events. It starts as zeros. */
+typedef struct
+{
+  gpointer set;
+  unsigned long long types; /* those that it collects */
+  GpuReadings flags;        /* those that were ever wanted */
+} GpuNvmlEvents;
 
-/* Returns a set that collects the events that are wanted, or NULL if the card has none of them. */
-gpointer gpu_nvml_events_open (const GpuNvml *nvml, gpointer device, GpuReadings wanted);
-void gpu_nvml_events_read (const GpuNvml *nvml, gpointer set, GpuReading *reading);
+void gpu_nvml_events_read (GpuNvmlEvents *self, const GpuNvml *nvml, gpointer device,
+                           GpuReading *reading);
 
 /* The source's functions that need no NVML. */
 void gpu_nvidia_read_facts (GpuFoundCard *card);

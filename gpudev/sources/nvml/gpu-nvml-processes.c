@@ -142,6 +142,10 @@ read_loads (GpuNvmlProcesses *self, const GpuNvml *nvml, gpointer device)
   guint count = 0;
   gboolean answered;
 
+  /* The driver's timestamps follow the wall clock, which may have been set back. */
+  if (self->load_since > (guint64) g_get_real_time ())
+    self->load_since = g_get_real_time () - G_TIME_SPAN_SECOND;
+
   for (guint try = 0; try < MAX_TRIES && (try == 0 || make_room (self, code, count)); try++)
     {
       g_free (samples);

@@ -14,13 +14,14 @@ typedef struct
 {
   int (*read) (GpuNvmlQueries *self, GpuRecord *record, guint row);
   guint row;
-  GpuReadings flag;
+  guint last; /* of the rows that the call fills, if that is more than the one */
 } Query;
 
 struct _GpuNvmlQueries
 {
   const GpuNvml *nvml;
   gpointer device;
+  gpointer memory_device;
   GpuRecord *refusals; /* the rows that this card does not answer, with its reasons */
   gint64 refusals_time;
   int fatal_code; /* with which a call of this tick said that the card is lost, or 0 */
@@ -35,7 +36,22 @@ set_percent (GpuRecord *record, guint row, int code, guint percent)
 static int
 read_memory (GpuNvmlQueries *self, GpuRecord *record, guint row)
 {
-  return gpu_nvml_read_memory (self->nvml, self->device, record);
+  const GpuNvml *nvml = self->nvml;
+  GpuNvmlMemory2 memory = { .version = GPU_NVML_VERSION (GpuNvmlMemory2, 2) };
+  GpuNvmlMemory1 old = { 0 };
+  int code = GPU_NVML_CALL (nvml, GetMemoryInfo2, self->memory_device, &memory);
+
+  gpu_nvml_set_number (record, ROW (MEMORY_RESERVED), code, (double) memory.reserved);
+  if (code == GPU_NVML_FUNCTION_NOT_FOUND)
+    {
+      /* Drivers before 510 can't tell what is reserved from what is used. */
+      code = GPU_NVML_CALL (nvml, GetMemoryInfo1, self->memory_device, &old);
+      memory = (GpuNvmlMemory2){ .total = old.total, .free = old.free, .used = old.used };
+    }
+
+  gpu_nvml_set_number (record, ROW (MEMORY_TOTAL), code, (double) memory.total);
+  gpu_nvml_set_number (record, ROW (MEMORY_FREE), code, (double) memory.free);
+  return gpu_nvml_set_number (record, row, code, (double) memory.used);
 }
 
 static int
@@ -162,12 +178,6 @@ read_remapping (GpuNvmlQueries *self, GpuRecord *record, guint row)
   return gpu_nvml_set_number (record, row, code, (double) corrected + uncorrected);
 }
 
-static gboolean
-was_refused (const GpuNvmlQueries *self, guint row)
-{
-  return self->refusals->cells[row].state == GPU_CELL_UNSUPPORTED;
-}
-
 static void
 note_result (GpuNvmlQueries *self, GpuRecord *record, guint row, int code)
 {
@@ -192,22 +202,19 @@ note_result (GpuNvmlQueries *self, GpuRecord *record, guint row, int code)
 typedef struct
 {
   guint row, field;
-  GpuReadings flag;
   double unit;
 } Field;
 
 static const Field fields[] = {
-  { ROW (MEMORY_TEMPERATURE), GPU_NVML_FI_DEV_MEMORY_TEMP, GPU_READINGS_BASIC, 1 },
-  { ROW (ECC_CORRECTED_ERRORS), GPU_NVML_FI_DEV_ECC_SBE_VOL_TOTAL, GPU_READINGS_BASIC, 1 },
-  { ROW (ECC_UNCORRECTED_ERRORS), GPU_NVML_FI_DEV_ECC_DBE_VOL_TOTAL, GPU_READINGS_BASIC, 1 },
-  { ROW (LIFETIME_ECC_CORRECTED_ERRORS), GPU_NVML_FI_DEV_ECC_SBE_AGG_TOTAL, GPU_READINGS_HEALTH,
-    1 },
-  { ROW (LIFETIME_ECC_UNCORRECTED_ERRORS), GPU_NVML_FI_DEV_ECC_DBE_AGG_TOTAL, GPU_READINGS_HEALTH,
-    1 },
-  { ROW (LINK_REPLAYS), GPU_NVML_FI_DEV_PCIE_REPLAY_COUNTER, GPU_READINGS_HEALTH, 1 },
-  { ROW (RECOVERY_ACTION), GPU_NVML_FI_DEV_GET_GPU_RECOVERY_ACTION, GPU_READINGS_HEALTH, 1 },
-  { ROW (POWER_THROTTLE_TIME), GPU_NVML_FI_DEV_PERF_POLICY_POWER, GPU_READINGS_HEALTH, 1e9 },
-  { ROW (THERMAL_THROTTLE_TIME), GPU_NVML_FI_DEV_PERF_POLICY_THERMAL, GPU_READINGS_HEALTH, 1e9 },
+  { ROW (MEMORY_TEMPERATURE), GPU_NVML_FI_DEV_MEMORY_TEMP, 1 },
+  { ROW (ECC_CORRECTED_ERRORS), GPU_NVML_FI_DEV_ECC_SBE_VOL_TOTAL, 1 },
+  { ROW (ECC_UNCORRECTED_ERRORS), GPU_NVML_FI_DEV_ECC_DBE_VOL_TOTAL, 1 },
+  { ROW (LIFETIME_ECC_CORRECTED_ERRORS), GPU_NVML_FI_DEV_ECC_SBE_AGG_TOTAL, 1 },
+  { ROW (LIFETIME_ECC_UNCORRECTED_ERRORS), GPU_NVML_FI_DEV_ECC_DBE_AGG_TOTAL, 1 },
+  { ROW (LINK_REPLAYS), GPU_NVML_FI_DEV_PCIE_REPLAY_COUNTER, 1 },
+  { ROW (RECOVERY_ACTION), GPU_NVML_FI_DEV_GET_GPU_RECOVERY_ACTION, 1 },
+  { ROW (POWER_THROTTLE_TIME), GPU_NVML_FI_DEV_PERF_POLICY_POWER, 1e9 },
+  { ROW (THERMAL_THROTTLE_TIME), GPU_NVML_FI_DEV_PERF_POLICY_THERMAL, 1e9 },
 };
 
 static int
@@ -223,53 +230,15 @@ set_field (GpuRecord *record, const Field *field, const GpuNvmlFieldValue *answe
   return gpu_nvml_set_number (record, field->row, answer->code, value / field->unit);
 }
 
-/* Readings that come from the call of another row. */
-static const struct
-{
-  guint row, source_row;
-} by_products[] = {
-  { ROW (MEMORY_FREE), ROW (MEMORY_USED) },
-  { ROW (MEMORY_RESERVED), ROW (MEMORY_USED) },
-  { ROW (MEMORY_TOTAL), ROW (MEMORY_USED) },
-  { ROW (MEMORY_UTILIZATION), ROW (UTILIZATION) },
-  { ROW (VIDEO_UTILIZATION), ROW (ENCODER_UTILIZATION) },
-  { ROW (VIDEO_UTILIZATION), ROW (DECODER_UTILIZATION) },
-  { ROW (REMAP_PENDING), ROW (REMAPPED_ROWS) },
-  { ROW (REMAP_FAILED), ROW (REMAPPED_ROWS) },
-  { ROW (PROCESSES_COMPLETE), ROW (PROCESSES) },
-  { ROW (STATE), ROW (MEMORY_USED) },
-  { ROW (STATE), ROW (UTILIZATION) },
-  { ROW (PROBLEM), ROW (MEMORY_USED) },
-  { ROW (PROBLEM), ROW (UTILIZATION) },
-};
-
-/* Each call takes up to 2 ms at first, which a program that wants one value should not pay. */
+/* Returns FALSE for a row whose refusal is remembered, and puts that into the record. */
 static gboolean
-is_among (const char *const *names, guint row)
+may_ask (const GpuNvmlQueries *self, GpuRecord *record, guint row)
 {
-  for (guint i = 0; i < G_N_ELEMENTS (by_products); i++)
-    if (by_products[i].source_row == row
-        && g_strv_contains (names, gpu_monitor_table.rows[by_products[i].row].name))
-      return TRUE;
-  return g_strv_contains (names, gpu_monitor_table.rows[row].name);
-}
+  gboolean refused = self->refusals->cells[row].state == GPU_CELL_UNSUPPORTED;
 
-gboolean
-gpu_nvml_is_wanted (const GpuReading *reading, guint row, GpuReadings flag)
-{
-  return (reading->wanted & flag) && (reading->fields == NULL || is_among (reading->fields, row));
-}
-
-/* Returns FALSE for a row that is not wanted, or whose refusal is remembered. */
-static gboolean
-should_ask (const GpuNvmlQueries *self, GpuReading *reading, guint row, GpuReadings flag)
-{
-  if (!gpu_nvml_is_wanted (reading, row, flag))
-    return FALSE;
-
-  if (was_refused (self, row))
-    gpu_record_copy_cell (reading->record, row, self->refusals, row);
-  return !was_refused (self, row);
+  if (refused)
+    gpu_record_copy_cell (record, row, self->refusals, row);
+  return !refused;
 }
 
 /* The readings that are fields come in one call, each with a code of its own. */
@@ -281,7 +250,8 @@ read_fields (GpuNvmlQueries *self, GpuReading *reading)
   int count = 0, call_code;
 
   for (guint i = 0; i < G_N_ELEMENTS (fields); i++)
-    if (should_ask (self, reading, fields[i].row, fields[i].flag))
+    if (gpu_reading_wants (reading, fields[i].row)
+        && may_ask (self, reading->record, fields[i].row))
       {
         asked[count] = &fields[i];
         answers[count++].field = fields[i].field;
@@ -294,40 +264,63 @@ read_fields (GpuNvmlQueries *self, GpuReading *reading)
 }
 
 static const Query queries[] = {
-  { read_memory, ROW (MEMORY_USED), GPU_READINGS_BASIC },
-  { read_utilization, ROW (UTILIZATION), GPU_READINGS_BASIC },
-  { read_video, ROW (ENCODER_UTILIZATION), GPU_READINGS_BASIC },
-  { read_video, ROW (DECODER_UTILIZATION), GPU_READINGS_BASIC },
-  { read_temperature, ROW (TEMPERATURE), GPU_READINGS_BASIC },
-  { read_power, ROW (POWER), GPU_READINGS_BASIC },
-  { read_power, ROW (POWER_LIMIT), GPU_READINGS_BASIC },
-  { read_fan, ROW (FAN), GPU_READINGS_BASIC },
-  { read_fan, ROW (FAN_RPM), GPU_READINGS_BASIC },
-  { read_clock, ROW (CLOCK_HZ), GPU_READINGS_BASIC },
-  { read_clock, ROW (MEMORY_CLOCK_HZ), GPU_READINGS_BASIC },
-  { read_clock, ROW (VIDEO_CLOCK_HZ), GPU_READINGS_BASIC },
-  { read_throttling, ROW (THROTTLE_REASONS), GPU_READINGS_BASIC },
-  { read_performance_state, ROW (PERFORMANCE_STATE), GPU_READINGS_BASIC },
-  { read_energy, ROW (ENERGY), GPU_READINGS_ENERGY },
-  { read_link_speed, ROW (LINK_SPEED), GPU_READINGS_TRAFFIC },
-  { read_link_width, ROW (LINK_WIDTH), GPU_READINGS_TRAFFIC },
-  { read_remapping, ROW (REMAPPED_ROWS), GPU_READINGS_HEALTH },
+  { read_memory, ROW (MEMORY_USED), ROW (MEMORY_TOTAL) },
+  { read_utilization, ROW (UTILIZATION), ROW (MEMORY_UTILIZATION) },
+  { read_video, ROW (ENCODER_UTILIZATION) },
+  { read_video, ROW (DECODER_UTILIZATION) },
+  { read_temperature, ROW (TEMPERATURE) },
+  { read_power, ROW (POWER) },
+  { read_power, ROW (POWER_LIMIT) },
+  { read_fan, ROW (FAN) },
+  { read_fan, ROW (FAN_RPM) },
+  { read_clock, ROW (CLOCK_HZ) },
+  { read_clock, ROW (MEMORY_CLOCK_HZ) },
+  { read_clock, ROW (VIDEO_CLOCK_HZ) },
+  { read_throttling, ROW (THROTTLE_REASONS) },
+  { read_performance_state, ROW (PERFORMANCE_STATE) },
+  { read_energy, ROW (ENERGY) },
+  { read_link_speed, ROW (LINK_SPEED) },
+  { read_link_width, ROW (LINK_WIDTH) },
+  { read_remapping, ROW (REMAPPED_ROWS), ROW (REMAP_FAILED) },
 };
+
+static void
+run_query (GpuNvmlQueries *self, GpuRecord *record, const Query *query)
+{
+  if (self->fatal_code != 0)
+    return;
+
+  if (may_ask (self, record, query->row))
+    note_result (self, record, query->row, query->read (self, record, query->row));
+  for (guint row = query->row + 1; row <= query->last && record->cells[query->row].code != 0; row++)
+    gpu_record_copy_cell (record, row, record, query->row);
+}
+
+/* NVML's code for a row, which is asked for now if it was not wanted. */
+static int
+find_code (GpuNvmlQueries *self, GpuRecord *record, guint row)
+{
+  for (guint i = 0; i < G_N_ELEMENTS (queries); i++)
+    if (queries[i].row == row && record->cells[row].state == GPU_CELL_MISSING)
+      run_query (self, record, &queries[i]);
+  return record->cells[row].code;
+}
 
 /* NVML's "unknown error" from one call is a slip. From these two, it is a card that is dead. */
 static gboolean
-fails_throughout (const GpuRecord *record)
+is_dead (GpuNvmlQueries *self, GpuRecord *record)
 {
-  return record->cells[ROW (MEMORY_USED)].code == GPU_NVML_UNKNOWN
-         && !gpu_record_has (record, ROW (UTILIZATION));
+  return !gpu_record_has (record, ROW (UTILIZATION))
+         && find_code (self, record, ROW (MEMORY_USED)) == GPU_NVML_UNKNOWN
+         && find_code (self, record, ROW (UTILIZATION)) != GPU_NVML_SUCCESS;
 }
 
 GpuNvmlQueries *
-gpu_nvml_queries_new (const GpuNvml *nvml, gpointer device)
+gpu_nvml_queries_new (const GpuNvml *nvml, gpointer device, gpointer memory_device)
 {
   GpuNvmlQueries *self = g_new (GpuNvmlQueries, 1);
 
-  *self = (GpuNvmlQueries){ nvml, device, gpu_record_new (&gpu_monitor_table),
+  *self = (GpuNvmlQueries){ nvml, device, memory_device, gpu_record_new (&gpu_monitor_table),
                             g_get_monotonic_time () };
   return self;
 }
@@ -356,16 +349,20 @@ gpu_nvml_queries_read (GpuNvmlQueries *self, GpuReading *reading)
 {
   GpuRecord *record = reading->record;
 
+  gboolean video = gpu_reading_wants (reading, ROW (VIDEO_UTILIZATION));
+
+  /* Each call takes up to 2 ms at first, which a program that wants one value should not pay. */
   self->fatal_code = 0;
-  for (guint i = 0; self->fatal_code == 0 && i < G_N_ELEMENTS (queries); i++)
-    if (should_ask (self, reading, queries[i].row, queries[i].flag))
-      note_result (self, record, queries[i].row, queries[i].read (self, record, queries[i].row));
+  for (const Query *query = queries; query < queries + G_N_ELEMENTS (queries); query++)
+    if (gpu_wants_rows (&reading->wants, query->row, MAX (query->row, query->last))
+        || (video && query->read == read_video))
+      run_query (self, record, query);
 
   gpu_record_set_double (record, ROW (VIDEO_UTILIZATION),
                          fmax (gpu_record_get_double (record, ROW (ENCODER_UTILIZATION)),
                                gpu_record_get_double (record, ROW (DECODER_UTILIZATION))));
 
-  if (self->fatal_code == 0 && fails_throughout (record))
+  if (is_dead (self, record) && self->fatal_code == 0)
     self->fatal_code = GPU_NVML_UNKNOWN;
   if (self->fatal_code == 0)
     read_fields (self, reading);

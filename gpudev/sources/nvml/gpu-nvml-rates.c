@@ -6,9 +6,6 @@
 #define ROW(name) GPU_MONITOR_ROW_##name
 #define CALL(function, ...) GPU_NVML_CALL (self->nvml, function, __VA_ARGS__)
 
-/* The counters behind a sample move only so often, so faster ticks repeat the last rates. */
-#define MIN_SPAN (100 * G_TIME_SPAN_MILLISECOND)
-
 #define KIB 1024.0
 #define MIB (1024 * KIB)
 #define ALL_LINKS G_MAXUINT
@@ -17,30 +14,32 @@ struct _GpuNvmlRates
 {
   const GpuNvml *nvml;
   gpointer device;
-  GpuRecord *last;
-  gint64 time; /* of the last sample */
+  GpuRecord *last;  /* the rates up to the last sample; NULL before the first */
+  GpuWants done;    /* those of its rows that have been worked out */
+  gint64 time;      /* of that sample */
+  gboolean partial; /* whether one of them lacks the sample before */
 
   GpuNvmlGpmQuery *query; /* NULL without GPM */
-  gboolean has_earlier;
+  guint n_samples;        /* how many of its two are good */
+  gint64 direct_time;
   double direct_kibibytes[2];
 };
 
 static const struct
 {
   guint row, id;
-  GpuReadings flag;
 } metrics[] = {
-  { ROW (SM_UTILIZATION), GPU_NVML_GPM_METRIC_SM_UTIL, GPU_READINGS_PROFILE },
-  { ROW (SM_OCCUPANCY), GPU_NVML_GPM_METRIC_SM_OCCUPANCY, GPU_READINGS_PROFILE },
-  { ROW (TENSOR_UTILIZATION), GPU_NVML_GPM_METRIC_ANY_TENSOR_UTIL, GPU_READINGS_PROFILE },
-  { ROW (FP16_UTILIZATION), GPU_NVML_GPM_METRIC_FP16_UTIL, GPU_READINGS_PROFILE },
-  { ROW (FP32_UTILIZATION), GPU_NVML_GPM_METRIC_FP32_UTIL, GPU_READINGS_PROFILE },
-  { ROW (FP64_UTILIZATION), GPU_NVML_GPM_METRIC_FP64_UTIL, GPU_READINGS_PROFILE },
-  { ROW (MEMORY_BANDWIDTH_UTILIZATION), GPU_NVML_GPM_METRIC_DRAM_BW_UTIL, GPU_READINGS_PROFILE },
-  { ROW (LINK_RECEIVE_RATE), GPU_NVML_GPM_METRIC_PCIE_RX_PER_SEC, GPU_READINGS_TRAFFIC },
-  { ROW (LINK_SEND_RATE), GPU_NVML_GPM_METRIC_PCIE_TX_PER_SEC, GPU_READINGS_TRAFFIC },
-  { ROW (DIRECT_RECEIVE_RATE), GPU_NVML_GPM_METRIC_NVLINK_TOTAL_RX_PER_SEC, GPU_READINGS_TRAFFIC },
-  { ROW (DIRECT_SEND_RATE), GPU_NVML_GPM_METRIC_NVLINK_TOTAL_TX_PER_SEC, GPU_READINGS_TRAFFIC },
+  { ROW (SM_UTILIZATION), GPU_NVML_GPM_METRIC_SM_UTIL },
+  { ROW (SM_OCCUPANCY), GPU_NVML_GPM_METRIC_SM_OCCUPANCY },
+  { ROW (TENSOR_UTILIZATION), GPU_NVML_GPM_METRIC_ANY_TENSOR_UTIL },
+  { ROW (FP16_UTILIZATION), GPU_NVML_GPM_METRIC_FP16_UTIL },
+  { ROW (FP32_UTILIZATION), GPU_NVML_GPM_METRIC_FP32_UTIL },
+  { ROW (FP64_UTILIZATION), GPU_NVML_GPM_METRIC_FP64_UTIL },
+  { ROW (MEMORY_BANDWIDTH_UTILIZATION), GPU_NVML_GPM_METRIC_DRAM_BW_UTIL },
+  { ROW (LINK_RECEIVE_RATE), GPU_NVML_GPM_METRIC_PCIE_RX_PER_SEC },
+  { ROW (LINK_SEND_RATE), GPU_NVML_GPM_METRIC_PCIE_TX_PER_SEC },
+  { ROW (DIRECT_RECEIVE_RATE), GPU_NVML_GPM_METRIC_NVLINK_TOTAL_RX_PER_SEC },
+  { ROW (DIRECT_SEND_RATE), GPU_NVML_GPM_METRIC_NVLINK_TOTAL_TX_PER_SEC },
 };
 
 static void
@@ -77,7 +76,6 @@ gpu_nvml_rates_new (const GpuNvml *nvml, gpointer device)
   self->nvml = nvml;
   self->device = device;
   self->direct_kibibytes[0] = self->direct_kibibytes[1] = NAN;
-  start_gpm (self);
   return self;
 }
 
@@ -90,14 +88,14 @@ gpu_nvml_rates_free (GpuNvmlRates *self)
 }
 
 static void
-compare_samples (GpuNvmlRates *self, GpuReadings wanted)
+compare_samples (GpuNvmlRates *self, const GpuWants *wants)
 {
   GpuNvmlGpmQuery *query = self->query;
   guint asked[G_N_ELEMENTS (metrics)];
   guint count = 0;
 
   for (guint i = 0; i < G_N_ELEMENTS (metrics); i++)
-    if (wanted & metrics[i].flag)
+    if (gpu_wants_row (wants, metrics[i].row))
       {
         asked[count] = i;
         query->metrics[count++] = (GpuNvmlGpmMetric){ .id = metrics[i].id };
@@ -109,32 +107,14 @@ compare_samples (GpuNvmlRates *self, GpuReadings wanted)
   for (guint i = 0; i < count; i++)
     {
       double value = query->metrics[i].value;
+      guint row = metrics[asked[i]].row;
 
       if (isfinite (value) && value >= 0)
-        gpu_nvml_set_number (self->last, metrics[asked[i]].row, query->metrics[i].code,
-                             metrics[asked[i]].flag == GPU_READINGS_PROFILE ? MIN (value, 100)
-                                                                            : value * MIB);
+        gpu_nvml_set_number (self->last, row, query->metrics[i].code,
+                             gpu_monitor_table.rows[row].readings == GPU_READINGS_PROFILE
+                                 ? MIN (value, 100)
+                                 : value * MIB);
     }
-}
-
-/* Returns FALSE if there is no sample to be had, as while a profiler has the counters. */
-static gboolean
-read_gpm (GpuNvmlRates *self, GpuReadings wanted)
-{
-  gboolean had_earlier = self->has_earlier;
-  gpointer sample;
-
-  self->has_earlier = self->query != NULL
-                      && CALL (GpmSampleGet, self->device, self->query->later) == GPU_NVML_SUCCESS;
-  if (!self->has_earlier)
-    return FALSE;
-
-  if (had_earlier)
-    compare_samples (self, wanted);
-  sample = self->query->later;
-  self->query->later = self->query->earlier;
-  self->query->earlier = sample;
-  return TRUE;
 }
 
 /* Each of these calls watches the link for 20 ms. NVML's counters of its bytes would not serve:
@@ -149,7 +129,7 @@ watch_link (GpuNvmlRates *self, guint row, int counter)
 }
 
 static void
-read_direct_counters (GpuNvmlRates *self, double seconds)
+read_direct_counters (GpuNvmlRates *self)
 {
   static const guint rows[] = { ROW (DIRECT_RECEIVE_RATE), ROW (DIRECT_SEND_RATE) };
   GpuNvmlFieldValue fields[] = {
@@ -157,55 +137,89 @@ read_direct_counters (GpuNvmlRates *self, double seconds)
     { .field = GPU_NVML_FI_DEV_NVLINK_THROUGHPUT_DATA_TX, .scope = ALL_LINKS },
   };
   int code = CALL (GetFieldValues, self->device, G_N_ELEMENTS (fields), fields);
+  double seconds = (double) (self->time - self->direct_time) / G_TIME_SPAN_SECOND;
 
   for (guint i = 0; i < G_N_ELEMENTS (fields); i++)
     {
       double count = code == GPU_NVML_SUCCESS ? gpu_nvml_get_field (&fields[i]) : NAN;
 
+      self->partial |= isnan (self->direct_kibibytes[i]) && !isnan (count);
       if (count >= self->direct_kibibytes[i])
         gpu_record_set_double (self->last, rows[i],
                                (count - self->direct_kibibytes[i]) * KIB / seconds);
       self->direct_kibibytes[i] = count;
     }
+  self->direct_time = self->time;
 }
 
+/* There is none to be had while a profiler has the counters. */
 static void
-take_sample (GpuNvmlRates *self, GpuReadings wanted, gint64 now)
+take_sample (GpuNvmlRates *self, gint64 now)
 {
-  double seconds = (double) (now - self->time) / G_TIME_SPAN_SECOND;
+  GpuNvmlGpmQuery *query;
+  gpointer oldest;
+
+  if (self->last == NULL)
+    start_gpm (self);
 
   gpu_record_free (self->last);
   self->last = gpu_record_new (&gpu_monitor_table);
+  self->done = (GpuWants){ 0 };
   self->time = now;
-  if (read_gpm (self, wanted) || !(wanted & GPU_READINGS_TRAFFIC))
-    {
-      self->direct_kibibytes[0] = self->direct_kibibytes[1] = NAN;
-      return;
-    }
+  self->partial = FALSE;
 
-  read_direct_counters (self, seconds);
-  watch_link (self, ROW (LINK_RECEIVE_RATE), GPU_NVML_PCIE_UTIL_RX_BYTES);
-  watch_link (self, ROW (LINK_SEND_RATE), GPU_NVML_PCIE_UTIL_TX_BYTES);
+  query = self->query;
+  if (query == NULL)
+    return;
+
+  oldest = query->earlier;
+  query->earlier = query->later;
+  query->later = oldest;
+  self->n_samples = CALL (GpmSampleGet, self->device, query->later) == GPU_NVML_SUCCESS
+                        ? MIN (self->n_samples + 1, 2)
+                        : 0;
+  self->partial = self->n_samples == 1;
 }
 
-GpuReadings
-gpu_nvml_rates_find_wanted (const GpuReading *reading)
+static void
+work_out (GpuNvmlRates *self, const GpuWants *wants)
 {
-  GpuReadings wanted = 0;
+  if (self->n_samples == 2)
+    compare_samples (self, wants);
+  if (self->n_samples > 0)
+    return;
 
-  for (guint i = 0; i < G_N_ELEMENTS (metrics); i++)
-    if (gpu_nvml_is_wanted (reading, metrics[i].row, metrics[i].flag))
-      wanted |= metrics[i].flag;
-  return wanted;
+  if (gpu_wants_rows (wants, ROW (DIRECT_RECEIVE_RATE), ROW (DIRECT_SEND_RATE))
+      && self->direct_time != self->time)
+    read_direct_counters (self);
+  if (gpu_wants_row (wants, ROW (LINK_RECEIVE_RATE)))
+    watch_link (self, ROW (LINK_RECEIVE_RATE), GPU_NVML_PCIE_UTIL_RX_BYTES);
+  if (gpu_wants_row (wants, ROW (LINK_SEND_RATE)))
+    watch_link (self, ROW (LINK_SEND_RATE), GPU_NVML_PCIE_UTIL_TX_BYTES);
 }
 
 void
 gpu_nvml_rates_read (GpuNvmlRates *self, GpuReading *reading)
 {
   gint64 now = g_get_monotonic_time ();
+  GpuWants lacking = { 0 };
 
-  if (self->last == NULL || now - self->time >= MIN_SPAN)
-    take_sample (self, gpu_nvml_rates_find_wanted (reading), now);
+  if (!gpu_wants_rows (&reading->wants, ROW (LINK_RECEIVE_RATE),
+                       ROW (MEMORY_BANDWIDTH_UTILIZATION)))
+    return;
+
+  /* The counters behind a sample move only so often, so faster ticks repeat the last rates. */
+  if (self->last == NULL || now - self->time >= GPU_RATE_SPAN)
+    take_sample (self, now);
+
+  for (guint i = 0; i < G_N_ELEMENTS (metrics); i++)
+    if (gpu_reading_wants (reading, metrics[i].row) && !gpu_wants_row (&self->done, metrics[i].row))
+      gpu_wants_add_row (&lacking, metrics[i].row);
+  if (lacking.flags != 0)
+    work_out (self, &lacking);
+  gpu_wants_add (&self->done, &lacking);
+
   for (guint i = 0; i < G_N_ELEMENTS (metrics); i++)
     gpu_record_copy_cell (reading->record, metrics[i].row, self->last, metrics[i].row);
+  reading->partial |= self->partial;
 }

@@ -11,8 +11,8 @@ typedef struct
   gpointer device;
   GpuNvmlQueries *queries;
   GpuNvmlProcesses *processes;
-  GpuNvmlRates *rates; /* NULL until they are wanted */
-  gpointer events;     /* NVML's set, or NULL */
+  GpuNvmlRates *rates;
+  GpuNvmlEvents events;
 } NvmlSource;
 
 static gboolean
@@ -33,12 +33,32 @@ nvml_close (gpointer state)
   NvmlSource *self = state;
 
   g_clear_pointer (&self->rates, gpu_nvml_rates_free);
-  if (self->events != NULL)
-    self->nvml->EventSetFree (self->events);
+  if (self->events.set != NULL)
+    GPU_NVML_CALL (self->nvml, EventSetFree, self->events.set);
   self->nvml->Shutdown ();
   gpu_nvml_processes_free (self->processes);
   g_clear_pointer (&self->queries, gpu_nvml_queries_free);
   g_free (self);
+}
+
+/* A MIG instance has its card's address, and a UUID of its own. */
+static int
+find_memory_device (const NvmlSource *self, const char *uuid, gpointer *device)
+{
+  g_autofree char *instance = NULL;
+  char board[96] = "";
+  int code;
+
+  *device = self->device;
+  if (uuid == NULL || self->nvml->GetUUID == NULL)
+    return GPU_NVML_SUCCESS;
+
+  code = self->nvml->GetUUID (self->device, board, sizeof board - 1);
+  if (code != GPU_NVML_SUCCESS || g_str_has_suffix (board, uuid))
+    return code;
+
+  instance = g_strconcat ("MIG-", uuid, NULL);
+  return GPU_NVML_CALL (self->nvml, GetHandleByUUID, instance, device);
 }
 
 static gpointer
@@ -46,6 +66,7 @@ nvml_open (const GpuFoundCard *card, GpuReading *reading)
 {
   const char *address = gpu_record_get_pointer (card->record, GPU_CARD_ROW_PCI_ADDRESS);
   const GpuNvml *nvml = gpu_nvml_init (reading);
+  gpointer memory_device = NULL;
   NvmlSource *self;
   int code;
 
@@ -59,13 +80,17 @@ nvml_open (const GpuFoundCard *card, GpuReading *reading)
 
   code = address != NULL ? nvml->GetHandleByPciBusId (address, &self->device) : GPU_NVML_NOT_FOUND;
   if (code == GPU_NVML_SUCCESS)
+    code = find_memory_device (self, gpu_record_get_pointer (card->record, GPU_CARD_ROW_UUID),
+                               &memory_device);
+  if (code == GPU_NVML_SUCCESS)
     {
-      self->queries = gpu_nvml_queries_new (nvml, self->device);
-      self->events = gpu_nvml_events_open (nvml, self->device, reading->wanted);
+      self->queries = gpu_nvml_queries_new (nvml, self->device, memory_device);
+      self->rates = gpu_nvml_rates_new (nvml, self->device);
       return self;
     }
 
-  if (code == GPU_NVML_NOT_FOUND && card->folder != NULL && gpu_nvidia_is_given (card))
+  if (code == GPU_NVML_NOT_FOUND && self->device == NULL && card->folder != NULL
+      && gpu_nvidia_is_given (card))
     gpu_reading_fail (
         reading, GPU_MONITOR_STATE_UNSUPPORTED,
         gpu_problem_record_new (
@@ -88,18 +113,12 @@ nvml_read (gpointer state, GpuReading *reading)
     gpu_nvml_processes_forget_refusal (self->processes);
 
   /* These come first, since they tell why a card is lost. */
-  if (self->events != NULL)
-    gpu_nvml_events_read (self->nvml, self->events, reading);
+  gpu_nvml_events_read (&self->events, self->nvml, self->device, reading);
 
   fatal_code = gpu_nvml_queries_read (self->queries, reading);
-  if (fatal_code == 0 && gpu_nvml_rates_find_wanted (reading) != 0)
-    {
-      if (self->rates == NULL)
-        self->rates = gpu_nvml_rates_new (self->nvml, self->device);
-      gpu_nvml_rates_read (self->rates, reading);
-    }
-  if (fatal_code == 0
-      && gpu_nvml_is_wanted (reading, GPU_MONITOR_ROW_PROCESSES, GPU_READINGS_PROCESSES))
+  if (fatal_code == 0)
+    gpu_nvml_rates_read (self->rates, reading);
+  if (fatal_code == 0 && gpu_reading_wants_processes (reading))
     fatal_code = gpu_nvml_processes_read (self->processes, self->nvml, self->device, reading);
 
   if (fatal_code == 0)
@@ -108,54 +127,12 @@ nvml_read (gpointer state, GpuReading *reading)
     gpu_nvml_fail (self->nvml, self->address, fatal_code, reading);
 }
 
-/* A MIG instance has its card's address, and a UUID of its own. */
-static int
-choose_instance (NvmlSource *self, const char *uuid)
-{
-  g_autofree char *instance = NULL;
-  char board[96] = "";
-  int code;
-
-  if (uuid == NULL || self->nvml->GetUUID == NULL)
-    return GPU_NVML_SUCCESS;
-
-  code = self->nvml->GetUUID (self->device, board, sizeof board - 1);
-  if (code != GPU_NVML_SUCCESS || g_str_has_suffix (board, uuid))
-    return code;
-  if (self->nvml->GetHandleByUUID == NULL)
-    return GPU_NVML_FUNCTION_NOT_FOUND;
-
-  instance = g_strconcat ("MIG-", uuid, NULL);
-  return self->nvml->GetHandleByUUID (instance, &self->device);
-}
-
 static void
-nvml_read_memory (const GpuFoundCard *card, const char *uuid, GpuReading *reading)
+nvml_read_driver_facts (gpointer state, GpuRecord *facts)
 {
-  NvmlSource *self = nvml_open (card, reading);
-  int code;
+  NvmlSource *self = state;
 
-  if (self == NULL)
-    return;
-
-  code = choose_instance (self, uuid);
-  if (code == GPU_NVML_SUCCESS)
-    code = gpu_nvml_read_memory (self->nvml, self->device, reading->record);
-  if (code != GPU_NVML_SUCCESS)
-    gpu_nvml_fail (self->nvml, self->address, code, reading);
-  nvml_close (self);
-}
-
-static void
-nvml_read_driver_facts (const GpuFoundCard *card, GpuReading *reading)
-{
-  NvmlSource *self = nvml_open (card, reading);
-
-  if (self == NULL)
-    return;
-
-  gpu_nvml_read_facts (self->nvml, self->device, reading->facts);
-  nvml_close (self);
+  gpu_nvml_read_facts (self->nvml, self->device, facts);
 }
 
 const GpuSource gpu_nvml_source = {
@@ -168,5 +145,5 @@ const GpuSource gpu_nvml_source = {
   .read = nvml_read,
   .close = nvml_close,
   .read_driver_facts = nvml_read_driver_facts,
-  .read_memory = nvml_read_memory,
+
 };

@@ -81,8 +81,6 @@ static const struct
   GpuProblemCode problem;
   const char *remedy;
 } known_failures[] = {
-  { GPU_NVML_NOT_SUPPORTED, GPU_PROBLEM_CODE_FAILED,
-    "NVML does not report that for this GPU. One that shares the host's memory has none of its own; see /proc/meminfo." },
   { GPU_NVML_NO_PERMISSION, GPU_PROBLEM_CODE_NO_DEVICE, "Check that you may open /dev/nvidia*." },
   { GPU_NVML_NOT_FOUND, GPU_PROBLEM_CODE_NO_DEVICE, "In a container, pass this GPU in." },
   { GPU_NVML_DRIVER_NOT_LOADED, GPU_PROBLEM_CODE_FAILED,
@@ -217,30 +215,4 @@ gpu_nvml_get_field (const GpuNvmlFieldValue *field)
   double value = (guint) field->type < G_N_ELEMENTS (values) ? values[field->type] : NAN;
 
   return field->code == GPU_NVML_SUCCESS && value >= 0 && value < 0x1p63 ? value : NAN;
-}
-
-int
-gpu_nvml_read_memory (const GpuNvml *nvml, gpointer device, GpuRecord *record)
-{
-  GpuNvmlMemory2 memory = { .version = GPU_NVML_VERSION (GpuNvmlMemory2, 2) };
-  GpuNvmlMemory1 old = { 0 };
-  int code = nvml->GetMemoryInfo2 != NULL ? nvml->GetMemoryInfo2 (device, &memory)
-                                          : GPU_NVML_FUNCTION_NOT_FOUND;
-
-  if (code == GPU_NVML_SUCCESS)
-    gpu_record_set_uint (record, GPU_MONITOR_ROW_MEMORY_RESERVED, memory.reserved);
-  else if (code == GPU_NVML_FUNCTION_NOT_FOUND && nvml->GetMemoryInfo1 != NULL)
-    {
-      /* Drivers before 510 can't tell what is reserved from what is used. */
-      code = nvml->GetMemoryInfo1 (device, &old);
-      memory = (GpuNvmlMemory2){ .total = old.total, .free = old.free, .used = old.used };
-    }
-
-  if (code == GPU_NVML_SUCCESS)
-    {
-      gpu_record_set_uint (record, GPU_MONITOR_ROW_MEMORY_TOTAL, memory.total);
-      gpu_record_set_uint (record, GPU_MONITOR_ROW_MEMORY_FREE, memory.free);
-      gpu_record_set_uint (record, GPU_MONITOR_ROW_MEMORY_USED, memory.used);
-    }
-  return code;
 }

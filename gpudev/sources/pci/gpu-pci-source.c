@@ -62,7 +62,8 @@ pci_read (gpointer state, GpuReading *reading)
 {
   const GpuFoundCard *card = state;
 
-  if ((reading->wanted & GPU_READINGS_TRAFFIC) && gpu_record_has (card->record, ROW (PCI_ADDRESS))
+  if (gpu_wants_rows (&reading->wants, GPU_MONITOR_ROW_LINK_SPEED, GPU_MONITOR_ROW_LINK_WIDTH)
+      && gpu_record_has (card->record, ROW (PCI_ADDRESS))
       && gpu_reading_get_state (reading) == GPU_MONITOR_STATE_ACTIVE)
     gpu_found_card_sample_link (card, reading->record);
 }

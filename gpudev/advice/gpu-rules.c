@@ -1,6 +1,6 @@
 /* What a monitor's last reading shows to be wrong with its card. */
 
-#include "monitoring/gpu-monitor-private.h"
+#include "gpu-rules-private.h"
 
 #include <string.h>
 
@@ -18,7 +18,7 @@ typedef struct
 } Check;
 
 void
-gpu_findings_add_fields (GStrvBuilder *names)
+gpu_rules_add_wants (GpuWants *wants)
 {
   static const guint rows[] = {
     ROW (STATE),
@@ -32,7 +32,7 @@ gpu_findings_add_fields (GStrvBuilder *names)
   };
 
   for (guint i = 0; i < G_N_ELEMENTS (rows); i++)
-    g_strv_builder_add (names, gpu_monitor_table.rows[rows[i]].name);
+    gpu_wants_add_row (wants, rows[i]);
 }
 
 G_GNUC_PRINTF (3, 4)
@@ -162,31 +162,11 @@ compare_codes (gconstpointer a, gconstpointer b)
          - (int) gpu_finding_get_code (*(GpuFinding *const *) b);
 }
 
-/**
- * gpu_monitor_list_findings:
- * @self: a monitor
- *
- * Lists what the last reading shows to be wrong with the card, faults first.
- *
- * This calls no driver. A monitor whose [property@Gpu.Monitor:readings] lack `health` has only the
- * findings that basic readings show. A card that sleeps, has no driver, is given to a virtual
- * machine or is kept from this process has none.
- *
- * Returns: (transfer container) (element-type GpuFinding): the findings
- *
- * Since: 0.2
- */
 GPtrArray *
-gpu_monitor_list_findings (GpuMonitor *self)
+gpu_rules_apply (GpuCard *card, const GpuRecord *reading)
 {
-  GpuMonitorState state;
-  Check check;
-
-  g_return_val_if_fail (GPU_IS_MONITOR (self), NULL);
-
-  state = gpu_monitor_get_state (self);
-  check = (Check){ gpu_monitor_get_card (self), gpu_record_of (self),
-                   g_ptr_array_new_with_free_func (g_object_unref) };
+  GpuMonitorState state = gpu_record_get_enum (reading, ROW (STATE));
+  Check check = { card, reading, g_ptr_array_new_with_free_func (g_object_unref) };
   if (check.card == NULL || gpu_card_get_kind (check.card) == GPU_CARD_KIND_DISPLAY_ONLY)
     return check.findings;
 

@@ -1,0 +1,63 @@
+#include "gpu-share-private.h"
+
+#define ROW(name) GPU_MONITOR_ROW_##name
+
+static gboolean
+wants_counter (const GpuWants *wants, GpuCounterKind kind)
+{
+  if (kind == GPU_COUNTER_ENERGY)
+    return gpu_wants_row (wants, ROW (POWER));
+  if (kind == GPU_COUNTER_BUSY)
+    return gpu_wants_rows (wants, ROW (UTILIZATION), ROW (DECODER_UTILIZATION));
+  return (wants->flags & GPU_READINGS_PROCESSES) != 0;
+}
+
+static void
+drop_counters (GpuReading *reading)
+{
+  GpuCounter *counters = (GpuCounter *) reading->counters->data;
+  guint kept = 0;
+
+  for (guint i = 0; i < reading->counters->len; i++)
+    if (wants_counter (&reading->wants, counters[i].kind))
+      counters[kept++] = counters[i];
+  g_array_set_size (reading->counters, kept);
+
+  if (!(reading->wants.flags & GPU_READINGS_PROCESSES))
+    gpu_record_set_missing (reading->record, ROW (PROCESSES_COMPLETE), GPU_CELL_MISSING, 0);
+}
+
+static void
+drop_processes (GpuReading *reading)
+{
+  if (!gpu_reading_wants (reading, ROW (PROCESSES)))
+    g_array_set_size (reading->processes, 0);
+
+  if (!(reading->wants.flags & GPU_READINGS_COMMANDS))
+    for (guint i = 0; i < reading->processes->len; i++)
+      gpu_record_take (g_array_index (reading->processes, GpuProcessReading, i).record,
+                       GPU_PROCESS_ROW_COMMAND, NULL);
+}
+
+void
+gpu_share_reading (GpuReading *reading, const GpuWants *wants, GpuRates *rates)
+{
+  reading->wants = *wants;
+  drop_counters (reading);
+  gpu_rates_apply (rates, reading);
+  drop_processes (reading);
+
+  /* The state is everybody's, and so is what a failure says. */
+  for (guint row = ROW (PROBLEM) + 1; reading->problem == NULL && row < gpu_monitor_table.n_rows;
+       row++)
+    if (!gpu_wants_row (wants, row))
+      gpu_record_set_missing (reading->record, row, GPU_CELL_MISSING, 0);
+
+  for (guint i = reading->events->len; i-- > 0;)
+    if (!(gpu_event_reading_get_flag (&g_array_index (reading->events, GpuEventReading, i))
+          & wants->flags))
+      g_array_remove_index (reading->events, i);
+
+  if (!(wants->flags & GPU_READINGS_FACTS))
+    g_clear_pointer (&reading->facts, gpu_record_free);
+}
