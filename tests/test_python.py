@@ -4,6 +4,8 @@ import shutil
 import subprocess
 import sys
 
+import pytest
+
 from fakes.vulkan_driver import VulkanDriver
 from machine import BUILD
 from programs import python
@@ -238,3 +240,18 @@ def test_the_version_at_run_time_is_the_commands(machine):
         print(Gpu.get_major_version(), Gpu.get_minor_version(), Gpu.get_micro_version(), sep=".")
         """).stdout
     assert machine.gpudev("--version").stdout == f"gpudev {printed}"
+
+
+@pytest.mark.parametrize("call", [
+    "Gpu.Registry.peek_default().capture()", "Gpu.Monitor.sample_all([monitor_of(), monitor_of()])",
+    "Gpu.CardList.get_default().scan()"])
+def test_ctrl_c_ends_a_call_that_waits_for_a_hung_driver(machine, call):
+    machine.h100()[2].fault("nvmlInit_v2", "hang")
+    python(machine, f"""
+        import pytest
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+        start = time.monotonic()
+        threading.Timer(0.3, os.kill, (os.getpid(), signal.SIGINT)).start()
+        with pytest.raises(KeyboardInterrupt):
+            {call}
+        assert time.monotonic() - start < 4""", env={"GPUDEV_TIMEOUT": "60"})

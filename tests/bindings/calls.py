@@ -48,6 +48,7 @@ ARGUMENTS = {
     "fields": '["power", "processes"]',
     "filename": ('"snapshot.json"', '"no/such.json"'),
     "key": ('"cuda:0"', '"0000:00:06.0"', '"nonsense"'),
+    "monitors": "[monitor, Gpu.Monitor.new(card)]",
     "name": ('"name"', '"api"', '"power"', '"fan"', '"extensions"', '"max-work-item-sizes"',
              '"platform"', '"processes"', '"nonsense"'),
     "property": ('"username"', '"choice"'),

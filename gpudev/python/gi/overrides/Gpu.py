@@ -370,6 +370,7 @@ for _class in _everything:
     for _name in list(getattr(_class, "__dict__", ())):
         if f"{_name}_async" in vars(_class):
             _let_interrupt(_class, _name)
+_let_interrupt(Gpu.Monitor, "sample_all")
 _let_interrupt(Gpu.Registry, "get_default")
 _let_interrupt(Gpu.Registry, "pick")
 
