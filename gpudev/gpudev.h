@@ -26,6 +26,7 @@
 #include <gpudev/backends/vulkan/gpu-vk-device.h>
 
 #include <gpudev/advice/gpu-advice.h>
+#include <gpudev/attributes/gpu-lookup.h>
 
 /* Last, because it names all of the types above. */
 #include <gpudev/gpu-getters.h>

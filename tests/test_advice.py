@@ -270,7 +270,7 @@ def test_too_few_says_why_each_other_device_was_refused(machine):
     assert "2 wanted, 4 found, 1 suitable" in summary and len(lines) == 3
     assert "cuda:1: memory-free is 30" in lines[0] and "“memory-free>=40GiB”" in lines[0]
     assert "cuda:2: its card has a fault" in lines[1] and "too hot" in lines[1]
-    assert "cuda:3: temperature is missing" in lines[2]
+    assert "cuda:3: it does not meet “temperature<80”, since “temperature” is missing" in lines[2]
 
 
 def test_a_device_with_no_card_has_its_own_free_memory(machine):
@@ -292,7 +292,8 @@ MET = ["memory-free>=80GiB", "memory-free = 81920 MiB", "memory_free>85GB", "mem
        "driver-version>580.99", "supports-fp64=true", "integrated!=true", "vendor-id=0x10de",
        "name=NVIDIA H100 80GB HBM3", "name!=A100", "clock-hz>=1.98GHz", "temperature<=61C",
        "utilization<90%", "power<0.5kW", "state=active", "throttle-reasons!=thermal",
-       "device-type=gpu", "CU_DEVICE_ATTRIBUTE_WARP_SIZE=32", "remap-pending=false"]
+       "device-type=gpu", "CU_DEVICE_ATTRIBUTE_WARP_SIZE=32", "remap-pending=false",
+       "numa-node=0", "maxLinkWidth>=16"]
 UNMET = ["memory-free>80GiB", "compute-capability>=10.0", "compute-capability!=9.0", "name>=1",
          "supports-fp64=false", "throttle-reasons!=idle", "fan>=0", "fan!=1"]
 
@@ -317,7 +318,7 @@ def test_a_requirement_that_is_not_met(machine, requirement):
     ("memory-free=>1", "“=>” is not one of"), ("memory-free", "NAME OP VALUE"),
     ("memory-free>=", "NAME OP VALUE"), (">=1", "NAME OP VALUE"), ("", "NAME OP VALUE"),
     ("power<nan", "not a number"), ("compute-capability>=8.x", "not a version"),
-    ("energy>1", "not a basic reading"), ("max-work-item-sizes=1", "can't be compared"),
+    ("processes=1", "can't be compared"), ("max-work-item-sizes=1", "can't be compared"),
 ])
 def test_a_bad_requirement_is_named_even_with_no_device(machine, requirement, advice):
     message = refusal(machine, requirement, status=2)

@@ -217,9 +217,9 @@ def test_a_closed_pipe_is_no_error(machine, arguments):
     machine.h100()
     reader, writer = os.pipe()
     os.close(reader)
-    with machine.start(GPUDEV, *arguments.split(), stdout=writer, stderr=subprocess.PIPE) as process:
+    with machine.start(GPUDEV, *arguments.split(), stdout=writer, stderr=subprocess.PIPE) as run:
         os.close(writer)
-        assert process.stderr.read() == "" and process.wait(20) == 0
+        assert run.stderr.read() == "" and run.wait(20) == 0
 
 
 def test_colour_only_on_a_terminal(machine):

@@ -9,6 +9,7 @@ import re
 import select
 import signal
 import termios
+import time
 
 import pytest
 
@@ -124,7 +125,7 @@ def test_fields_choose_what_is_read(machine):
 
 @pytest.mark.parametrize("fields, message", [
     ("power,temprature", "“temprature”; the nearest is “temperature”"), ("banana", "“banana”\n"),
-    ("interval", "“interval”"), ("", "field “”\n")])
+    ("interval", "“interval”"), ("", "attribute “”\n")])
 def test_a_bad_field(machine, fields, message):
     assert message in machine.gpudev("monitor", "--fields", fields, status=2).stderr
 
@@ -136,6 +137,22 @@ def test_csv_with_a_count_and_a_key(machine):
                                     "--interval=0.05", "--fields=power,fan").stdout.splitlines()
     assert heading == "time,id,power,fan"
     assert [row.split(",")[1:] for row in rows] == [["pci:0000:00:06.0", "412.5", ""]] * 3
+
+
+@pytest.mark.parametrize("form", ["--csv", "--json", "--json --fields=name,power"])
+def test_a_log_does_not_repeat_a_hung_cards_last_reading(machine, form):
+    nvml = machine.h100()[2]
+    machine.amd_card()
+    with machine.start(GPUDEV, "monitor", *form.split(), "--interval=0.1") as log:
+        assert any("412.5" in line for line in log.stdout)
+        nvml.fault("nvmlDeviceGetPowerUsage", "hang", "device 0")
+        hung, late = time.time(), []
+        while len(late) < 6:
+            line = log.stdout.readline()
+            late += [line] * (float(re.search(r"[\d.]+", line)[0]) > hung + 1.5)
+        log.terminate()
+    text = "".join(late)
+    assert "412.5" not in text and "H100" in text and re.search('[,:]96[,}]', text)
 
 
 @pytest.mark.parametrize("name, cell", [

@@ -1,110 +1,53 @@
 /* Picks devices for a job. */
 
-#include "devices/gpu-driver-object-private.h"
+#include "attributes/gpu-lookup-private.h"
 
 #include "backends/gpu-backend-private.h"
 #include "gpu-closest-private.h"
 #include "gpu-requirement-private.h"
-#include "gpu-survey-private.h"
 #include "util/gpu-text-private.h"
-
-/* The attribute by which a job is told of its devices. */
-#define VISIBLE_ID "visible-id"
-
-typedef struct
-{
-  GpuRegistry *registry;
-  GPtrArray *requirements;
-  GPtrArray *devices;
-  GPtrArray *monitors; /* one for each of their cards */
-
-  GPtrArray *fit;     /* the devices that are not refused */
-  GArray *contenders; /* one for each of those */
-  GString *refusals;  /* a line for each of the others */
-} Pick;
-
-static void
-pick_clear (Pick *self)
-{
-  if (self->registry == NULL)
-    return;
-
-  g_ptr_array_unref (self->requirements);
-  g_ptr_array_unref (self->devices);
-  g_ptr_array_unref (self->monitors);
-  g_ptr_array_unref (self->fit);
-  g_array_unref (self->contenders);
-  g_string_free (self->refusals, TRUE);
-}
-
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (Pick, pick_clear)
 
 static const GpuBackend *
 find_backend (void)
 {
   const GpuBackend *const *backend = gpu_backends;
 
-  while (gpu_table_lookup ((*backend)->device_table, VISIBLE_ID) < 0)
+  while ((*backend)->job_row == 0)
     backend++;
   return *backend;
 }
 
-static GpuMonitor *
-find_monitor (const Pick *self, GpuCard *card)
+/* A sampled lookup for each device. Fails only if the wait is interrupted. */
+static GPtrArray *
+read_devices (const GPtrArray *devices, const GPtrArray *requirements, GpuReadings more,
+              GError **error)
 {
-  for (guint i = 0; i < self->monitors->len; i++)
-    if (gpu_monitor_get_card (self->monitors->pdata[i]) == card)
-      return self->monitors->pdata[i];
-  return NULL;
-}
+  g_autoptr (GPtrArray) lookups = g_ptr_array_new_with_free_func (g_object_unref);
+  g_autoptr (GPtrArray) monitors = g_ptr_array_new ();
+  g_autofree const char **names = g_new0 (const char *, requirements->len + 1);
 
-static gboolean
-read_cards (Pick *self, gboolean with_links, GError **error)
-{
-  gboolean live = FALSE;
+  for (guint i = 0; i < requirements->len; i++)
+    names[i] = gpu_requirement_get_name (requirements->pdata[i]);
 
-  for (guint i = 0; i < self->devices->len; i++)
+  for (guint i = 0; i < devices->len; i++)
     {
-      GpuCard *card = gpu_device_get_card (self->devices->pdata[i]);
-      GpuMonitor *monitor;
+      GpuLookup *lookup = gpu_lookup_new_for_device (devices->pdata[i], names);
+      GpuMonitor *monitor = gpu_lookup_get_monitor (lookup);
 
-      if (card == NULL || find_monitor (self, card) != NULL)
+      g_ptr_array_add (lookups, lookup);
+      if (monitor == NULL)
         continue;
 
-      monitor = gpu_monitor_new (card);
-      gpu_monitor_set_readings (monitor, GPU_READINGS_BASIC | GPU_READINGS_HEALTH);
-      g_ptr_array_add (self->monitors, monitor);
-      live = ((GpuDriverObject *) self->devices->pdata[i])->live;
-    }
-  return gpu_survey (self->monitors, with_links && live ? gpu_card_list_get_default () : NULL,
-                     error);
-}
-
-/* A MIG instance has only a share of its card's memory, and a device under WSL has no card. Fails
- * only if the wait is interrupted. */
-static gboolean
-read_own_memory (GpuDevice *device, GpuRecord *reading, GError **error)
-{
-  g_autofree char *id = gpu_attributes_query_text (GPU_ATTRIBUTES (device), VISIBLE_ID, NULL);
-  g_autoptr (GError) failure = NULL;
-  guint64 bytes;
-
-  if (gpu_device_get_card (device) != NULL && !g_str_has_prefix (id ?: "", "MIG-"))
-    return TRUE;
-
-  bytes = gpu_device_query_free_memory (device, &failure);
-  if (g_error_matches (failure, G_IO_ERROR, G_IO_ERROR_CANCELLED))
-    {
-      g_propagate_error (error, g_steal_pointer (&failure));
-      return FALSE;
+      /* A rest would leave the question unanswered. */
+      gpu_monitor_set_allow_sleep (monitor, FALSE);
+      gpu_monitor_set_fields (monitor, NULL);
+      gpu_monitor_set_readings (monitor, gpu_monitor_get_readings (monitor) | more);
+      g_ptr_array_add (monitors, monitor);
     }
 
-  gpu_record_set_missing (reading, GPU_MONITOR_ROW_MEMORY_USED, GPU_CELL_MISSING, 0);
-  gpu_record_set_missing (reading, GPU_MONITOR_ROW_MEMORY_TOTAL, GPU_CELL_MISSING, 0);
-  gpu_record_set_missing (reading, GPU_MONITOR_ROW_MEMORY_FREE, GPU_CELL_MISSING, 0);
-  if (failure == NULL)
-    gpu_record_set_uint (reading, GPU_MONITOR_ROW_MEMORY_FREE, bytes);
-  return TRUE;
+  if (!gpu_monitor_sample_all ((GpuMonitor **) monitors->pdata, monitors->len, error))
+    return NULL;
+  return g_steal_pointer (&lookups);
 }
 
 static char *
@@ -122,58 +65,41 @@ describe_fault (GpuMonitor *monitor)
 
 /* NULL for a device that will do. */
 static char *
-find_objection (const Pick *self, GpuDevice *device, GpuMonitor *monitor, const GpuRecord *reading)
+find_objection (GpuLookup *lookup, const GPtrArray *requirements, guint job_row)
 {
-  char *objection = monitor != NULL ? describe_fault (monitor) : NULL;
+  GpuDevice *device = gpu_lookup_get_device (lookup);
+  const GpuRecord *record = gpu_record_of (device);
+  char *objection = gpu_device_get_card (device) != NULL
+                        ? describe_fault (gpu_lookup_get_monitor (lookup))
+                        : NULL;
 
-  if (objection == NULL && !gpu_attributes_has (GPU_ATTRIBUTES (device), VISIBLE_ID))
-    return g_strdup (VISIBLE_ID " is missing, so no job can be sent to it");
+  if (objection == NULL && !gpu_record_has (record, job_row))
+    return g_strconcat (record->table->rows[job_row].name,
+                        " is missing, so no job can be sent to it", NULL);
 
-  for (guint i = 0; objection == NULL && i < self->requirements->len; i++)
-    objection =
-        gpu_requirement_check (self->requirements->pdata[i], gpu_record_of (device), reading);
+  for (guint i = 0; objection == NULL && i < requirements->len; i++)
+    objection = gpu_requirement_check (requirements->pdata[i], lookup);
   return objection;
 }
 
-static gboolean
-consider (Pick *self, GpuDevice *device, GError **error)
-{
-  GpuContender contender = { gpu_device_get_card (device), .merit = -1 };
-  GpuMonitor *monitor = find_monitor (self, contender.card);
-  g_autoptr (GpuRecord) reading = monitor != NULL ? gpu_record_copy (gpu_record_of (monitor))
-                                                  : gpu_record_new (&gpu_monitor_table);
-  g_autofree char *objection = NULL;
-
-  if (!read_own_memory (device, reading, error))
-    return FALSE;
-
-  objection = find_objection (self, device, monitor, reading);
-  if (objection != NULL)
-    {
-      g_autofree char *key = gpu_registry_dup_key (self->registry, device);
-
-      g_string_append_printf (self->refusals, "\n%s: %s", key ?: "a device that has gone",
-                              objection);
-      return TRUE;
-    }
-
-  if (gpu_record_has (reading, GPU_MONITOR_ROW_MEMORY_FREE))
-    contender.merit = (double) gpu_record_get_uint (reading, GPU_MONITOR_ROW_MEMORY_FREE);
-  g_ptr_array_add (self->fit, device);
-  g_array_append_val (self->contenders, contender);
-  return TRUE;
-}
-
 static GPtrArray *
-choose (Pick *self, guint n)
+choose (const GPtrArray *lookups, guint n)
 {
-  GpuContender *contenders = &g_array_index (self->contenders, GpuContender, 0);
+  g_autofree GpuContender *contenders = g_new0 (GpuContender, lookups->len);
   GPtrArray *chosen = g_ptr_array_new_full (n, g_object_unref);
 
-  gpu_choose_closest (contenders, self->fit->len, n);
-  for (guint i = 0; i < self->fit->len; i++)
+  for (guint i = 0; i < lookups->len; i++)
+    {
+      gpointer monitor = gpu_lookup_find (lookups->pdata[i], "memory-free", NULL);
+
+      contenders[i].card = gpu_device_get_card (gpu_lookup_get_device (lookups->pdata[i]));
+      contenders[i].merit = monitor != NULL ? (double) gpu_monitor_get_memory_free (monitor) : -1;
+    }
+
+  gpu_choose_closest (contenders, lookups->len, n);
+  for (guint i = 0; i < lookups->len; i++)
     if (contenders[i].chosen)
-      g_ptr_array_add (chosen, g_object_ref (self->fit->pdata[i]));
+      g_ptr_array_add (chosen, g_object_ref (gpu_lookup_get_device (lookups->pdata[i])));
   return chosen;
 }
 
@@ -187,8 +113,8 @@ choose (Pick *self, guint n)
  * Picks CUDA devices for a job: those that are closest together, and among equally close sets the
  * one with most `memory-free`. Give it their [property@Gpu.CudaDevice:visible-id]s.
  *
- * A requirement is `NAME OP VALUE`, on an attribute of the device or a basic or health reading of
- * its card: `memory-free>=40GiB`, `compute-capability>=8.0`, `supports-fp64=true`. `OP` is `=`,
+ * A requirement is `NAME OP VALUE`, on anything that a [class@Gpu.Lookup] finds for the
+ * device: `memory-free>=40GiB`, `compute-capability>=8.0`, `supports-fp64=true`. `OP` is `=`,
  * `!=`, `<`, `<=`, `>` or `>=`. A number with no unit has the attribute's. Versions compare as
  * versions, and for flags or a list `=` asks whether the value is among them. A missing value meets
  * nothing, and a card with a fault is never picked.
@@ -209,7 +135,13 @@ GPtrArray *
 gpu_registry_pick (GpuRegistry *self, guint n, const char *const *requirements, GError **error)
 {
   const GpuBackend *backend = find_backend ();
-  g_auto (Pick) pick = { 0 };
+  GpuReadings readings = GPU_READINGS_BASIC | GPU_READINGS_HEALTH;
+  g_autoptr (GPtrArray) parsed =
+      g_ptr_array_new_with_free_func ((GDestroyNotify) gpu_requirement_free);
+  g_autoptr (GPtrArray) fit = g_ptr_array_new ();
+  g_autoptr (GString) refusals = g_string_new (NULL);
+  g_autoptr (GPtrArray) devices = NULL;
+  g_autoptr (GPtrArray) lookups = NULL;
 
   g_return_val_if_fail (GPU_IS_REGISTRY (self), NULL);
 
@@ -220,34 +152,37 @@ gpu_registry_pick (GpuRegistry *self, guint n, const char *const *requirements, 
       return NULL;
     }
 
-  pick = (Pick){ self,
-                 g_ptr_array_new_with_free_func ((GDestroyNotify) gpu_requirement_free),
-                 gpu_registry_list_devices (self, backend->api, GPU_DEVICE_TYPE_ALL),
-                 g_ptr_array_new_with_free_func (g_object_unref),
-                 g_ptr_array_new (),
-                 g_array_new (FALSE, FALSE, sizeof (GpuContender)),
-                 g_string_new (NULL) };
-
   for (; requirements != NULL && *requirements != NULL; requirements++)
     {
-      GpuRequirement *parsed = gpu_requirement_parse (*requirements, backend->device_table, error);
+      GpuRequirement *requirement = gpu_requirement_parse (*requirements, backend->api, error);
 
-      if (parsed == NULL)
+      if (requirement == NULL)
         return NULL;
-      g_ptr_array_add (pick.requirements, parsed);
+      g_ptr_array_add (parsed, requirement);
     }
 
-  if (!read_cards (&pick, n > 1, error))
+  /* The facts have the direct links. */
+  devices = gpu_registry_list_devices (self, backend->api, GPU_DEVICE_TYPE_ALL);
+  lookups = read_devices (devices, parsed, n > 1 ? readings | GPU_READINGS_FACTS : readings, error);
+  if (lookups == NULL)
     return NULL;
-  for (guint i = 0; i < pick.devices->len; i++)
-    if (!consider (&pick, pick.devices->pdata[i], error))
-      return NULL;
 
-  if (pick.fit->len >= n)
-    return choose (&pick, n);
+  for (guint i = 0; i < devices->len; i++)
+    {
+      g_autofree char *objection = find_objection (lookups->pdata[i], parsed, backend->job_row);
+      g_autofree char *key = gpu_registry_dup_key (self, devices->pdata[i]);
+
+      if (objection == NULL)
+        g_ptr_array_add (fit, lookups->pdata[i]);
+      else
+        g_string_append_printf (refusals, "\n%s: %s", key ?: "a device that has gone", objection);
+    }
+
+  if (fit->len >= n)
+    return choose (fit, n);
 
   g_set_error (error, GPU_ERROR, GPU_ERROR_NOT_FOUND,
                "Too few %s devices: %u wanted, %u found, %u suitable%s", backend->label, n,
-               pick.devices->len, pick.fit->len, pick.refusals->str);
+               devices->len, fit->len, refusals->str);
   return NULL;
 }

@@ -1,8 +1,8 @@
 #include "gpu-requirement-private.h"
 
-#include <gio/gio.h>
 #include <string.h>
 
+#include "attributes/gpu-attribute-info-private.h"
 #include "gpu-units-private.h"
 #include "record/gpu-format-private.h"
 #include "util/gpu-text-private.h"
@@ -35,9 +35,9 @@ static const struct
 struct _GpuRequirement
 {
   char *text; /* as it was given, made safe to print */
-  const GpuTable *table;
-  guint row;
-  guint accepts; /* a set of Order */
+  char *name;
+  const GpuRow *row; /* of the same type as any other that has the name */
+  guint accepts;     /* a set of Order */
   char *value;
   double number; /* the value of a number, a boolean, or a member of an enumeration or of flags */
 };
@@ -79,34 +79,13 @@ compare_texts (const char *has, const char *wanted)
 
 /* Parsing. Each step returns NULL, or else what is wrong. */
 
-/* The groups that need a flag other than basic and health. */
-static gboolean
-is_sampled (const GpuRow *row)
-{
-  static const char *const others[] = { "Energy", "Traffic", "Profile", "Processes", NULL };
-
-  return !g_strv_contains (others, row->group);
-}
-
 static char *
-parse_name (GpuRequirement *self, const char *name, const GpuTable *device_table)
+parse_name (GpuRequirement *self, GpuApi api)
 {
-  GpuNearest nearest = { name };
-  int row;
+  g_autoptr (GError) error = NULL;
 
-  self->table = gpu_table_lookup (device_table, name) >= 0 ? device_table : &gpu_monitor_table;
-  row = gpu_table_lookup (self->table, name);
-  if (row >= 0)
-    {
-      self->row = row;
-      return self->table == device_table || is_sampled (&self->table->rows[row])
-                 ? NULL
-                 : g_strdup_printf ("“%s” is not a basic reading", name);
-    }
-
-  gpu_table_offer_names (device_table, &nearest);
-  gpu_table_offer_names (&gpu_monitor_table, &nearest);
-  return gpu_nearest_finish (&nearest, "attribute");
+  self->row = gpu_attribute_info_find_row (api, self->name, &error);
+  return self->row != NULL ? NULL : g_strdup (error->message);
 }
 
 static char *
@@ -142,7 +121,7 @@ static char *
 parse_value (GpuRequirement *self)
 {
   static const GFlagsValue booleans[] = { { TRUE, NULL, "true" }, { FALSE, NULL, "false" }, { 0 } };
-  const GpuRow *row = &self->table->rows[self->row];
+  const GpuRow *row = self->row;
   gboolean orders = self->accepts != EQUAL && (self->accepts & DIFFERENT) == 0;
 
   if (row->kind == GPU_KIND_STRING || row->type == GPU_VALUE_VERSION)
@@ -170,25 +149,25 @@ parse_value (GpuRequirement *self)
 }
 
 static char *
-parse (GpuRequirement *self, const char *text, const GpuTable *device_table)
+parse (GpuRequirement *self, const char *text, GpuApi api)
 {
   gsize name_length = strcspn (text, OPERATOR_CHARACTERS);
   gsize sign_length = strspn (text + name_length, OPERATOR_CHARACTERS);
-  g_autofree char *name = g_strstrip (g_strndup (text, name_length));
   g_autofree char *sign = g_strndup (text + name_length, sign_length);
 
+  self->name = g_strstrip (g_strndup (text, name_length));
   self->value = g_strstrip (g_strdup (text + name_length + sign_length));
-  if (*name == '\0' || *self->value == '\0')
+  if (*self->name == '\0' || *self->value == '\0')
     return g_strdup ("write NAME OP VALUE, such as 'memory-free>=40GiB', with quotes in a shell");
-  return parse_name (self, name, device_table) ?: parse_operator (self, sign) ?: parse_value (self);
+  return parse_name (self, api) ?: parse_operator (self, sign) ?: parse_value (self);
 }
 
 GpuRequirement *
-gpu_requirement_parse (const char *text, const GpuTable *device_table, GError **error)
+gpu_requirement_parse (const char *text, GpuApi api, GError **error)
 {
   g_autoptr (GpuRequirement) self = g_new0 (GpuRequirement, 1);
   g_autofree char *valid = g_utf8_make_valid (text, -1);
-  g_autofree char *mistake = parse (self, valid, device_table);
+  g_autofree char *mistake = parse (self, valid, api);
   g_autofree char *escaped = NULL;
 
   self->text = gpu_text_escape (valid);
@@ -206,8 +185,15 @@ void
 gpu_requirement_free (GpuRequirement *self)
 {
   g_free (self->text);
+  g_free (self->name);
   g_free (self->value);
   g_free (self);
+}
+
+const char *
+gpu_requirement_get_name (const GpuRequirement *self)
+{
+  return self->name;
 }
 
 /* Checking */
@@ -246,18 +232,18 @@ compare (const GpuRequirement *self, const GpuRow *row, GpuValue value)
 }
 
 char *
-gpu_requirement_check (const GpuRequirement *self, const GpuRecord *device,
-                       const GpuRecord *reading)
+gpu_requirement_check (const GpuRequirement *self, GpuLookup *lookup)
 {
-  g_auto (GpuHeldCell) held =
-      gpu_record_hold (self->table == &gpu_monitor_table ? reading : device, self->row);
-  gboolean present = held.cell.state == GPU_CELL_PRESENT;
+  g_autoptr (GError) error = NULL;
+  GpuAttributes *owner = gpu_lookup_find (lookup, self->name, &error);
+  g_auto (GpuHeldCell) held = { 0 };
   g_autofree char *value = NULL;
 
-  if (present && (compare (self, held.row, held.cell.value) & self->accepts) != 0)
+  if (owner == NULL || !gpu_attributes_hold_value (owner, self->name, &held, &error))
+    return g_strdup_printf ("it does not meet “%s”, since %s", self->text, error->message);
+  if ((compare (self, held.row, held.cell.value) & self->accepts) != 0)
     return NULL;
 
-  value = present ? gpu_format_value (held.row, held.cell.value, GPU_STYLE_READABLE) : NULL;
-  return g_strdup_printf ("%s is %s, which does not meet “%s”", held.row->name, value ?: "missing",
-                          self->text);
+  value = gpu_format_value (held.row, held.cell.value, GPU_STYLE_READABLE);
+  return g_strdup_printf ("%s is %s, which does not meet “%s”", held.row->name, value, self->text);
 }

@@ -1,6 +1,7 @@
-#include "gpu-attribute-info.h"
+#include "gpu-attribute-info-private.h"
 
-#include "record/gpu-table-private.h"
+#include "backends/gpu-backend-private.h"
+#include "util/gpu-error-private.h"
 
 /**
  * GpuAttributeInfo:
@@ -26,6 +27,54 @@ free_static (GpuAttributeInfo *self)
 }
 
 G_DEFINE_BOXED_TYPE (GpuAttributeInfo, gpu_attribute_info, copy_static, free_static)
+
+const GpuRow *
+gpu_attribute_info_find_row (GpuApi apis, const char *name, GError **error)
+{
+  g_autoptr (GPtrArray) tables = g_ptr_array_new ();
+  GpuNearest nearest = { name };
+
+  g_ptr_array_add (tables, (gpointer) &gpu_monitor_table);
+  g_ptr_array_add (tables, (gpointer) &gpu_card_table);
+  for (const GpuBackend *const *backend = gpu_backends; *backend != NULL; backend++)
+    {
+      if (apis & (*backend)->api)
+        g_ptr_array_add (tables, (gpointer) (*backend)->device_table);
+      if ((apis & (*backend)->api) && (*backend)->platform_table != NULL)
+        g_ptr_array_add (tables, (gpointer) (*backend)->platform_table);
+    }
+
+  for (guint i = 0; i < tables->len; i++)
+    {
+      const GpuRow *row = gpu_table_find (tables->pdata[i], name);
+
+      if (row != NULL)
+        return row;
+    }
+
+  for (guint i = 0; error != NULL && i < tables->len; i++)
+    gpu_table_offer_names (tables->pdata[i], &nearest);
+  return gpu_set_nearest_error (error, GPU_ERROR_UNKNOWN_ATTRIBUTE, &nearest, "attribute");
+}
+
+/**
+ * gpu_attribute_info_find:
+ * @name: an attribute's name, in any spelling
+ * @error: return location for an error
+ *
+ * Finds an attribute of a monitor, or else of a card, a device or a platform, with no such object.
+ *
+ * Returns: (transfer none): the description
+ *
+ * Since: 0.3
+ */
+const GpuAttributeInfo *
+gpu_attribute_info_find (const char *name, GError **error)
+{
+  g_return_val_if_fail (name != NULL, NULL);
+
+  return (const GpuAttributeInfo *) gpu_attribute_info_find_row (GPU_API_ALL, name, error);
+}
 
 /**
  * gpu_attribute_info_get_name:

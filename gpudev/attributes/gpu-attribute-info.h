@@ -13,6 +13,7 @@ G_BEGIN_DECLS
 typedef struct _GpuAttributeInfo GpuAttributeInfo;
 
 GPU_PUBLIC GType gpu_attribute_info_get_type (void);
+GPU_PUBLIC const GpuAttributeInfo *gpu_attribute_info_find (const char *name, GError **error);
 GPU_PUBLIC const char *gpu_attribute_info_get_name (const GpuAttributeInfo *self);
 GPU_PUBLIC const char *gpu_attribute_info_get_label (const GpuAttributeInfo *self);
 GPU_PUBLIC const char *gpu_attribute_info_get_constant (const GpuAttributeInfo *self);

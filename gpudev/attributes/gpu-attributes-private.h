@@ -17,6 +17,9 @@ gboolean gpu_attributes_has_record (GpuAttributes *self);
 
 /* Returns -1 for no such attribute. The error then suggests a name. */
 int gpu_attributes_find_row (GpuAttributes *self, const char *name, GError **error);
+/* Returns whether the attribute has a value. Clear @held either way. */
+gboolean gpu_attributes_hold_value (GpuAttributes *self, const char *name, GpuHeldCell *held,
+                                    GError **error);
 /* What gpu_attributes_format_label() gives for a cell that has a value. */
 char *gpu_attributes_format_held_label (const GpuHeldCell *held);
 

@@ -47,6 +47,12 @@ explain_missing (const GpuHeldCell *held, GError **error)
   else if (held->cell.state == GPU_CELL_MALFORMED)
     gpu_set_error (error, GPU_ERROR_DRIVER, "“%s” is missing: the driver's answer was malformed",
                    row->name);
+  else if (held->cell.state == GPU_CELL_UNSUPPORTED)
+    gpu_set_error (error, GPU_ERROR_DRIVER, "“%s” is missing: the card's driver does not offer it",
+                   row->name);
+  else if (held->cell.state == GPU_CELL_FORBIDDEN)
+    gpu_set_error (error, GPU_ERROR_DRIVER,
+                   "“%s” is missing: this user has no permission to read it", row->name);
   else if (row->needs != NULL)
     gpu_set_error (error, GPU_ERROR_MISSING, "“%s” is missing (it needs one of: %s)", row->name,
                    row->needs);
@@ -70,9 +76,8 @@ gpu_attributes_find_row (GpuAttributes *self, const char *name, GError **error)
   return index;
 }
 
-/* Returns whether the attribute has a value. Clear @held either way. */
-static gboolean
-hold_value (GpuAttributes *self, const char *name, GpuHeldCell *held, GError **error)
+gboolean
+gpu_attributes_hold_value (GpuAttributes *self, const char *name, GpuHeldCell *held, GError **error)
 {
   int index = gpu_attributes_find_row (self, name, error);
 
@@ -135,15 +140,10 @@ gpu_attributes_list (GpuAttributes *self)
 const GpuAttributeInfo *
 gpu_attributes_find_info (GpuAttributes *self, const char *name)
 {
-  const GpuTable *table;
-  int index;
-
   g_return_val_if_fail (gpu_attributes_has_record (self), NULL);
   g_return_val_if_fail (name != NULL, NULL);
 
-  table = gpu_record_of (self)->table;
-  index = gpu_table_lookup (table, name);
-  return index >= 0 ? (const GpuAttributeInfo *) &table->rows[index] : NULL;
+  return (const GpuAttributeInfo *) gpu_table_find (gpu_record_of (self)->table, name);
 }
 
 /**
@@ -163,7 +163,7 @@ gpu_attributes_has (GpuAttributes *self, const char *name)
   g_return_val_if_fail (gpu_attributes_has_record (self), FALSE);
   g_return_val_if_fail (name != NULL, FALSE);
 
-  return hold_value (self, name, &held, NULL);
+  return gpu_attributes_hold_value (self, name, &held, NULL);
 }
 
 /**
@@ -187,7 +187,7 @@ gpu_attributes_query (GpuAttributes *self, const char *name, GValue *value, GErr
   g_return_val_if_fail (name != NULL && value != NULL, FALSE);
 
   g_value_unset (value);
-  if (!hold_value (self, name, &held, error))
+  if (!gpu_attributes_hold_value (self, name, &held, error))
     {
       /* GJS converts the value before it looks at the error. */
       g_value_init (value, G_TYPE_STRING);
@@ -227,7 +227,7 @@ query_style (GpuAttributes *self, const char *name, GpuStyle style, GError **err
   g_return_val_if_fail (gpu_attributes_has_record (self), NULL);
   g_return_val_if_fail (name != NULL, NULL);
 
-  if (!hold_value (self, name, &held, error))
+  if (!gpu_attributes_hold_value (self, name, &held, error))
     return NULL;
   return gpu_format_value (held.row, held.cell.value, style);
 }
@@ -301,7 +301,9 @@ gpu_attributes_format_label (GpuAttributes *self, const char *name)
   g_return_val_if_fail (gpu_attributes_has_record (self), NULL);
   g_return_val_if_fail (name != NULL, NULL);
 
-  return hold_value (self, name, &held, NULL) ? gpu_attributes_format_held_label (&held) : NULL;
+  return gpu_attributes_hold_value (self, name, &held, NULL)
+             ? gpu_attributes_format_held_label (&held)
+             : NULL;
 }
 
 /**
@@ -323,7 +325,7 @@ gpu_attributes_query_json (GpuAttributes *self, const char *name, GError **error
   g_return_val_if_fail (gpu_attributes_has_record (self), NULL);
   g_return_val_if_fail (name != NULL, NULL);
 
-  if (!hold_value (self, name, &held, error))
+  if (!gpu_attributes_hold_value (self, name, &held, error))
     return NULL;
 
   json = gpu_json_from_value (held.row, held.cell.value);

@@ -30,6 +30,7 @@ struct _GpuBackend
   const GpuTable *device_table;
   guint number_row; /* holds the N of a device's key; with 0, devices are counted */
   guint node_row;   /* holds the minor number of its DRM render node; or 0 */
+  guint job_row;    /* holds the id by which a job is told of a device; 0 if none can be picked */
 
   /* For an API whose devices belong to platforms. */
   const GpuTable *platform_table;

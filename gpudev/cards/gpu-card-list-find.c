@@ -79,6 +79,8 @@ gpu_card_list_find (GpuCardList *self, const char *key, GError **error)
     if (matches (&parsed, cards->pdata[i], i))
       return g_object_ref (cards->pdata[i]);
 
-  gpu_card_list_offer_keys (self, &nearest);
+  /* A number is a part of many an address, and near to none. */
+  if (parsed.number == G_MAXUINT64)
+    gpu_card_list_offer_keys (self, &nearest);
   return gpu_set_nearest_error (error, GPU_ERROR_NOT_FOUND, &nearest, "card");
 }

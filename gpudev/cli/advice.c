@@ -46,7 +46,6 @@ cli_check (const CliOptions *options, char **words)
 {
   g_autoptr (GpuCardList) list = cli_open_cards (options);
   g_autoptr (GPtrArray) findings = g_ptr_array_new_with_free_func (g_object_unref);
-  g_autoptr (GPtrArray) cards = NULL;
   g_autoptr (GPtrArray) monitors = NULL;
   guint active = 0;
   int status = CLI_OK;
@@ -54,8 +53,7 @@ cli_check (const CliOptions *options, char **words)
   if (list == NULL)
     return CLI_FAILED;
 
-  cards = gpu_card_list_list_cards (list);
-  monitors = cli_sample_cards (cards, GPU_READINGS_BASIC | GPU_READINGS_HEALTH);
+  monitors = cli_sample_cards (list, GPU_READINGS_BASIC | GPU_READINGS_HEALTH);
   for (guint i = 0; i < monitors->len; i++)
     {
       g_ptr_array_extend_and_steal (findings, gpu_monitor_list_findings (monitors->pdata[i]));

@@ -3,7 +3,6 @@
 #include <gpudev/gpudev.h>
 
 #include "util/gpu-json-text-private.h"
-#include "util/gpu-nearest-private.h"
 
 enum
 {
@@ -57,43 +56,12 @@ GpuRegistry *cli_open_registry (const char *snapshot);
  * has been printed. */
 GpuCardList *cli_open_cards (const CliOptions *options);
 
-GPtrArray *cli_make_monitors (const GPtrArray *cards, GpuReadings readings);
-/* Takes one whole reading with each monitor. Meanwhile it scans the cards and the registry, each
- * unless it is NULL. */
-void cli_read (const GPtrArray *monitors, GpuCardList *cards, GpuRegistry *registry);
+/* NULL after an error, which has been printed. */
+GpuLookup *cli_open_lookup (const CliOptions *options, GpuRegistry *registry, const char *key,
+                            char **names);
+
 /* Takes one reading of each card, side by side. Returns the monitors. */
-GPtrArray *cli_sample_cards (const GPtrArray *cards, GpuReadings readings);
-
-/* What a key names. An address or a UUID names a card's device if it has one, and else the card. */
-typedef struct
-{
-  GpuRegistry *registry;
-  const char *key;
-  gboolean names_card; /* the key is the card's id */
-  GpuCard *card;       /* NULL for a device that has none */
-  GpuDevice *device;   /* NULL until its API has been started */
-  GPtrArray *devices;
-} CliSubject;
-
-/* Starts no compute API for a key that leads to a card. FALSE after an error, which has been
- * printed. */
-gboolean cli_subject_find (CliSubject *self, GpuRegistry *registry, const char *key);
-/* The device that the key names, or NULL. */
-GpuDevice *cli_subject_get_device (CliSubject *self);
-/* The card's devices, or the one that a device's key names. */
-const GPtrArray *cli_subject_get_devices (CliSubject *self);
-void cli_subject_clear (CliSubject *self);
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (CliSubject, cli_subject_clear)
-
-/* Whether the object has such an attribute, with a value or missing. */
-gboolean cli_knows (gpointer object, const char *name);
-/* What a monitor has to read for it; 0 if it is no reading. */
-GpuReadings cli_readings_for (GpuMonitor *monitor, const char *name);
-/* Has the monitor read no more than those of the names need that are readings. */
-void cli_choose_readings (GpuMonitor *monitor, char **names);
-gboolean cli_needs_card_scan (GpuCard *card, const char *name);
-
-int cli_nearest_fail (GpuNearest *nearest, int status, const char *what);
+GPtrArray *cli_sample_cards (GpuCardList *list, GpuReadings readings);
 
 /* Output. All text is UTF-8, whatever the locale. */
 
@@ -123,9 +91,6 @@ void cli_print_json (json_object *json);
 void cli_print_json_member (const char *key, json_object *value);
 /* The same for {"KEY": [...]}, with the objects' attributes. */
 void cli_print_json_list (const char *key, const GPtrArray *objects);
-
-/* Removes the processes' command lines, which can hold secrets, from a monitor's JSON. */
-void cli_json_drop_commands (char *json);
 
 /* The attribute for people, or a dash where it is missing. */
 char *cli_format (gpointer object, const char *name);

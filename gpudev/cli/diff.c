@@ -2,6 +2,8 @@
 
 #include "diff.h"
 
+#include <string.h>
+
 static void
 compare (Report *report, const char *prefix, gpointer a, gpointer b)
 {
@@ -127,48 +129,20 @@ compare_snapshots (Report *report, GpuRegistry *before, GpuRegistry *after)
   report_paired (report, &b);
 }
 
-/* The names that a difference can have. */
-static GPtrArray *
-list_names (void)
-{
-  const GType types[] = { GPU_TYPE_CARD,      GPU_TYPE_MONITOR,   GPU_TYPE_CUDA_DEVICE,
-                          GPU_TYPE_CL_DEVICE, GPU_TYPE_VK_DEVICE, GPU_TYPE_CL_PLATFORM };
-  GPtrArray *names = g_ptr_array_new_with_free_func (g_free);
-
-  for (guint t = 0; t < G_N_ELEMENTS (types); t++)
-    {
-      g_autoptr (GTypeClass) klass = g_type_class_ref (types[t]);
-      guint count;
-      g_autofree GParamSpec **pspecs =
-          g_object_class_list_properties (G_OBJECT_CLASS (klass), &count);
-
-      for (guint i = 0; i < count; i++)
-        {
-          g_ptr_array_add (names, g_strdup (pspecs[i]->name));
-          if (types[t] == GPU_TYPE_CL_PLATFORM)
-            g_ptr_array_add (names, g_strconcat ("platform.", pspecs[i]->name, NULL));
-        }
-    }
-  return names;
-}
-
+/* A platform's attribute is reported as “platform.NAME”. */
 static gboolean
 ignore_name (GHashTable *ignored, const char *word)
 {
-  g_autoptr (GPtrArray) names = list_names ();
-  g_autofree char *name = g_strdelimit (g_strdup (word), "_", '-');
-  GpuNearest nearest = { name };
+  g_autoptr (GError) error = NULL;
+  const char *name = g_str_has_prefix (word, "platform.") ? word + strlen ("platform.") : word;
+  const char *prefix = name != word || g_str_has_prefix (name, "CL_PLATFORM_") ? "platform." : "";
+  const GpuAttributeInfo *info = gpu_attribute_info_find (name, &error);
 
-  if (!g_ptr_array_find_with_equal_func (names, name, g_str_equal, NULL))
-    {
-      for (guint i = 0; i < names->len; i++)
-        gpu_nearest_offer (&nearest, names->pdata[i], NULL);
-      cli_nearest_fail (&nearest, CLI_USAGE, "attribute");
-      return FALSE;
-    }
-
-  g_hash_table_add (ignored, g_steal_pointer (&name));
-  return TRUE;
+  if (info == NULL)
+    cli_fail (CLI_USAGE, "%s", error->message);
+  else
+    g_hash_table_add (ignored, g_strconcat (prefix, gpu_attribute_info_get_name (info), NULL));
+  return info != NULL;
 }
 
 int

@@ -5,6 +5,8 @@
 #include <signal.h>
 #include <stdio.h>
 
+#include "util/gpu-nearest-private.h"
+
 enum
 {
   JSON = 1 << 0,
@@ -167,7 +169,8 @@ run (int argc, char **argv)
 
   g_option_context_set_summary (context, summary);
   g_option_context_set_description (
-      context, "A KEY is cuda:N, cl:N, vk:N, a device's or card's id, a UUID or a PCI address.\n"
+      context, "A KEY is cuda:N, cl:N, vk:N, a card's number, an id, a UUID, a PCI address or\n"
+               "a device node.\n"
                "A NAME is an attribute's, or the vendor's constant for it.");
   g_option_context_add_main_entries (context, entries, NULL);
   if (!g_option_context_parse (context, &argc, &argv, &error))

@@ -2,42 +2,27 @@
 
 #include "monitor.h"
 
-/* By the class, since there may be no card to ask. An attribute is a property that is only read. */
-static gboolean
-offer_fields (GpuNearest *nearest, GType type)
-{
-  g_autoptr (GTypeClass) class = g_type_class_ref (type);
-  guint count;
-  g_autofree GParamSpec **properties =
-      g_object_class_list_properties (G_OBJECT_CLASS (class), &count);
-
-  for (guint i = 0; i < count; i++)
-    if ((properties[i]->flags & G_PARAM_WRITABLE) == 0)
-      {
-        if (g_str_equal (properties[i]->name, nearest->word))
-          return TRUE;
-        gpu_nearest_offer (nearest, properties[i]->name, NULL);
-      }
-  return FALSE;
-}
-
 GStrv
 cli_fields_parse (const char *text)
 {
   g_auto (GStrv) given = g_strsplit (*text != '\0' ? text : ",", ",", -1);
   g_autoptr (GPtrArray) fields = g_ptr_array_new ();
+  g_autoptr (GError) error = NULL;
 
-  /* Each row starts with the card's id anyway. */
   for (GStrv field = given; *field != NULL; field++)
     {
-      GpuNearest nearest = { g_strdelimit (g_strstrip (*field), "_", '-') };
+      g_autofree char *lower = g_ascii_strdown (g_strstrip (*field), -1);
 
-      if (!offer_fields (&nearest, GPU_TYPE_MONITOR) && !offer_fields (&nearest, GPU_TYPE_CARD))
+      /* A constant keeps its underscores. */
+      if (g_str_equal (*field, lower))
+        g_strdelimit (*field, "_", '-');
+      if (gpu_attribute_info_find (*field, &error) == NULL)
         {
-          cli_nearest_fail (&nearest, CLI_USAGE, "field");
+          cli_fail (CLI_USAGE, "%s", error->message);
           return NULL;
         }
-      g_free (nearest.best);
+
+      /* Each row starts with the card's id anyway. */
       if (!g_str_equal (*field, "id")
           && !g_ptr_array_find_with_equal_func (fields, *field, g_str_equal, NULL))
         g_ptr_array_add (fields, *field);
@@ -46,41 +31,52 @@ cli_fields_parse (const char *text)
   return g_strdupv ((GStrv) fields->pdata);
 }
 
-GPtrArray *
-cli_fields_make_monitors (const CliView *view, const GPtrArray *cards)
+GpuMonitor *
+cli_fields_make_monitor (const CliView *view, const char *key)
 {
-  GPtrArray *monitors = cli_make_monitors (cards, GPU_READINGS_BASIC | GPU_READINGS_PROCESSES);
-  gboolean scan = FALSE;
+  g_autoptr (GpuLookup) lookup =
+      cli_open_lookup (view->options, gpu_registry_peek_default (), key, view->fields);
+  GpuMonitor *monitor = lookup != NULL ? gpu_lookup_get_monitor (lookup) : NULL;
 
-  if (view->fields == NULL || cards->len == 0)
-    return monitors;
+  if (monitor == NULL)
+    return NULL;
 
-  for (guint i = 0; i < monitors->len; i++)
-    cli_choose_readings (monitors->pdata[i], view->fields);
-  for (GStrv field = view->fields; *field != NULL; field++)
-    scan |= cli_needs_card_scan (cards->pdata[0], *field);
-  if (scan)
-    gpu_card_list_scan (gpu_card_list_get_default ());
-  return monitors;
+  if (view->fields == NULL)
+    gpu_monitor_set_readings (monitor, gpu_monitor_get_readings (monitor) | GPU_READINGS_BASIC
+                                           | GPU_READINGS_PROCESSES);
+  g_hash_table_insert (view->lookups, monitor, g_steal_pointer (&lookup));
+  return g_object_ref (monitor);
+}
+
+gboolean
+cli_fields_are_stale (const CliView *view, GpuMonitor *monitor)
+{
+  return (view->options->json || view->options->csv) && view->reported != NULL
+         && !g_hash_table_contains (view->reported, monitor);
 }
 
 gpointer
-cli_field_get_owner (GpuMonitor *monitor, const char *field)
+cli_field_find (const CliView *view, GpuMonitor *monitor, const char *field)
 {
-  gboolean is_reading = g_object_class_find_property (G_OBJECT_GET_CLASS (monitor), field) != NULL;
+  const GpuAttributeInfo *info = gpu_attributes_find_info (GPU_ATTRIBUTES (monitor), field);
 
-  return is_reading ? (gpointer) monitor : gpu_monitor_get_card (monitor);
+  if (cli_fields_are_stale (view, monitor) && info != NULL
+      && gpu_attribute_info_get_readings (info) != 0)
+    return NULL;
+  if (view->fields == NULL)
+    return gpu_attributes_has (GPU_ATTRIBUTES (monitor), field) ? monitor : NULL;
+  return gpu_lookup_find (g_hash_table_lookup (view->lookups, monitor), field, NULL);
 }
 
 static char *
-describe_processes (const CliView *view, GListModel *processes)
+describe_processes (GListModel *processes)
 {
   GString *text = g_string_new (NULL);
 
   for (guint i = 0; i < g_list_model_get_n_items (processes); i++)
     {
       g_autoptr (GpuProcess) process = g_list_model_get_item (processes, i);
-      g_autofree char *name = cli_monitor_dup_process_name (view, process);
+      g_autofree char *name = cli_monitor_dup_process_name (process);
 
       g_string_append_printf (text, "%s%s[%u]", i > 0 ? " " : "", name ?: "",
                               gpu_process_get_pid (process));
@@ -91,12 +87,12 @@ describe_processes (const CliView *view, GListModel *processes)
 char *
 cli_field_dup_text (const CliView *view, GpuMonitor *monitor, const char *field, gboolean bare)
 {
-  gpointer owner = cli_field_get_owner (monitor, field);
+  gpointer owner = cli_field_find (view, monitor, field);
 
-  if (!gpu_attributes_has (owner, field))
+  if (owner == NULL)
     return NULL;
   if (g_str_equal (field, "processes"))
-    return describe_processes (view, gpu_monitor_get_processes (monitor));
+    return describe_processes (gpu_monitor_get_processes (monitor));
   if (g_str_equal (field, "problem"))
     return cli_format (gpu_monitor_get_problem (monitor), "code");
   return bare ? gpu_attributes_query_text (owner, field, NULL)

@@ -18,41 +18,39 @@ dup_time (void)
   return g_strdup_printf ("%" G_GINT64_FORMAT ".%03d", now / 1000, (int) (now % 1000));
 }
 
-static char *
-fields_to_json (GStrv fields, GpuMonitor *monitor)
+static json_object *
+describe_card (const CliView *view, gpointer monitor)
 {
-  g_autofree char *id = gpu_attributes_query_json (GPU_ATTRIBUTES (monitor), "id", NULL);
-  GString *json = g_string_new (NULL);
+  json_object *json;
 
-  g_string_append_printf (json, "{\"id\":%s", id);
-  for (GStrv field = fields; *field != NULL; field++)
+  if (view->fields == NULL && !cli_fields_are_stale (view, monitor))
+    return cli_json_take (gpu_attributes_to_json (monitor));
+
+  json = json_object_new_object ();
+  json_object_object_add (json, "id",
+                          cli_json_take (gpu_attributes_query_json (monitor, "id", NULL)));
+  for (GStrv field = view->fields ?: default_fields; *field != NULL; field++)
     {
-      g_autofree char *value =
-          gpu_attributes_query_json (cli_field_get_owner (monitor, *field), *field, NULL);
+      gpointer owner = cli_field_find (view, monitor, *field);
 
-      if (value != NULL)
-        g_string_append_printf (json, ",\"%s\":%s", *field, value);
+      if (owner != NULL)
+        json_object_object_add (json, *field,
+                                cli_json_take (gpu_attributes_query_json (owner, *field, NULL)));
     }
-  return g_string_free (g_string_append_c (json, '}'), FALSE);
+  return json;
 }
 
 void
 cli_monitor_print_json (const CliView *view, const GPtrArray *monitors)
 {
-  g_autofree char *time = dup_time ();
+  json_object *tick = json_object_new_object ();
+  json_object *cards = json_object_new_array ();
 
-  cli_print ("{\"time\":%s,\"cards\":[", time);
   for (guint i = 0; i < monitors->len; i++)
-    {
-      g_autofree char *json = view->fields != NULL
-                                  ? fields_to_json (view->fields, monitors->pdata[i])
-                                  : gpu_attributes_to_json (monitors->pdata[i]);
-
-      if (!view->options->commands)
-        cli_json_drop_commands (json);
-      cli_print ("%s%s", i > 0 ? "," : "", json);
-    }
-  cli_print ("]}\n");
+    json_object_array_add (cards, describe_card (view, monitors->pdata[i]));
+  json_object_object_add (tick, "time", cli_json_take (dup_time ()));
+  json_object_object_add (tick, "cards", cards);
+  cli_print_json (tick);
 }
 
 static gboolean

@@ -3,12 +3,12 @@
 #include "monitor.h"
 
 char *
-cli_monitor_dup_process_name (const CliView *view, GpuProcess *process)
+cli_monitor_dup_process_name (GpuProcess *process)
 {
   GpuAttributes *attributes = GPU_ATTRIBUTES (process);
-  gboolean whole = view->options->commands && gpu_attributes_has (attributes, "command");
 
-  return gpu_attributes_format (attributes, whole ? "command" : "name");
+  return gpu_attributes_format (attributes, "command")
+             ?: gpu_attributes_format (attributes, "name");
 }
 
 static int
@@ -77,7 +77,7 @@ cli_monitor_print_processes (const CliView *view, const GPtrArray *monitors, gui
           cli_table_add_attributes (table, process,
                                     gpu_attributes_has (process, "user") ? "pid user" : "pid uid");
           cli_table_add_attributes (table, process, "utilization memory-used");
-          cli_table_take (table, cli_monitor_dup_process_name (view, process) ?: g_strdup ("-"));
+          cli_table_take (table, cli_monitor_dup_process_name (process) ?: g_strdup ("-"));
         }
     }
 

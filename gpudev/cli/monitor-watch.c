@@ -14,7 +14,6 @@ typedef struct
 {
   CliView *view;
   GPtrArray *monitors;
-  GHashTable *reported; /* the monitors that have sampled since the last output */
   guint straggler_timeout;
   guint empty_timeout;
   guint ticks;
@@ -43,10 +42,9 @@ print_tick (gpointer data)
   Watch *watch = data;
 
   g_clear_handle_id (&watch->straggler_timeout, g_source_remove);
-  g_hash_table_remove_all (watch->reported);
-
   if (!watch->over)
     draw (watch);
+  g_hash_table_remove_all (watch->view->reported);
   watch->over |= ++watch->ticks == watch->view->options->count;
   return G_SOURCE_REMOVE;
 }
@@ -54,16 +52,16 @@ print_tick (gpointer data)
 static void
 on_sampled (GpuMonitor *monitor, Watch *watch)
 {
-  gboolean again = !g_hash_table_add (watch->reported, monitor);
+  gboolean again = !g_hash_table_add (watch->view->reported, monitor);
 
   /* A card that comes round again, before the others have answered, does not wait for them. */
-  if (g_hash_table_size (watch->reported) >= watch->monitors->len || again)
+  if (g_hash_table_size (watch->view->reported) >= watch->monitors->len || again)
     print_tick (watch);
   else if (watch->straggler_timeout == 0)
     watch->straggler_timeout = g_timeout_add (STRAGGLER_MS, print_tick, watch);
 
   if (again)
-    g_hash_table_add (watch->reported, monitor);
+    g_hash_table_add (watch->view->reported, monitor);
 }
 
 /* With no card, nothing else prints a tick. */
@@ -79,32 +77,25 @@ tick_without_cards (gpointer data)
 }
 
 static void
-add_monitors (Watch *watch, guint position, const GPtrArray *cards)
+follow_cards (Watch *watch)
 {
-  g_autoptr (GPtrArray) monitors = cli_fields_make_monitors (watch->view, cards);
+  g_autoptr (GPtrArray) before = watch->monitors;
 
-  for (guint i = 0; i < cards->len; i++)
-    {
-      GpuMonitor *monitor = g_object_ref (monitors->pdata[i]);
+  watch->monitors = cli_monitor_list (watch->view, before);
+  for (guint i = 0; i < before->len; i++)
+    if (!g_ptr_array_find (watch->monitors, before->pdata[i], NULL))
+      {
+        g_hash_table_remove (watch->view->reported, before->pdata[i]);
+        g_hash_table_remove (watch->view->lookups, before->pdata[i]);
+      }
 
-      g_ptr_array_insert (watch->monitors, (int) (position + i), monitor);
-      g_signal_connect (monitor, "sampled", G_CALLBACK (on_sampled), watch);
-      gpu_monitor_set_interval (monitor, watch->view->options->interval);
-      gpu_monitor_start (monitor);
-    }
-}
-
-static void
-on_cards_changed (GListModel *list, guint position, guint removed, guint added, Watch *watch)
-{
-  g_autoptr (GPtrArray) cards = g_ptr_array_new_with_free_func (g_object_unref);
-
-  g_hash_table_remove_all (watch->reported);
-  g_ptr_array_remove_range (watch->monitors, position, removed);
-
-  for (guint i = position; i < position + added; i++)
-    g_ptr_array_add (cards, g_list_model_get_item (list, i));
-  add_monitors (watch, position, cards);
+  for (guint i = 0; i < watch->monitors->len; i++)
+    if (!g_ptr_array_find (before, watch->monitors->pdata[i], NULL))
+      {
+        g_signal_connect (watch->monitors->pdata[i], "sampled", G_CALLBACK (on_sampled), watch);
+        gpu_monitor_set_interval (watch->monitors->pdata[i], watch->view->options->interval);
+        gpu_monitor_start (watch->monitors->pdata[i]);
+      }
 
   g_clear_handle_id (&watch->empty_timeout, g_source_remove);
   if (watch->monitors->len == 0)
@@ -138,10 +129,8 @@ void
 cli_monitor_watch (CliView *view)
 {
   const CliOptions *options = view->options;
-  GListModel *cards = G_LIST_MODEL (gpu_card_list_get_default ());
-  g_autoptr (GPtrArray) monitors = g_ptr_array_new_with_free_func (g_object_unref);
   g_autoptr (GHashTable) reported = g_hash_table_new (NULL, NULL);
-  Watch watch = { view, monitors, reported };
+  Watch watch = { view, g_ptr_array_new () };
 
   /* One write a frame, so that the terminal does not flicker. */
   static char buffer[1 << 16];
@@ -151,13 +140,10 @@ cli_monitor_watch (CliView *view)
   g_unix_signal_add (SIGTERM, end_watch, &watch);
   g_unix_fd_add (STDOUT_FILENO, G_IO_ERR | G_IO_HUP, on_output_closed, &watch);
 
-  if (view->named != NULL)
-    add_monitors (&watch, 0, view->named);
-  else
-    {
-      on_cards_changed (cards, 0, 0, g_list_model_get_n_items (cards), &watch);
-      g_signal_connect (cards, "items-changed", G_CALLBACK (on_cards_changed), &watch);
-    }
+  view->reported = reported;
+  follow_cards (&watch);
+  g_signal_connect_swapped (gpu_card_list_get_default (), "items-changed",
+                            G_CALLBACK (follow_cards), &watch);
 
   watch.full_screen = cli_on_terminal () && !options->json && !options->csv && options->count == 0;
   if (watch.full_screen)
@@ -173,4 +159,5 @@ cli_monitor_watch (CliView *view)
 
   if (watch.full_screen)
     cli_terminal_leave ();
+  g_ptr_array_unref (watch.monitors);
 }

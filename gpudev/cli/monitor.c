@@ -31,36 +31,74 @@ cli_monitor_print (const CliView *view, const GPtrArray *monitors, gboolean firs
     }
 }
 
-static GPtrArray *
-find_cards (char **keys)
+/* Two devices of one API, such as MIG instances, differ even if they share their card. */
+static gboolean
+shows_the_same (const CliView *view, GpuMonitor *a, GpuMonitor *b)
 {
-  g_autoptr (GPtrArray) cards = g_ptr_array_new_with_free_func (g_object_unref);
+  GpuDevice *first = gpu_lookup_get_device (g_hash_table_lookup (view->lookups, a));
+  GpuDevice *second = gpu_lookup_get_device (g_hash_table_lookup (view->lookups, b));
+
+  return gpu_monitor_get_card (a) == gpu_monitor_get_card (b)
+         && (first == second || first == NULL || second == NULL
+             || gpu_device_get_api (first) != gpu_device_get_api (second));
+}
+
+static GPtrArray *
+find_named (const CliView *view, char **keys)
+{
+  g_autoptr (GPtrArray) monitors = g_ptr_array_new_with_free_func (g_object_unref);
 
   for (; *keys != NULL; keys++)
     {
-      g_auto (CliSubject) subject = { 0 };
+      g_autoptr (GpuMonitor) monitor = cli_fields_make_monitor (view, *keys);
+      gboolean again = FALSE;
 
-      if (!cli_subject_find (&subject, gpu_registry_peek_default (), *keys))
+      if (monitor == NULL)
         return NULL;
-      if (subject.card == NULL)
+      if (gpu_monitor_get_card (monitor) == NULL)
         {
           cli_fail (CLI_FAILED, "“%s” has no card to read", *keys);
           return NULL;
         }
-      if (!g_ptr_array_find (cards, subject.card, NULL))
-        g_ptr_array_add (cards, g_object_ref (subject.card));
+
+      for (guint i = 0; i < monitors->len; i++)
+        again |= shows_the_same (view, monitors->pdata[i], monitor);
+      if (!again)
+        g_ptr_array_add (monitors, g_steal_pointer (&monitor));
     }
-  return g_steal_pointer (&cards);
+  return g_steal_pointer (&monitors);
+}
+
+GPtrArray *
+cli_monitor_list (const CliView *view, const GPtrArray *before)
+{
+  g_autoptr (GPtrArray) cards = gpu_card_list_list_cards (gpu_card_list_get_default ());
+  GPtrArray *monitors;
+
+  if (view->named != NULL)
+    return g_ptr_array_ref (view->named);
+
+  monitors = g_ptr_array_new_with_free_func (g_object_unref);
+  for (guint i = 0; i < cards->len; i++)
+    {
+      GpuMonitor *monitor = NULL;
+
+      for (guint j = 0; before != NULL && j < before->len; j++)
+        if (gpu_monitor_get_card (before->pdata[j]) == cards->pdata[i])
+          monitor = g_object_ref (before->pdata[j]);
+      monitor = monitor ?: cli_fields_make_monitor (view, gpu_card_get_id (cards->pdata[i]));
+      if (monitor != NULL)
+        g_ptr_array_add (monitors, monitor);
+    }
+  return monitors;
 }
 
 static void
 print_once (const CliView *view)
 {
-  g_autoptr (GPtrArray) all = gpu_card_list_list_cards (gpu_card_list_get_default ());
-  const GPtrArray *cards = view->named ?: all;
-  g_autoptr (GPtrArray) monitors = cli_fields_make_monitors (view, cards);
+  g_autoptr (GPtrArray) monitors = cli_monitor_list (view, NULL);
 
-  cli_read (monitors, NULL, NULL);
+  gpu_monitor_sample_all ((GpuMonitor **) monitors->pdata, monitors->len, NULL);
   cli_monitor_print (view, monitors, TRUE);
 }
 
@@ -69,7 +107,8 @@ cli_monitor (const CliOptions *options, char **words)
 {
   g_autoptr (GPtrArray) named = NULL;
   g_auto (GStrv) fields = NULL;
-  CliView view = { options };
+  g_autoptr (GHashTable) lookups = g_hash_table_new_full (NULL, NULL, NULL, g_object_unref);
+  CliView view = { options, .lookups = lookups };
   guint rows;
 
   if (options->json && options->csv)
@@ -81,7 +120,7 @@ cli_monitor (const CliOptions *options, char **words)
   if (options->fields != NULL && fields == NULL)
     return CLI_USAGE;
   if (*words != NULL)
-    view.named = named = find_cards (words);
+    view.named = named = find_named (&view, words);
   if (*words != NULL && named == NULL)
     return CLI_FAILED;
 

@@ -7,22 +7,30 @@
 typedef struct
 {
   const CliOptions *options;
-  GStrv fields;     /* NULL if none were chosen */
-  GPtrArray *named; /* the cards that keys name; NULL for all */
-  guint columns;    /* 0 for no limit */
-  guint rows;       /* the same */
+  GStrv fields;         /* NULL if none were chosen */
+  GPtrArray *named;     /* the monitors of the cards that keys name; NULL for all */
+  GHashTable *lookups;  /* for each monitor, the lookup that finds its fields */
+  GHashTable *reported; /* the monitors that have sampled since the last output; NULL for all */
+  guint columns;        /* 0 for no limit */
+  guint rows;           /* the same */
 } CliView;
 
-/* Fields: the attributes of a monitor, and else of its card. */
+/* Fields: whatever a lookup finds. */
 
 /* NULL after an error, which has been printed. */
 GStrv cli_fields_parse (const char *text);
-/* Scans the cards if a field needs that, and returns monitors that read what the view shows. */
-GPtrArray *cli_fields_make_monitors (const CliView *view, const GPtrArray *cards);
-gpointer cli_field_get_owner (GpuMonitor *monitor, const char *field);
+/* A monitor that reads what the view shows. NULL after an error, which has been printed. */
+GpuMonitor *cli_fields_make_monitor (const CliView *view, const char *key);
+/* Whether a log would repeat the monitor's last reading. A screen goes on showing that. */
+gboolean cli_fields_are_stale (const CliView *view, GpuMonitor *monitor);
+/* The object that has the value; NULL where it is missing or stale. */
+gpointer cli_field_find (const CliView *view, GpuMonitor *monitor, const char *field);
 /* For people or bare. NULL where it is missing. */
 char *cli_field_dup_text (const CliView *view, GpuMonitor *monitor, const char *field,
                           gboolean bare);
+
+/* The monitors of the cards named, or of all. Those from before, which may be NULL, are reused. */
+GPtrArray *cli_monitor_list (const CliView *view, const GPtrArray *before);
 
 /* One tick's output. */
 
@@ -35,7 +43,7 @@ void cli_monitor_print (const CliView *view, const GPtrArray *monitors, gboolean
 /* The card's place in “gpudev cards”, from 0. */
 char *cli_monitor_dup_index (GpuMonitor *monitor);
 /* The process's name, or its command line if that was asked for. NULL where it is missing. */
-char *cli_monitor_dup_process_name (const CliView *view, GpuProcess *process);
+char *cli_monitor_dup_process_name (GpuProcess *process);
 
 /* Prints a tick each interval, until it is ended. */
 void cli_monitor_watch (CliView *view);

@@ -1,7 +1,6 @@
 #include "cli.h"
 
 #include <stdio.h>
-#include <string.h>
 #include <unistd.h>
 
 #include "util/gpu-text-private.h"
@@ -58,14 +57,6 @@ cli_fail (int status, const char *format, ...)
   return status;
 }
 
-int
-cli_nearest_fail (GpuNearest *nearest, int status, const char *what)
-{
-  g_autofree char *message = gpu_nearest_finish (nearest, what);
-
-  return cli_fail (status, "%s", message);
-}
-
 json_object *
 cli_json_take (char *text)
 {
@@ -107,20 +98,4 @@ char *
 cli_format (gpointer object, const char *name)
 {
   return gpu_attributes_format (object, name) ?: g_strdup ("-");
-}
-
-void
-cli_json_drop_commands (char *json)
-{
-  /* Inside a string, these quotes would be escaped. */
-  static const char member[] = ",\"command\":\"";
-
-  for (char *start = strstr (json, member); start != NULL; start = strstr (start, member))
-    {
-      const char *end = start + strlen (member);
-
-      while (*end != '"')
-        end += *end == '\\' ? 2 : 1;
-      memmove (start, end + 1, strlen (end));
-    }
 }

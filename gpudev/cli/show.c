@@ -2,8 +2,6 @@
 
 #include "cli.h"
 
-#include <string.h>
-
 static void
 print_heading (const char *heading)
 {
@@ -61,96 +59,84 @@ show_device (GpuRegistry *registry, GpuDevice *device)
     show_attributes (GPU_ATTRIBUTES (gpu_device_get_card (device)), "Card");
 }
 
-/* Finding a card's devices starts every API, which takes several times as long as all the rest. */
-static const GPtrArray *
-get_known_devices (CliSubject *subject, const CliOptions *options)
-{
-  return options->from != NULL || !subject->names_card ? cli_subject_get_devices (subject) : NULL;
-}
-
+/* The devices are NULL where they have not been looked for. */
 static void
-show_card (CliSubject *subject, const GPtrArray *devices)
+show_card (GpuRegistry *registry, GpuCard *card, const GPtrArray *devices)
 {
-  g_autofree char *id = cli_format (subject->card, "id");
-  g_autofree char *name = cli_format (subject->card, "name");
+  g_autofree char *id = cli_format (card, "id");
+  g_autofree char *name = cli_format (card, "name");
   CliTable *table = cli_table_new (NULL, 2);
 
   cli_print_styled (CLI_BOLD, "%s  %s", id, name);
   cli_print ("\n");
-  show_attributes (GPU_ATTRIBUTES (subject->card), NULL);
+  show_attributes (GPU_ATTRIBUTES (card), NULL);
 
   if (devices != NULL && devices->len > 0)
     print_heading ("Devices");
   for (guint i = 0; devices != NULL && i < devices->len; i++)
     {
-      cli_table_take (table, gpu_registry_dup_key (subject->registry, devices->pdata[i]));
+      cli_table_take (table, gpu_registry_dup_key (registry, devices->pdata[i]));
       cli_table_add_attributes (table, devices->pdata[i], "name");
     }
   cli_table_print (table, "    ");
 }
 
 static void
-print_card_json (CliSubject *subject, const GPtrArray *devices, GpuMonitor *monitor)
+print_card_json (GpuRegistry *registry, gpointer card, const GPtrArray *devices, gpointer monitor)
 {
-  g_autofree char *card = gpu_attributes_to_json (GPU_ATTRIBUTES (subject->card));
-  g_autofree char *reading = gpu_attributes_to_json (GPU_ATTRIBUTES (monitor));
+  json_object *json = cli_json_take (gpu_attributes_to_json (card));
+  g_autoptr (json_object) keys = json_object_new_array ();
 
-  cli_json_drop_commands (reading);
-  cli_print ("%.*s,\"reading\":%s", (int) strlen (card) - 1, card, reading);
-  if (devices != NULL)
+  for (guint i = 0; devices != NULL && i < devices->len; i++)
     {
-      cli_print (",\"devices\":[");
-      for (guint i = 0; i < devices->len; i++)
-        {
-          g_autofree char *key = gpu_registry_dup_key (subject->registry, devices->pdata[i]);
+      g_autofree char *key = gpu_registry_dup_key (registry, devices->pdata[i]);
 
-          cli_print ("%s\"%s\"", i > 0 ? "," : "", key);
-        }
-      cli_print ("]");
+      json_object_array_add (keys, json_object_new_string (key));
     }
-  cli_print ("}\n");
-}
 
-static GpuMonitor *
-read_card (CliSubject *subject)
-{
-  g_autoptr (GPtrArray) monitors = g_ptr_array_new ();
-  GpuMonitor *monitor = gpu_monitor_new (subject->card);
-
-  gpu_monitor_set_readings (monitor, GPU_READINGS_BASIC | GPU_READINGS_PROCESSES
-                                         | GPU_READINGS_ENERGY | GPU_READINGS_HEALTH);
-  g_ptr_array_add (monitors, monitor);
-  cli_read (monitors, gpu_registry_get_cards (subject->registry), NULL);
-  return monitor;
+  json_object_object_add (json, "reading", cli_json_take (gpu_attributes_to_json (monitor)));
+  if (devices != NULL)
+    json_object_object_add (json, "devices", g_steal_pointer (&keys));
+  cli_print_json (json);
 }
 
 static void
-show_subject (CliSubject *subject, const CliOptions *options)
+show_lookup (const CliOptions *options, GpuRegistry *registry, GpuLookup *lookup)
 {
-  GpuDevice *device = cli_subject_get_device (subject);
-  g_autoptr (GpuMonitor) monitor = NULL;
+  GpuDevice *device = gpu_lookup_get_device (lookup);
+  GpuMonitor *monitor = gpu_lookup_get_monitor (lookup);
+  GpuCard *card = monitor != NULL ? gpu_monitor_get_card (monitor) : NULL;
+  g_autoptr (GPtrArray) devices = NULL;
 
   if (device != NULL && options->json)
     {
-      g_autofree char *text = gpu_device_to_json (device);
-
-      cli_print ("%s\n", text);
+      cli_print_json (cli_json_take (gpu_device_to_json (device)));
       return;
     }
 
-  if (subject->card != NULL)
-    monitor = read_card (subject);
+  if (card != NULL)
+    {
+      gpu_monitor_set_readings (monitor, GPU_READINGS_BASIC | GPU_READINGS_PROCESSES
+                                             | GPU_READINGS_ENERGY | GPU_READINGS_HEALTH
+                                             | GPU_READINGS_FACTS);
+      gpu_monitor_sample (monitor);
+    }
+
+  /* Finding a card's devices starts every API, which takes several times as long as the rest. */
+  if (card != NULL
+      && (options->from != NULL || g_list_model_get_n_items (G_LIST_MODEL (registry)) > 0))
+    devices = gpu_registry_list_devices_for_card (registry, card);
 
   if (device != NULL)
-    show_device (subject->registry, device);
+    show_device (registry, device);
   else if (options->json)
-    print_card_json (subject, get_known_devices (subject, options), monitor);
+    print_card_json (registry, card, devices, monitor);
   else
-    show_card (subject, get_known_devices (subject, options));
+    show_card (registry, card, devices);
 
-  if (monitor != NULL && !options->json)
+  if (card != NULL && !options->json)
     show_attributes (GPU_ATTRIBUTES (monitor), "Reading");
-  if (!options->json && get_known_devices (subject, options) == NULL)
+  if (card != NULL && !options->json && devices == NULL)
     cli_print_styled (CLI_DIM, "\nTo start its compute APIs and list its devices, run “gpudev”.\n");
 }
 
@@ -173,18 +159,26 @@ int
 cli_show (const CliOptions *options, char **words)
 {
   g_autoptr (GpuRegistry) registry = NULL;
-  g_auto (CliSubject) subject = { 0 };
+  g_autoptr (GpuLookup) lookup = NULL;
 
   if (words[0] == NULL && options->json)
     return cli_list (options, words);
 
   registry = cli_open_registry (options->from);
-  if (registry == NULL || (words[0] != NULL && !cli_subject_find (&subject, registry, words[0])))
+  if (registry == NULL)
     return CLI_FAILED;
 
-  if (words[0] != NULL)
-    show_subject (&subject, options);
-  else
-    show_all (registry);
+  if (words[0] == NULL)
+    {
+      show_all (registry);
+      return CLI_OK;
+    }
+
+  /* Every device has an id, so a key that may name one has its APIs started. */
+  lookup = cli_open_lookup (options, registry, words[0], (char *[]){ "id", NULL });
+  if (lookup == NULL)
+    return CLI_FAILED;
+
+  show_lookup (options, registry, lookup);
   return CLI_OK;
 }

@@ -35,6 +35,9 @@ gpointer gpu_contents_get_platform (GpuDevice *device);
 /* Takes the contents. */
 GpuRegistry *gpu_registry_new_fixed (GpuContents *contents);
 
+/* The APIs that no scan has covered yet. */
+GpuApi gpu_registry_find_unscanned_apis (GpuRegistry *self);
+
 gboolean gpu_registry_get_identify (GpuRegistry *self);
 
 GpuContents *gpu_registry_ref_contents (GpuRegistry *self);

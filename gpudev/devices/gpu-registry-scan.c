@@ -339,8 +339,8 @@ claim_first_scan (gboolean *claimed)
   return owner;
 }
 
-static GpuApi
-find_unscanned_apis (GpuRegistry *self)
+GpuApi
+gpu_registry_find_unscanned_apis (GpuRegistry *self)
 {
   g_autoptr (GpuContents) contents = gpu_registry_ref_contents (self);
 
@@ -360,7 +360,7 @@ gpu_registry_get_default (void)
   GpuRegistry *self = gpu_registry_peek_default ();
   gboolean claimed;
 
-  if (find_unscanned_apis (self) == 0)
+  if (gpu_registry_find_unscanned_apis (self) == 0)
     return self;
 
   /* Other threads wait for this scan. Its own signal handlers come back in, and must not. */
@@ -375,7 +375,7 @@ gpu_registry_get_default (void)
 
   if (claimed)
     {
-      gpu_registry_scan (self, find_unscanned_apis (self));
+      gpu_registry_scan (self, gpu_registry_find_unscanned_apis (self));
       gpu_lock ();
       first_scanner.process = 0;
       gpu_unlock ();

@@ -95,6 +95,8 @@ char *gpu_name_to_dashed (const char *name);
 
 /* Takes a property's name in any of those spellings, or a constant. Returns -1 for no such row. */
 int gpu_table_lookup (const GpuTable *table, const char *name);
+/* The same, or NULL. So may the table be. */
+const GpuRow *gpu_table_find (const GpuTable *table, const char *name);
 void gpu_table_offer_names (const GpuTable *table, GpuNearest *nearest);
 
 const char *gpu_row_get_nick (const GpuRow *row, guint64 value);

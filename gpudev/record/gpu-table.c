@@ -52,6 +52,14 @@ gpu_table_lookup (const GpuTable *table, const char *name)
   return -1;
 }
 
+const GpuRow *
+gpu_table_find (const GpuTable *table, const char *name)
+{
+  int index = table != NULL ? gpu_table_lookup (table, name) : -1;
+
+  return index >= 0 ? &table->rows[index] : NULL;
+}
+
 void
 gpu_table_offer_names (const GpuTable *table, GpuNearest *nearest)
 {

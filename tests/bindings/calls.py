@@ -34,6 +34,7 @@ OBJECTS = [
     ("finding", "Finding", "monitor.list_findings()[0]"),
     ("event", "Event", "GObject.Object.new(typeof(Gpu.Event))"),
     ("info", "AttributeInfo", 'monitor.find_info("power")'),
+    ("lookup", "Lookup", 'Gpu.Lookup.new(registry, "cuda:0", ["name", "power"])'),
     ("target", "GObject.Object", "Gio.MountOperation.new()"),
 ]
 
@@ -51,6 +52,7 @@ ARGUMENTS = {
     "monitors": "[monitor, Gpu.Monitor.new(card)]",
     "name": ('"name"', '"api"', '"power"', '"fan"', '"extensions"', '"max-work-item-sizes"',
              '"platform"', '"processes"', '"nonsense"'),
+    "names": '["name", "power"]',
     "property": ('"username"', '"choice"'),
     "requirements": '["memory-free>=1MiB"]',
     "text": '"text"',

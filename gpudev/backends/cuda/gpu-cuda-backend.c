@@ -25,6 +25,7 @@ const GpuBackend gpu_cuda_backend = {
   .prefix = "cuda:",
   .device_table = &gpu_cuda_device_table,
   .number_row = GPU_CUDA_DEVICE_ROW_ORDINAL,
+  .job_row = GPU_CUDA_DEVICE_ROW_VISIBLE_ID,
   .dup_hint = gpu_cuda_runtime_find_loaded,
   .find_drivers = find_drivers,
   .read_driver = read_driver,

@@ -371,6 +371,8 @@ for _class in _everything:
         if f"{_name}_async" in vars(_class):
             _let_interrupt(_class, _name)
 _let_interrupt(Gpu.Monitor, "sample_all")
+_let_interrupt(Gpu.Lookup, "new")
+_let_interrupt(Gpu.Lookup, "sample")
 _let_interrupt(Gpu.Registry, "get_default")
 _let_interrupt(Gpu.Registry, "pick")
 
