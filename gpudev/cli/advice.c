@@ -44,16 +44,12 @@ print_unread (const GPtrArray *monitors)
 int
 cli_check (const CliOptions *options, char **words)
 {
-  g_autoptr (GpuCardList) list = cli_open_cards (options);
   g_autoptr (GPtrArray) findings = g_ptr_array_new_with_free_func (g_object_unref);
   g_autoptr (GPtrArray) monitors = NULL;
   guint active = 0;
   int status = CLI_OK;
 
-  if (list == NULL)
-    return CLI_FAILED;
-
-  monitors = cli_sample_cards (list, GPU_READINGS_BASIC | GPU_READINGS_HEALTH);
+  monitors = cli_sample_cards (options, GPU_READINGS_BASIC | GPU_READINGS_HEALTH);
   for (guint i = 0; i < monitors->len; i++)
     {
       g_ptr_array_extend_and_steal (findings, gpu_monitor_list_findings (monitors->pdata[i]));
@@ -85,16 +81,13 @@ static int
 explain_failure (GpuRegistry *registry, const GError *error)
 {
   g_auto (GStrv) lines = g_strsplit (error->message, "\n", -1);
-  g_autoptr (GPtrArray) problems = gpu_registry_list_problems (registry);
 
   if (error->domain == G_IO_ERROR && error->code == G_IO_ERROR_INVALID_ARGUMENT)
     return cli_fail (CLI_USAGE, "%s", error->message);
 
   for (GStrv line = lines; *line != NULL; line++)
     cli_fail (CLI_FAILED, "%s", *line);
-  for (guint i = 0; i < problems->len; i++)
-    if (gpu_problem_get_api (problems->pdata[i]) == GPU_API_CUDA)
-      cli_fail (CLI_FAILED, "%s", gpu_problem_get_message (problems->pdata[i]));
+  cli_explain_problems (registry, GPU_API_CUDA);
   return CLI_FAILED;
 }
 
@@ -102,14 +95,10 @@ int
 cli_pick (const CliOptions *options, char **words)
 {
   g_autoptr (GError) error = NULL;
-  g_autoptr (GpuRegistry) registry = cli_open_registry (options->from);
+  GpuRegistry *registry = options->registry;
   g_autoptr (GPtrArray) devices = NULL;
 
-  if (registry == NULL)
-    return CLI_FAILED;
-  if (options->from == NULL)
-    gpu_registry_scan (registry, GPU_API_CUDA);
-
+  gpu_registry_scan (registry, GPU_API_CUDA);
   devices = gpu_registry_pick (registry, options->count ?: 1, (const char *const *) words, &error);
   if (devices == NULL)
     return explain_failure (registry, error);
@@ -228,11 +217,8 @@ print_pairs (const GPtrArray *cards)
 int
 cli_topology (const CliOptions *options, char **words)
 {
-  g_autoptr (GpuCardList) list = cli_open_cards (options);
+  GpuCardList *list = gpu_registry_get_cards (options->registry);
   g_autoptr (GPtrArray) cards = NULL;
-
-  if (list == NULL)
-    return CLI_FAILED;
 
   gpu_card_list_scan (list);
   cards = gpu_card_list_list_cards (list);

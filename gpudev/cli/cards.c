@@ -5,12 +5,9 @@
 int
 cli_cards (const CliOptions *options, char **words)
 {
-  g_autoptr (GpuCardList) list = cli_open_cards (options);
-  g_autoptr (GPtrArray) cards = list != NULL ? gpu_card_list_list_cards (list) : NULL;
+  g_autoptr (GPtrArray) cards =
+      gpu_card_list_list_cards (gpu_registry_get_cards (options->registry));
   CliTable *table;
-
-  if (cards == NULL)
-    return CLI_FAILED;
 
   if (options->json)
     cli_print_json_list ("cards", cards);

@@ -27,6 +27,7 @@ typedef struct
   GStrv ignore; /* NULL if not given */
   guint count;  /* 0 if not given */
   double interval;
+  GpuRegistry *registry; /* this machine's, unscanned, or the one that --from names */
 } CliOptions;
 
 /* A command gets the words after its name, in the number that it asked for. */
@@ -46,22 +47,18 @@ int cli_topology (const CliOptions *options, char **words);
 void cli_print_problems (GpuRegistry *registry, gboolean all);
 /* The same, and with no device at all, every reason for that. */
 void cli_print_device_problems (GpuRegistry *registry);
-gboolean cli_may_hide_hardware (GpuProblem *problem);
+/* The same for some APIs, on stderr, after an error that they may be behind. */
+void cli_explain_problems (GpuRegistry *registry, GpuApi apis);
 
 /* The snapshot's registry, or with NULL this machine's, unscanned. NULL after an error, which has
  * been printed. */
 GpuRegistry *cli_open_registry (const char *snapshot);
 
-/* The snapshot's cards or this machine's, unscanned, with a reference. NULL after an error, which
- * has been printed. */
-GpuCardList *cli_open_cards (const CliOptions *options);
-
 /* NULL after an error, which has been printed. */
-GpuLookup *cli_open_lookup (const CliOptions *options, GpuRegistry *registry, const char *key,
-                            char **names);
+GpuLookup *cli_open_lookup (const CliOptions *options, const char *key, char **names);
 
 /* Takes one reading of each card, side by side. Returns the monitors. */
-GPtrArray *cli_sample_cards (GpuCardList *list, GpuReadings readings);
+GPtrArray *cli_sample_cards (const CliOptions *options, GpuReadings readings);
 
 /* Output. All text is UTF-8, whatever the locale. */
 

@@ -5,16 +5,30 @@
 #include "util/gpu-snapshot-limits-private.h"
 
 static gboolean
-is_empty (GpuRegistry *registry)
+has_none (GpuRegistry *registry, GpuApi apis)
 {
-  return g_list_model_get_n_items (G_LIST_MODEL (registry)) == 0;
+  g_autoptr (GPtrArray) devices = gpu_registry_list_devices (registry, apis, GPU_DEVICE_TYPE_ALL);
+
+  return devices->len == 0;
 }
 
-gboolean
-cli_may_hide_hardware (GpuProblem *problem)
+static gboolean
+may_hide_hardware (GpuProblem *problem)
 {
   return gpu_problem_get_hides_hardware (problem)
          || !gpu_attributes_has (GPU_ATTRIBUTES (problem), "hides-hardware");
+}
+
+void
+cli_explain_problems (GpuRegistry *registry, GpuApi apis)
+{
+  g_autoptr (GPtrArray) problems = gpu_registry_list_problems (registry);
+  gboolean all = has_none (registry, apis);
+
+  for (guint i = 0; i < problems->len; i++)
+    if ((gpu_problem_get_api (problems->pdata[i]) & apis)
+        && (all || may_hide_hardware (problems->pdata[i])))
+      cli_fail (CLI_FAILED, "%s", gpu_problem_get_message (problems->pdata[i]) ?: "-");
 }
 
 void
@@ -24,7 +38,7 @@ cli_print_problems (GpuRegistry *registry, gboolean all)
   const char *gap = "\n";
 
   for (guint i = 0; i < problems->len; i++)
-    if (all || cli_may_hide_hardware (problems->pdata[i]))
+    if (all || may_hide_hardware (problems->pdata[i]))
       {
         g_autofree char *code = cli_format (problems->pdata[i], "code");
         g_autofree char *message = cli_format (problems->pdata[i], "message");
@@ -40,7 +54,7 @@ void
 cli_print_device_problems (GpuRegistry *registry)
 {
   g_autoptr (GPtrArray) platforms = gpu_registry_list_platforms (registry);
-  gboolean empty = is_empty (registry);
+  gboolean empty = has_none (registry, GPU_API_ALL);
 
   if (empty)
     cli_print ("No device was found.\n");
@@ -73,11 +87,8 @@ print_snapshot (const CliOptions *options, GpuRegistry *registry)
 int
 cli_list (const CliOptions *options, char **words)
 {
-  g_autoptr (GpuRegistry) registry = cli_open_registry (options->from);
+  GpuRegistry *registry = options->registry;
   g_autoptr (GPtrArray) devices = NULL;
-
-  if (registry == NULL)
-    return CLI_FAILED;
 
   if (options->json)
     return print_snapshot (options, registry);

@@ -37,9 +37,7 @@ print_values (const CliOptions *options, GpuLookup *lookup, char **names)
 int
 cli_get (const CliOptions *options, char **words)
 {
-  g_autoptr (GpuRegistry) registry = cli_open_registry (options->from);
-  g_autoptr (GpuLookup) lookup =
-      registry != NULL ? cli_open_lookup (options, registry, words[0], words + 1) : NULL;
+  g_autoptr (GpuLookup) lookup = cli_open_lookup (options, words[0], words + 1);
 
   if (lookup == NULL)
     return CLI_FAILED;

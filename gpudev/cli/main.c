@@ -6,54 +6,34 @@
 #include <stdio.h>
 
 #include "util/gpu-nearest-private.h"
-
-enum
-{
-  JSON = 1 << 0,
-  FROM = 1 << 1,
-  ONCE = 1 << 2,
-  INTERVAL = 1 << 3,
-  OUTPUT = 1 << 4,
-  COUNT = 1 << 5,
-  IGNORE = 1 << 6,
-  EXIT_CODE = 1 << 7,
-  FIELDS = 1 << 8,
-  CSV = 1 << 9,
-  COMMANDS = 1 << 10,
-  IDENTIFY = 1 << 11,
-};
-
-static const char *const option_names[] = { "json",   "from",  "once",     "interval",
-                                            "output", "count", "ignore",   "exit-code",
-                                            "fields", "csv",   "commands", "identify" };
+#include "util/gpu-text-private.h"
 
 typedef struct
 {
   const char *name, *arguments, *summary;
   int (*run) (const CliOptions *options, char **words);
-  guint least, most, options;
+  guint least, most;
+  const char *options; /* the long names of those that it takes */
 } Command;
 
 static const Command commands[] = {
-  { "list", "", "List the devices in a table", cli_list, 0, 0, JSON | FROM | IDENTIFY },
-  { "show", "[KEY]", "Show every attribute", cli_show, 0, 1, JSON | FROM },
+  { "list", "", "List the devices in a table", cli_list, 0, 0, "json from identify" },
+  { "show", "[KEY]", "Show every attribute", cli_show, 0, 1, "json from" },
   { "get", "KEY NAME…", "Print bare values, for scripts", cli_get, 2, G_MAXUINT,
-    JSON | FROM | COMMANDS },
-  { "cards", "", "List the physical GPUs, loading no driver", cli_cards, 0, 0, JSON | FROM },
+    "json from commands" },
+  { "cards", "", "List the physical GPUs, loading no driver", cli_cards, 0, 0, "json from" },
   { "monitor", "[KEY…]", "Show live readings and processes", cli_monitor, 0, G_MAXUINT,
-    JSON | ONCE | INTERVAL | COUNT | FIELDS | CSV | COMMANDS },
-  { "check", "", "Tell what is wrong with the cards", cli_check, 0, 0, JSON | FROM },
+    "json once interval count fields csv commands" },
+  { "check", "", "Tell what is wrong with the cards", cli_check, 0, 0, "json from" },
   { "pick", "[REQUIREMENT…]", "Choose CUDA devices for a job", cli_pick, 0, G_MAXUINT,
-    JSON | FROM | COUNT },
-  { "topology", "", "Show how the cards are connected", cli_topology, 0, 0, JSON | FROM },
-  { "metrics", "", "Print one reading for Prometheus", cli_metrics, 0, 0, OUTPUT },
+    "json from count" },
+  { "topology", "", "Show how the cards are connected", cli_topology, 0, 0, "json from" },
+  { "metrics", "", "Print one reading for Prometheus", cli_metrics, 0, 0, "output" },
   { "diff", "A B", "Show what differs between two snapshots", cli_diff, 2, 2,
-    JSON | IGNORE | EXIT_CODE },
+    "json ignore exit-code" },
 };
 
-static const Command no_command = {
-  "gpudev", "", NULL, cli_overview, 0, 0, JSON | FROM | IDENTIFY
-};
+static const Command no_command = { "gpudev", "", NULL, cli_overview, 0, 0, "json from identify" };
 
 static char *
 describe_commands (void)
@@ -93,18 +73,15 @@ refuse_command (const char *name)
   return cli_fail (CLI_USAGE, "%s", message);
 }
 
-static guint
-list_given (const CliOptions *options)
+static gboolean
+was_given (const GOptionEntry *entry)
 {
-  return (options->json ? JSON : 0) | (options->from ? FROM : 0) | (options->once ? ONCE : 0)
-         | (options->output ? OUTPUT : 0) | (options->count ? COUNT : 0)
-         | (options->ignore ? IGNORE : 0) | (options->exit_code ? EXIT_CODE : 0)
-         | (options->fields ? FIELDS : 0) | (options->csv ? CSV : 0)
-         | (options->commands ? COMMANDS : 0) | (options->identify ? IDENTIFY : 0);
+  return entry->arg == G_OPTION_ARG_NONE ? *(gboolean *) entry->arg_data
+                                         : *(gpointer *) entry->arg_data != NULL;
 }
 
 static int
-run_command (const CliOptions *options, guint given, char **words)
+run_command (CliOptions *options, const GOptionEntry *entries, char **words)
 {
   const char *name = *words != NULL ? *words++ : NULL;
   const Command *command = name != NULL ? find_command (name) : &no_command;
@@ -112,48 +89,58 @@ run_command (const CliOptions *options, guint given, char **words)
 
   if (command == NULL)
     return refuse_command (name);
-  if (given & ~command->options)
-    return cli_fail (CLI_USAGE, "“%s” does not take --%s", command->name,
-                     option_names[g_bit_nth_lsf (given & ~command->options, -1)]);
+  for (; !g_str_equal (entries->long_name, G_OPTION_REMAINING); entries++)
+    if (was_given (entries) && !gpu_text_has_word (command->options, entries->long_name))
+      return cli_fail (CLI_USAGE, "“%s” does not take --%s", command->name, entries->long_name);
   if (n_words < command->least || n_words > command->most)
     return cli_fail (CLI_USAGE, "“%s” takes %s", command->name,
                      *command->arguments != '\0' ? command->arguments : "no arguments");
   if (options->identify && !options->json)
     return cli_fail (CLI_USAGE, "--identify needs --json");
-  return command->run (options, words);
+
+  options->registry = cli_open_registry (options->from);
+  return options->registry != NULL ? command->run (options, words) : CLI_FAILED;
 }
+
+static void
+clear_options (CliOptions *options)
+{
+  g_free (options->from);
+  g_free (options->output);
+  g_free (options->fields);
+  g_strfreev (options->ignore);
+  g_clear_object (&options->registry);
+}
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (CliOptions, clear_options)
 
 static int
 run (int argc, char **argv)
 {
-  g_autofree char *from = NULL;
-  g_autofree char *output = NULL;
   g_autofree char *interval = NULL;
-  g_autofree char *fields = NULL;
   g_autofree char *count = NULL;
-  g_auto (GStrv) ignore = NULL;
   g_auto (GStrv) words = NULL;
-  CliOptions options = { .interval = 1 };
+  g_auto (CliOptions) options = { .interval = 1 };
   gboolean version = FALSE;
   const GOptionEntry entries[] = {
     { "json", 0, 0, G_OPTION_ARG_NONE, &options.json, "Print JSON; alone, the snapshot", NULL },
-    { "from", 0, 0, G_OPTION_ARG_FILENAME, &from,
+    { "from", 0, 0, G_OPTION_ARG_FILENAME, &options.from,
       "Read a snapshot, or - for standard input, in place of this machine", "FILE" },
     { "identify", 0, 0, G_OPTION_ARG_NONE, &options.identify,
       "Put the host name and serial numbers in the snapshot", NULL },
     { "once", 0, 0, G_OPTION_ARG_NONE, &options.once, "monitor: print one reading", NULL },
     { "interval", 0, 0, G_OPTION_ARG_FILENAME, &interval,
       "monitor: the seconds between readings (1)", "S" },
-    { "fields", 0, 0, G_OPTION_ARG_FILENAME, &fields,
+    { "fields", 0, 0, G_OPTION_ARG_FILENAME, &options.fields,
       "monitor: read and print only these attributes", "A,B" },
     { "csv", 0, 0, G_OPTION_ARG_NONE, &options.csv, "monitor: print CSV", NULL },
     { "commands", 0, 0, G_OPTION_ARG_NONE, &options.commands,
       "monitor, get: print the processes' command lines", NULL },
-    { "output", 0, 0, G_OPTION_ARG_FILENAME, &output, "metrics: replace this file, atomically",
-      "FILE" },
+    { "output", 0, 0, G_OPTION_ARG_FILENAME, &options.output,
+      "metrics: replace this file, atomically", "FILE" },
     { "count", 'n', 0, G_OPTION_ARG_FILENAME, &count,
       "pick: this many devices (1); monitor: this many readings", "N" },
-    { "ignore", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &ignore,
+    { "ignore", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &options.ignore,
       "diff: leave out this attribute; may be repeated", "NAME" },
     { "exit-code", 0, 0, G_OPTION_ARG_NONE, &options.exit_code,
       "diff: exit with 1 if the snapshots differ", NULL },
@@ -192,12 +179,7 @@ run (int argc, char **argv)
     return cli_fail (CLI_USAGE, "--count takes a whole number from 1, not “%s”", count);
 
   options.count = (guint) number;
-  options.ignore = ignore;
-  options.fields = fields;
-  options.from = from;
-  options.output = output;
-  return run_command (&options, list_given (&options) | (interval ? INTERVAL : 0),
-                      words ?: (char *[]){ NULL });
+  return run_command (&options, entries, words ?: (char *[]){ NULL });
 }
 
 /* A reader that has had enough is no failure. */

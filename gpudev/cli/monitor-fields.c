@@ -34,8 +34,7 @@ cli_fields_parse (const char *text)
 GpuMonitor *
 cli_fields_make_monitor (const CliView *view, const char *key)
 {
-  g_autoptr (GpuLookup) lookup =
-      cli_open_lookup (view->options, gpu_registry_peek_default (), key, view->fields);
+  g_autoptr (GpuLookup) lookup = cli_open_lookup (view->options, key, view->fields);
   GpuMonitor *monitor = lookup != NULL ? gpu_lookup_get_monitor (lookup) : NULL;
 
   if (monitor == NULL)

@@ -17,45 +17,27 @@ cli_open_registry (const char *snapshot)
   return registry;
 }
 
-GpuCardList *
-cli_open_cards (const CliOptions *options)
-{
-  g_autoptr (GpuRegistry) registry = cli_open_registry (options->from);
-
-  return registry != NULL ? g_object_ref (gpu_registry_get_cards (registry)) : NULL;
-}
-
-static void
-explain_no_key (GpuRegistry *registry)
-{
-  g_autoptr (GPtrArray) problems = gpu_registry_list_problems (registry);
-  gboolean empty = g_list_model_get_n_items (G_LIST_MODEL (registry)) == 0;
-
-  for (guint i = 0; i < problems->len; i++)
-    if (empty || cli_may_hide_hardware (problems->pdata[i]))
-      cli_fail (CLI_FAILED, "%s", gpu_problem_get_message (problems->pdata[i]) ?: "-");
-}
-
 GpuLookup *
-cli_open_lookup (const CliOptions *options, GpuRegistry *registry, const char *key, char **names)
+cli_open_lookup (const CliOptions *options, const char *key, char **names)
 {
   g_autoptr (GError) error = NULL;
-  GpuLookup *lookup = gpu_lookup_new (registry, key, (const char *const *) names, &error);
+  GpuLookup *lookup = gpu_lookup_new (options->registry, key, (const char *const *) names, &error);
   GpuMonitor *monitor = lookup != NULL ? gpu_lookup_get_monitor (lookup) : NULL;
 
   if (lookup == NULL)
     cli_fail (CLI_FAILED, "%s", error->message);
   if (g_error_matches (error, GPU_ERROR, GPU_ERROR_NOT_FOUND))
-    explain_no_key (registry);
+    cli_explain_problems (options->registry, gpu_api_from_key (key));
   if (monitor != NULL && options->commands)
     gpu_monitor_set_readings (monitor, gpu_monitor_get_readings (monitor) | GPU_READINGS_COMMANDS);
   return lookup;
 }
 
 GPtrArray *
-cli_sample_cards (GpuCardList *list, GpuReadings readings)
+cli_sample_cards (const CliOptions *options, GpuReadings readings)
 {
-  g_autoptr (GPtrArray) cards = gpu_card_list_list_cards (list);
+  g_autoptr (GPtrArray) cards =
+      gpu_card_list_list_cards (gpu_registry_get_cards (options->registry));
   GPtrArray *monitors = g_ptr_array_new_with_free_func (g_object_unref);
 
   for (guint i = 0; i < cards->len; i++)

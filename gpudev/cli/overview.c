@@ -54,16 +54,12 @@ print_card (GpuCard *card)
 int
 cli_overview (const CliOptions *options, char **words)
 {
-  g_autoptr (GpuRegistry) registry = NULL;
+  GpuRegistry *registry = options->registry;
   g_autoptr (GPtrArray) devices = NULL;
   g_autoptr (GPtrArray) cards = NULL;
 
   if (options->json)
     return cli_list (options, words);
-
-  registry = cli_open_registry (options->from);
-  if (registry == NULL)
-    return CLI_FAILED;
 
   gpu_registry_scan (registry, GPU_API_ALL);
   devices = gpu_registry_list_devices (registry, GPU_API_ALL, GPU_DEVICE_TYPE_ALL);

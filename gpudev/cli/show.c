@@ -140,7 +140,7 @@ show_lookup (const CliOptions *options, GpuRegistry *registry, GpuLookup *lookup
     cli_print_styled (CLI_DIM, "\nTo start its compute APIs and list its devices, run “gpudev”.\n");
 }
 
-static void
+static int
 show_all (GpuRegistry *registry)
 {
   g_autoptr (GPtrArray) devices = NULL;
@@ -153,32 +153,22 @@ show_all (GpuRegistry *registry)
       show_device (registry, devices->pdata[i]);
     }
   cli_print_device_problems (registry);
+  return CLI_OK;
 }
 
 int
 cli_show (const CliOptions *options, char **words)
 {
-  g_autoptr (GpuRegistry) registry = NULL;
   g_autoptr (GpuLookup) lookup = NULL;
 
-  if (words[0] == NULL && options->json)
-    return cli_list (options, words);
-
-  registry = cli_open_registry (options->from);
-  if (registry == NULL)
-    return CLI_FAILED;
-
   if (words[0] == NULL)
-    {
-      show_all (registry);
-      return CLI_OK;
-    }
+    return options->json ? cli_list (options, words) : show_all (options->registry);
 
   /* Every device has an id, so a key that may name one has its APIs started. */
-  lookup = cli_open_lookup (options, registry, words[0], (char *[]){ "id", NULL });
+  lookup = cli_open_lookup (options, words[0], (char *[]){ "id", NULL });
   if (lookup == NULL)
     return CLI_FAILED;
 
-  show_lookup (options, registry, lookup);
+  show_lookup (options, options->registry, lookup);
   return CLI_OK;
 }
