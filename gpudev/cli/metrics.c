@@ -2,19 +2,12 @@
 
 #include "metrics.h"
 
-/* A monitor or a process, with its labels. */
 typedef struct
 {
-  GpuAttributes *object;
-  char *labels;
-} Labelled;
-
-static void
-clear_labelled (gpointer data)
-{
-  g_object_unref (((Labelled *) data)->object);
-  g_free (((Labelled *) data)->labels);
-}
+  GString *text;
+  const char *metric; /* interned; of the last series */
+  GHashTable *labels; /* for each monitor and process */
+} Output;
 
 /* The text has its control characters spelled out already. A missing value gives no label. */
 static void
@@ -29,16 +22,33 @@ add_label (GString *labels, const char *label, gpointer object, const char *attr
     g_string_append_printf (labels, "%s%s=\"%s\"", labels->len > 0 ? "," : "", label, value->str);
 }
 
-static void
-add_heading (GString *out, const char *metric, const char *help)
+static GString *
+copy_labels (const Output *out, gpointer object)
 {
-  g_string_append_printf (out, "# HELP %s %s\n# TYPE %s %s\n", metric, help, metric,
-                          g_str_has_suffix (metric, "_total") ? "counter" : "gauge");
+  return g_string_new (g_hash_table_lookup (out->labels, object));
+}
+
+/* A metric's series must come together. The labels may be NULL. */
+static void
+add_series (Output *out, const char *metric, const char *help, const GString *labels, double value)
+{
+  char number[G_ASCII_DTOSTR_BUF_SIZE];
+
+  if (g_strcmp0 (out->metric, metric) != 0)
+    g_string_append_printf (out->text, "# HELP %s %s\n# TYPE %s %s\n", metric, help, metric,
+                            g_str_has_suffix (metric, "_total") ? "counter" : "gauge");
+  out->metric = g_intern_string (metric);
+
+  g_string_append (out->text, metric);
+  if (labels != NULL)
+    g_string_append_printf (out->text, "{%s}", labels->str);
+  g_string_append_printf (out->text, " %s\n",
+                          g_ascii_formatd (number, sizeof number, "%.15g", value));
 }
 
 /* A series for each member of an enumeration or of flags: 1 where it applies, else 0. */
 static void
-add_members (GString *out, const char *metric, const GpuAttributeInfo *info, const Labelled *item,
+add_members (Output *out, const char *metric, const GpuAttributeInfo *info, gpointer object,
              const GValue *value)
 {
   g_autofree char *label = cli_metric_dup_label (info);
@@ -48,6 +58,7 @@ add_members (GString *out, const char *metric, const GpuAttributeInfo *info, con
 
   for (guint i = 0; i < count; i++)
     {
+      g_autoptr (GString) labels = copy_labels (out, object);
       const char *nick = flags ? G_FLAGS_CLASS (class)->values[i].value_nick
                                : G_ENUM_CLASS (class)->values[i].value_nick;
       gboolean applies =
@@ -55,161 +66,117 @@ add_members (GString *out, const char *metric, const GpuAttributeInfo *info, con
                 : g_value_get_enum (value) == G_ENUM_CLASS (class)->values[i].value;
 
       /* That is the default of a value that is missing, which has no series. */
+      g_string_append_printf (labels, ",%s=\"%s\"", label, nick);
       if (!g_str_equal (nick, "unknown"))
-        g_string_append_printf (out, "%s{%s,%s=\"%s\"} %d\n", metric, item->labels, label, nick,
-                                applies);
+        add_series (out, metric, gpu_attribute_info_get_description (info), labels, applies);
     }
 }
 
 static void
-add_metric (GString *out, const char *prefix, const GpuAttributeInfo *info, const GArray *objects)
+add_reading (Output *out, const char *prefix, const GpuAttributeInfo *info, gpointer object)
 {
+  const char *help = gpu_attribute_info_get_description (info);
   double divisor;
   g_autofree char *metric = cli_metric_dup_name (prefix, info, &divisor);
-  gboolean headed = FALSE;
+  g_autoptr (GString) labels = copy_labels (out, object);
+  g_auto (GValue) value = G_VALUE_INIT;
+  g_auto (GValue) number = G_VALUE_INIT;
 
-  for (guint i = 0; i < objects->len; i++)
-    {
-      const Labelled *item = &g_array_index (objects, Labelled, i);
-      g_auto (GValue) value = G_VALUE_INIT;
-      g_auto (GValue) number = G_VALUE_INIT;
-      char text[G_ASCII_DTOSTR_BUF_SIZE];
+  if (!gpu_attributes_query (object, gpu_attribute_info_get_name (info), &value, NULL))
+    return;
 
-      if (!gpu_attributes_query (item->object, gpu_attribute_info_get_name (info), &value, NULL)
-          || G_VALUE_HOLDS_STRING (&value) || G_VALUE_HOLDS_OBJECT (&value))
-        continue;
-
-      if (!headed)
-        add_heading (out, metric, gpu_attribute_info_get_description (info));
-      headed = TRUE;
-
-      if (G_VALUE_HOLDS_ENUM (&value) || G_VALUE_HOLDS_FLAGS (&value))
-        {
-          add_members (out, metric, info, item, &value);
-          continue;
-        }
-
-      g_value_init (&number, G_TYPE_DOUBLE);
-      if (G_VALUE_HOLDS_BOOLEAN (&value))
-        g_value_set_double (&number, g_value_get_boolean (&value));
-      else
-        g_value_transform (&value, &number);
-      g_ascii_formatd (text, sizeof text, "%.15g", g_value_get_double (&number) / divisor);
-      g_string_append_printf (out, "%s{%s} %s\n", metric, item->labels, text);
-    }
+  /* Text and objects turn into no number. */
+  g_value_init (&number, G_TYPE_DOUBLE);
+  if (G_VALUE_HOLDS_ENUM (&value) || G_VALUE_HOLDS_FLAGS (&value))
+    add_members (out, metric, info, object, &value);
+  else if (G_VALUE_HOLDS_BOOLEAN (&value))
+    add_series (out, metric, help, labels, g_value_get_boolean (&value));
+  else if (g_value_transform (&value, &number))
+    add_series (out, metric, help, labels, g_value_get_double (&number) / divisor);
 }
 
 static void
-add_metrics (GString *out, const char *prefix, const GArray *objects)
+add_readings (Output *out, const char *prefix, const GPtrArray *objects)
 {
   /* These numbers are labels. */
   static const char *const labels[] = { "pid", "uid", NULL };
-  g_autoptr (GPtrArray) infos = NULL;
+  g_autoptr (GPtrArray) infos = objects->len > 0 ? gpu_attributes_list (objects->pdata[0]) : NULL;
 
-  if (objects->len == 0)
-    return;
-
-  infos = gpu_attributes_list (g_array_index (objects, Labelled, 0).object);
-  for (guint i = 0; i < infos->len; i++)
+  for (guint i = 0; infos != NULL && i < infos->len; i++)
     if (!g_strv_contains (labels, gpu_attribute_info_get_name (infos->pdata[i])))
-      add_metric (out, prefix, infos->pdata[i], objects);
+      for (guint j = 0; j < objects->len; j++)
+        add_reading (out, prefix, infos->pdata[i], objects->pdata[j]);
 }
 
 static void
-add_findings (GString *out, const GArray *cards)
+add_card (Output *out, GpuMonitor *monitor, GPtrArray *processes)
 {
-  gboolean headed = FALSE;
-
-  for (guint i = 0; i < cards->len; i++)
-    {
-      const Labelled *card = &g_array_index (cards, Labelled, i);
-      g_autoptr (GPtrArray) findings = gpu_monitor_list_findings (GPU_MONITOR (card->object));
-
-      for (guint j = 0; j < findings->len; j++)
-        {
-          g_autoptr (GString) labels = g_string_new (card->labels);
-
-          if (!headed)
-            add_heading (out, "gpudev_finding", "What is wrong with the card, in its labels.");
-          headed = TRUE;
-          add_label (labels, "code", findings->pdata[j], "code");
-          add_label (labels, "severity", findings->pdata[j], "severity");
-          g_string_append_printf (out, "gpudev_finding{%s} 1\n", labels->str);
-        }
-    }
-}
-
-static void
-add_owners (GString *out, const GArray *processes)
-{
-  if (processes->len > 0)
-    add_heading (out, "gpudev_process_info", "Whose the process is, in its labels.");
-
-  for (guint i = 0; i < processes->len; i++)
-    {
-      const Labelled *process = &g_array_index (processes, Labelled, i);
-      g_autoptr (GString) labels = g_string_new (process->labels);
-
-      add_label (labels, "uid", process->object, "uid");
-      add_label (labels, "user", process->object, "user");
-      add_label (labels, "cgroup", process->object, "cgroup");
-      g_string_append_printf (out, "gpudev_process_info{%s} 1\n", labels->str);
-    }
-}
-
-static void
-add_labelled (GArray *objects, GpuMonitor *monitor, GpuProcess *process)
-{
-  GString *labels = g_string_new (NULL);
-  Labelled item = { g_object_ref (process ?: (gpointer) monitor) };
+  g_autoptr (GPtrArray) own = gpu_monitor_list_processes (monitor);
+  g_autoptr (GString) labels = g_string_new (NULL);
 
   add_label (labels, "card", monitor, "id");
-  if (process != NULL)
+  g_hash_table_insert (out->labels, monitor, g_strdup (labels->str));
+  add_label (labels, "name", monitor, "name");
+  add_label (labels, "vendor", gpu_monitor_get_card (monitor), "vendor");
+  add_label (labels, "driver", gpu_monitor_get_card (monitor), "kernel-driver");
+  add_series (out, "gpudev_card_info", "What the card is, in its labels.", labels, 1);
+
+  for (guint i = 0; i < own->len; i++)
     {
-      add_label (labels, "pid", process, "pid");
-      add_label (labels, "process", process, "name");
+      GString *process = copy_labels (out, monitor);
+
+      add_label (process, "pid", own->pdata[i], "pid");
+      add_label (process, "process", own->pdata[i], "name");
+      g_hash_table_insert (out->labels, own->pdata[i], g_string_free (process, FALSE));
+      g_ptr_array_add (processes, own->pdata[i]);
     }
-  item.labels = g_string_free (labels, FALSE);
-  g_array_append_val (objects, item);
+}
+
+static void
+add_findings (Output *out, GpuMonitor *monitor)
+{
+  g_autoptr (GPtrArray) findings = gpu_monitor_list_findings (monitor);
+
+  for (guint i = 0; i < findings->len; i++)
+    {
+      g_autoptr (GString) labels = copy_labels (out, monitor);
+
+      add_label (labels, "code", findings->pdata[i], "code");
+      add_label (labels, "severity", findings->pdata[i], "severity");
+      add_series (out, "gpudev_finding", "What is wrong with the card, in its labels.", labels, 1);
+    }
+}
+
+static void
+add_owner (Output *out, GpuProcess *process)
+{
+  g_autoptr (GString) labels = copy_labels (out, process);
+
+  add_label (labels, "uid", process, "uid");
+  add_label (labels, "user", process, "user");
+  add_label (labels, "cgroup", process, "cgroup");
+  add_series (out, "gpudev_process_info", "Whose the process is, in its labels.", labels, 1);
 }
 
 static GString *
 make_text (const GPtrArray *monitors)
 {
-  g_autoptr (GArray) cards = g_array_new (FALSE, FALSE, sizeof (Labelled));
-  g_autoptr (GArray) processes = g_array_new (FALSE, FALSE, sizeof (Labelled));
-  GString *out = g_string_new (NULL);
+  g_autoptr (GHashTable) labels = g_hash_table_new_full (NULL, NULL, NULL, g_free);
+  g_autoptr (GPtrArray) processes = g_ptr_array_new ();
+  Output out = { g_string_new (NULL), .labels = labels };
 
-  g_array_set_clear_func (cards, clear_labelled);
-  g_array_set_clear_func (processes, clear_labelled);
-
-  add_heading (out, "gpudev_cards", "The number of GPUs that the kernel shows.");
-  g_string_append_printf (out, "gpudev_cards %u\n", monitors->len);
-  if (monitors->len > 0)
-    add_heading (out, "gpudev_card_info", "What the card is, in its labels.");
-
+  add_series (&out, "gpudev_cards", "The number of GPUs that the kernel shows.", NULL,
+              monitors->len);
   for (guint i = 0; i < monitors->len; i++)
-    {
-      GpuMonitor *monitor = monitors->pdata[i];
-      g_autoptr (GPtrArray) list = gpu_monitor_list_processes (monitor);
-      g_autoptr (GString) labels = g_string_new (NULL);
+    add_card (&out, monitors->pdata[i], processes);
+  add_readings (&out, "gpudev_", monitors);
+  for (guint i = 0; i < monitors->len; i++)
+    add_findings (&out, monitors->pdata[i]);
 
-      add_label (labels, "card", monitor, "id");
-      add_label (labels, "name", monitor, "name");
-      add_label (labels, "vendor", gpu_monitor_get_card (monitor), "vendor");
-      add_label (labels, "driver", gpu_monitor_get_card (monitor), "kernel-driver");
-      g_string_append_printf (out, "gpudev_card_info{%s} 1\n", labels->str);
-
-      add_labelled (cards, monitor, NULL);
-      for (guint j = 0; j < list->len; j++)
-        add_labelled (processes, monitor, list->pdata[j]);
-    }
-
-  add_metrics (out, "gpudev_", cards);
-  add_findings (out, cards);
-  add_owners (out, processes);
-  add_metrics (out, "gpudev_process_", processes);
-  return out;
+  for (guint i = 0; i < processes->len; i++)
+    add_owner (&out, processes->pdata[i]);
+  add_readings (&out, "gpudev_process_", processes);
+  return out.text;
 }
 
 int
