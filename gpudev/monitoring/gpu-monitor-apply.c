@@ -10,7 +10,7 @@ update_processes (GpuMonitor *self, const GpuReading *reading)
   g_autoptr (GPtrArray) before = gpu_listing_ref_items (self->processes);
   g_autoptr (GPtrArray) after = g_ptr_array_new_with_free_func (g_object_unref);
   g_autoptr (GArray) keys = g_array_new (FALSE, FALSE, sizeof (guint64));
-  GpuProcessReading *all = (GpuProcessReading *) reading->processes->data;
+  GpuEntry *all = (GpuEntry *) reading->processes->data;
   guint stops = self->stops;
 
   for (guint i = 0; i < reading->processes->len; i++)
@@ -26,7 +26,7 @@ update_processes (GpuMonitor *self, const GpuReading *reading)
 
       g_array_append_val (keys, key);
       g_ptr_array_add (after, g_object_ref (before->pdata[i]));
-      gpu_record_object_update (before->pdata[i], ((GpuProcessReading *) found)->record);
+      gpu_record_object_update (before->pdata[i], ((GpuEntry *) found)->record);
       if (self->stops != stops)
         return;
     }
@@ -67,9 +67,9 @@ tell_events (GpuMonitor *self, const GpuReading *reading, guint stops)
   self->events_time = reading->finished;
   for (guint i = 0; i < reading->events->len && self->stops == stops; i++)
     {
-      const GpuEventReading *found = &g_array_index (reading->events, GpuEventReading, i);
+      const GpuEntry *found = gpu_entry_at (reading->events, i);
 
-      if (found->time > told)
+      if ((gint64) found->key > told)
         {
           g_autoptr (GpuEvent) event = gpu_record_object_new (gpu_record_copy (found->record));
 

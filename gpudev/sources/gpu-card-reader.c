@@ -169,8 +169,8 @@ leave_alone (GpuCardReader *self, GpuReading *reading, GpuMonitorState state)
 static int
 compare_pids (gconstpointer a, gconstpointer b)
 {
-  guint32 first = ((const GpuProcessReading *) a)->key;
-  guint32 second = ((const GpuProcessReading *) b)->key;
+  guint32 first = ((const GpuEntry *) a)->key;
+  guint32 second = ((const GpuEntry *) b)->key;
 
   return (first > second) - (first < second);
 }
@@ -283,14 +283,12 @@ add_past_events (GpuCardReader *self, GpuReading *reading)
   GArray *past = self->past->events;
   guint counts[2] = { 0 };
 
-  gpu_reading_copy_events (self->past, reading);
+  gpu_entries_copy (self->past->events, reading->events);
   for (guint i = past->len; i-- > 0;)
-    if (++counts[gpu_event_reading_get_flag (&g_array_index (past, GpuEventReading, i))
-                 == GPU_READINGS_EVENTS]
-        > MAX_EVENTS)
+    if (++counts[gpu_entry_get_flag (gpu_entry_at (past, i)) == GPU_READINGS_EVENTS] > MAX_EVENTS)
       g_array_remove_index (past, i);
   g_array_set_size (reading->events, 0);
-  gpu_reading_copy_events (reading, self->past);
+  gpu_entries_copy (reading->events, self->past->events);
 }
 
 GpuReading *

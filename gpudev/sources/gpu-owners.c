@@ -144,7 +144,7 @@ read_cgroup (const char *folder, GpuRecord *record)
 }
 
 static Owner *
-look_up (GpuOwners *self, const GpuProcessReading *process, gint64 now, gboolean with_command)
+look_up (GpuOwners *self, const GpuEntry *process, gint64 now, gboolean with_command)
 {
   g_autofree char *folder = g_strdup_printf ("/proc/%u", (guint32) process->key);
   Owner *owner = g_new (Owner, 1);
@@ -158,7 +158,7 @@ look_up (GpuOwners *self, const GpuProcessReading *process, gint64 now, gboolean
 }
 
 static Owner *
-take_owner (GpuOwners *self, const GpuProcessReading *process, gint64 now, gboolean with_command)
+take_owner (GpuOwners *self, const GpuEntry *process, gint64 now, gboolean with_command)
 {
   Owner *owner = g_hash_table_lookup (self->known, &process->key);
 
@@ -191,7 +191,7 @@ gpu_owners_fill_in (GpuOwners *self, GpuReading *reading)
 
   for (guint i = 0; i < reading->processes->len; i++)
     {
-      const GpuProcessReading *process = &g_array_index (reading->processes, GpuProcessReading, i);
+      const GpuEntry *process = gpu_entry_at (reading->processes, i);
       Owner *owner;
 
       /* Without a name, the number may be another namespace's. */

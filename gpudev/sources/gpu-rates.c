@@ -236,7 +236,7 @@ hand_out_loads (Tally *tally, GpuReading *reading)
 
   for (guint i = 0; i < reading->processes->len; i++)
     {
-      const GpuProcessReading *process = &g_array_index (reading->processes, GpuProcessReading, i);
+      const GpuEntry *process = gpu_entry_at (reading->processes, i);
 
       g_hash_table_insert (processes, GUINT_TO_POINTER ((guint32) process->key), process->record);
     }

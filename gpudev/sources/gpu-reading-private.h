@@ -38,20 +38,25 @@ typedef struct
   guint16 work;
 } GpuCounter;
 
+/* A process or an event. A process's key is its start time above its number, which a later process
+ * may get too. An event's is the time at which the probe learnt of it. */
 typedef struct
 {
-  guint64 key; /* its start time above its number, which a later process may get too */
+  guint64 key;
   GpuRecord *record;
-} GpuProcessReading;
+} GpuEntry;
 
-typedef struct
+static inline GpuEntry *
+gpu_entry_at (const GArray *entries, guint position)
 {
-  gint64 time; /* when the probe learnt of it */
-  GpuRecord *record;
-} GpuEventReading;
+  return &g_array_index (entries, GpuEntry, position);
+}
 
-/* The flag that asks for it. */
-GpuReadings gpu_event_reading_get_flag (const GpuEventReading *self);
+/* Appends copies. */
+void gpu_entries_copy (GArray *to, const GArray *from);
+
+/* The flag that asks for an event. */
+GpuReadings gpu_entry_get_flag (const GpuEntry *event);
 
 /* The time between the two samples of a rate, where only one result is wanted. */
 #define GPU_RATE_SPAN (100 * G_TIME_SPAN_MILLISECOND)
@@ -95,7 +100,6 @@ GpuRecord *gpu_reading_add_process (GpuReading *self, guint pid, gboolean named)
 
 /* Returns the new event's record, for the caller to fill further. */
 GpuRecord *gpu_reading_add_event (GpuReading *self, GpuEventKind kind, const char *message);
-void gpu_reading_copy_events (GpuReading *self, const GpuReading *from);
 
 /* A clock of 0 stands for now, and a capacity of 0 for 1. */
 void gpu_reading_add_counter (GpuReading *self, GpuCounter counter);

@@ -3,32 +3,38 @@
 #include "util/gpu-proc-private.h"
 
 static void
-clear_process (gpointer data)
+clear_entry (gpointer data)
 {
-  gpu_record_free (((GpuProcessReading *) data)->record);
-}
-
-static void
-clear_event (gpointer data)
-{
-  gpu_record_free (((GpuEventReading *) data)->record);
+  gpu_record_free (((GpuEntry *) data)->record);
 }
 
 GpuReadings
-gpu_event_reading_get_flag (const GpuEventReading *self)
+gpu_entry_get_flag (const GpuEntry *event)
 {
-  return gpu_record_get_uint (self->record, GPU_EVENT_ROW_KIND) == GPU_EVENT_KIND_CLOCK_CHANGE
+  return gpu_record_get_uint (event->record, GPU_EVENT_ROW_KIND) == GPU_EVENT_KIND_CLOCK_CHANGE
              ? GPU_READINGS_CLOCK_EVENTS
              : GPU_READINGS_EVENTS;
 }
 
 static GArray *
-make_events (void)
+make_entries (void)
 {
-  GArray *events = g_array_new (FALSE, FALSE, sizeof (GpuEventReading));
+  GArray *entries = g_array_new (FALSE, FALSE, sizeof (GpuEntry));
 
-  g_array_set_clear_func (events, clear_event);
-  return events;
+  g_array_set_clear_func (entries, clear_entry);
+  return entries;
+}
+
+void
+gpu_entries_copy (GArray *to, const GArray *from)
+{
+  for (guint i = 0; i < from->len; i++)
+    {
+      GpuEntry entry = { gpu_entry_at (from, i)->key,
+                         gpu_record_copy (gpu_entry_at (from, i)->record) };
+
+      g_array_append_val (to, entry);
+    }
 }
 
 GpuReading *
@@ -38,10 +44,9 @@ gpu_reading_new (GpuMonitorState state)
 
   self->started = self->finished = g_get_monotonic_time ();
   self->record = gpu_record_new (&gpu_monitor_table);
-  self->processes = g_array_new (FALSE, FALSE, sizeof (GpuProcessReading));
-  g_array_set_clear_func (self->processes, clear_process);
+  self->processes = make_entries ();
   self->counters = g_array_new (FALSE, FALSE, sizeof (GpuCounter));
-  self->events = make_events ();
+  self->events = make_entries ();
   gpu_reading_set_state (self, state);
   return self;
 }
@@ -54,17 +59,11 @@ gpu_reading_copy (const GpuReading *self)
   copy->record = gpu_record_copy (self->record);
   copy->problem = self->problem != NULL ? gpu_record_copy (self->problem) : NULL;
   copy->facts = self->facts != NULL ? gpu_record_copy (self->facts) : NULL;
-  copy->events = make_events ();
-  gpu_reading_copy_events (copy, self);
   copy->counters = g_array_copy (self->counters);
-  copy->processes = g_array_copy (self->processes);
-  g_array_set_clear_func (copy->processes, clear_process);
-  for (guint i = 0; i < copy->processes->len; i++)
-    {
-      GpuProcessReading *process = &g_array_index (copy->processes, GpuProcessReading, i);
-
-      process->record = gpu_record_copy (process->record);
-    }
+  copy->events = make_entries ();
+  gpu_entries_copy (copy->events, self->events);
+  copy->processes = make_entries ();
+  gpu_entries_copy (copy->processes, self->processes);
   return copy;
 }
 
@@ -119,7 +118,7 @@ gpu_reading_new_lost (GpuRecord *problem)
 GpuRecord *
 gpu_reading_add_process (GpuReading *self, guint pid, gboolean named)
 {
-  GpuProcessReading process = { 0, gpu_record_new (&gpu_process_table) };
+  GpuEntry process = { 0, gpu_record_new (&gpu_process_table) };
   GpuProcStat stat = named ? gpu_proc_read_stat (pid) : (GpuProcStat){ NULL };
 
   gpu_record_set_uint (process.record, GPU_PROCESS_ROW_PID, pid);
@@ -133,24 +132,12 @@ gpu_reading_add_process (GpuReading *self, guint pid, gboolean named)
 GpuRecord *
 gpu_reading_add_event (GpuReading *self, GpuEventKind kind, const char *message)
 {
-  GpuEventReading event = { g_get_monotonic_time (), gpu_record_new (&gpu_event_table) };
+  GpuEntry event = { g_get_monotonic_time (), gpu_record_new (&gpu_event_table) };
 
   gpu_record_set_uint (event.record, GPU_EVENT_ROW_KIND, kind);
   gpu_record_take (event.record, GPU_EVENT_ROW_MESSAGE, g_strdup (message));
   g_array_append_val (self->events, event);
   return event.record;
-}
-
-void
-gpu_reading_copy_events (GpuReading *self, const GpuReading *from)
-{
-  for (guint i = 0; i < from->events->len; i++)
-    {
-      GpuEventReading event = g_array_index (from->events, GpuEventReading, i);
-
-      event.record = gpu_record_copy (event.record);
-      g_array_append_val (self->events, event);
-    }
 }
 
 void

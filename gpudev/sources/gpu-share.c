@@ -35,8 +35,7 @@ drop_processes (GpuReading *reading)
 
   if (!(reading->wants.flags & GPU_READINGS_COMMANDS))
     for (guint i = 0; i < reading->processes->len; i++)
-      gpu_record_take (g_array_index (reading->processes, GpuProcessReading, i).record,
-                       GPU_PROCESS_ROW_COMMAND, NULL);
+      gpu_record_take (gpu_entry_at (reading->processes, i)->record, GPU_PROCESS_ROW_COMMAND, NULL);
 }
 
 void
@@ -54,8 +53,7 @@ gpu_share_reading (GpuReading *reading, const GpuWants *wants, GpuRates *rates)
       gpu_record_set_missing (reading->record, row, GPU_CELL_MISSING, 0);
 
   for (guint i = reading->events->len; i-- > 0;)
-    if (!(gpu_event_reading_get_flag (&g_array_index (reading->events, GpuEventReading, i))
-          & wants->flags))
+    if (!(gpu_entry_get_flag (gpu_entry_at (reading->events, i)) & wants->flags))
       g_array_remove_index (reading->events, i);
 
   if (!(wants->flags & GPU_READINGS_FACTS))

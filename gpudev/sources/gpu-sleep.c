@@ -129,7 +129,7 @@ is_idle (GpuSleepPolicy *self, const GpuReading *raw)
 
   for (guint i = 0; i < reading->processes->len; i++)
     {
-      const GpuRecord *process = g_array_index (reading->processes, GpuProcessReading, i).record;
+      const GpuRecord *process = gpu_entry_at (reading->processes, i)->record;
 
       if (gpu_record_get_double (process, GPU_PROCESS_ROW_UTILIZATION) > 0
           || gpu_record_get_double (process, GPU_PROCESS_ROW_VIDEO_UTILIZATION) > 0)

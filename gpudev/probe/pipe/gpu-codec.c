@@ -269,6 +269,17 @@ put_optional_record (GByteArray *out, const GpuRecord *record)
     put_record (out, record);
 }
 
+static void
+put_entries (GByteArray *out, const GArray *entries)
+{
+  put_u32 (out, entries->len);
+  for (guint i = 0; i < entries->len; i++)
+    {
+      put_u64 (out, gpu_entry_at (entries, i)->key);
+      put_record (out, gpu_entry_at (entries, i)->record);
+    }
+}
+
 void
 gpu_codec_put_reading (GpuPipe *pipe, guint tag, const GpuReading *reading)
 {
@@ -281,30 +292,20 @@ gpu_codec_put_reading (GpuPipe *pipe, guint tag, const GpuReading *reading)
   put_optional_record (out, reading->problem);
   put_optional_record (out, reading->facts);
 
-  put_u32 (out, reading->processes->len);
-  for (guint i = 0; i < reading->processes->len; i++)
-    {
-      put_u64 (out, g_array_index (reading->processes, GpuProcessReading, i).key);
-      put_record (out, g_array_index (reading->processes, GpuProcessReading, i).record);
-    }
-
-  put_u32 (out, reading->events->len);
-  for (guint i = 0; i < reading->events->len; i++)
-    {
-      put_u64 (out, g_array_index (reading->events, GpuEventReading, i).time);
-      put_record (out, g_array_index (reading->events, GpuEventReading, i).record);
-    }
-
+  put_entries (out, reading->processes);
+  put_entries (out, reading->events);
   gpu_pipe_put (pipe, GPU_FRAME_READING, tag, out->data, out->len);
 }
 
-/* A reading's records refer to nothing, and each enumeration has a value that GObject accepts. */
+/* A reading's records refer to nothing, and each enumeration has a value that GObject accepts.
+ * A problem has a message. */
 static GpuRecord *
 take_plain_record (Cursor *cursor, const GpuTable *table)
 {
   g_autoptr (GpuRecord) record = take_record (cursor);
 
-  if (record == NULL || record->table != table)
+  if (record == NULL || record->table != table
+      || (table == &gpu_problem_table && !gpu_record_has (record, GPU_PROBLEM_ROW_MESSAGE)))
     return NULL;
 
   for (guint i = 0; i < table->n_rows; i++)
@@ -331,27 +332,16 @@ take_optional_record (Cursor *cursor, const GpuTable *table, GpuRecord **record)
   return count == 0 || (*record = take_plain_record (cursor, table)) != NULL;
 }
 
-static gboolean
-take_problem (Cursor *cursor, GpuReading *reading)
-{
-  return take_optional_record (cursor, &gpu_problem_table, &reading->problem)
-         && (reading->problem == NULL
-             || gpu_record_has (reading->problem, GPU_PROBLEM_ROW_MESSAGE));
-}
-
 GpuRecord *
 gpu_codec_parse_problem (const GpuFrame *frame)
 {
   Cursor cursor = { frame->payload, frame->size };
-  g_autoptr (GpuRecord) problem = take_plain_record (&cursor, &gpu_problem_table);
 
-  return problem != NULL && gpu_record_has (problem, GPU_PROBLEM_ROW_MESSAGE)
-             ? g_steal_pointer (&problem)
-             : NULL;
+  return take_plain_record (&cursor, &gpu_problem_table);
 }
 
 static gboolean
-take_events (Cursor *cursor, GpuReading *reading)
+take_entries (Cursor *cursor, const GpuTable *table, GArray *entries)
 {
   guint32 count;
 
@@ -360,32 +350,12 @@ take_events (Cursor *cursor, GpuReading *reading)
 
   for (guint32 i = 0; i < count; i++)
     {
-      GpuEventReading event;
+      GpuEntry entry;
 
-      if (!take_time (cursor, &event.time)
-          || (event.record = take_plain_record (cursor, &gpu_event_table)) == NULL)
+      if (!take (cursor, &entry.key, sizeof entry.key)
+          || (entry.record = take_plain_record (cursor, table)) == NULL)
         return FALSE;
-      g_array_append_val (reading->events, event);
-    }
-  return TRUE;
-}
-
-static gboolean
-take_processes (Cursor *cursor, GpuReading *reading)
-{
-  guint32 count;
-
-  if (!take (cursor, &count, sizeof count))
-    return FALSE;
-
-  for (guint32 i = 0; i < count; i++)
-    {
-      GpuProcessReading process;
-
-      if (!take (cursor, &process.key, sizeof process.key)
-          || (process.record = take_plain_record (cursor, &gpu_process_table)) == NULL)
-        return FALSE;
-      g_array_append_val (reading->processes, process);
+      g_array_append_val (entries, entry);
     }
   return TRUE;
 }
@@ -402,9 +372,10 @@ gpu_codec_parse_reading (const GpuFrame *frame)
   gpu_record_free (reading->record);
   reading->record = take_plain_record (&cursor, &gpu_monitor_table);
   if (reading->record == NULL || !gpu_record_has (reading->record, GPU_MONITOR_ROW_STATE)
-      || !take_problem (&cursor, reading)
+      || !take_optional_record (&cursor, &gpu_problem_table, &reading->problem)
       || !take_optional_record (&cursor, &gpu_card_table, &reading->facts)
-      || !take_processes (&cursor, reading) || !take_events (&cursor, reading) || cursor.left != 0)
+      || !take_entries (&cursor, &gpu_process_table, reading->processes)
+      || !take_entries (&cursor, &gpu_event_table, reading->events) || cursor.left != 0)
     return NULL;
   return g_steal_pointer (&reading);
 }
