@@ -99,12 +99,11 @@ stands_for_strangers (guint64 uid)
 static void
 read_user (GpuOwners *self, const char *folder, GpuRecord *record)
 {
-  char buffer[GPU_SYSFS_MAX];
-  const char *line = strstr (gpu_sysfs_read (folder, "status", buffer) ?: "", "\nUid:\t");
+  g_autofree char *ids = gpu_sysfs_read_value (folder, "status", "Uid:");
   guint64 uid;
 
-  if (line == NULL || !g_ascii_isdigit (line[6])
-      || (uid = g_ascii_strtoull (line + 6, NULL, 10)) >= G_MAXUINT32 || stands_for_strangers (uid))
+  if (ids == NULL || !g_ascii_isdigit (*ids)
+      || (uid = g_ascii_strtoull (ids, NULL, 10)) >= G_MAXUINT32 || stands_for_strangers (uid))
     return;
 
   gpu_record_set_uint (record, ROW (UID), uid);

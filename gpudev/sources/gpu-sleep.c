@@ -79,12 +79,11 @@ static gint64
 find_rest (const GpuFoundCard *card)
 {
   const char *folder = card->folder;
-  char buffer[GPU_SYSFS_MAX];
   gint64 delay_ms;
 
-  if (g_strcmp0 (gpu_sysfs_read (folder, "power/control", buffer), "auto") != 0
-      || g_strcmp0 (gpu_sysfs_read (folder, "power/runtime_status", buffer), "active") != 0
-      || drives_display (card) || gpu_sources_forbid_sleep (card))
+  if (!gpu_sysfs_holds (folder, "power/control", "auto")
+      || !gpu_sysfs_holds (folder, "power/runtime_status", "active") || drives_display (card)
+      || gpu_sources_forbid_sleep (card))
     return 0;
   if (!gpu_sysfs_read_int (folder, "power/autosuspend_delay_ms", &delay_ms))
     return DEFAULT_REST_US;

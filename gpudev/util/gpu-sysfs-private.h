@@ -53,8 +53,14 @@ gboolean gpu_sysfs_read_int (const char *folder, const char *name, gint64 *value
 gboolean gpu_sysfs_read_bounded (const char *folder, const char *name, gint64 lowest,
                                  gint64 highest, gint64 *value);
 
-/* The value of KEY in the KEY=value lines of a uevent file, which may be NULL. */
-char *gpu_sysfs_uevent_value (const char *uevent, const char *key);
+/* The trimmed rest of the first line that has this start, such as "DRIVER=". @text may be NULL. */
+char *gpu_sysfs_find_value (const char *text, const char *start);
+char *gpu_sysfs_read_value (const char *folder, const char *name, const char *start);
+gboolean gpu_sysfs_find_number (const char *text, const char *start, guint base, guint64 highest,
+                                guint64 *number);
+
+/* Whether the file has just this text. */
+gboolean gpu_sysfs_holds (const char *folder, const char *name, const char *text);
 
 /* The sorted names in a folder that start with the prefix. Empty where it can't be read. */
 GPtrArray *gpu_sysfs_list (const char *folder, const char *prefix);

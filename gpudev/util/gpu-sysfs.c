@@ -136,19 +136,42 @@ gpu_sysfs_read_bounded (const char *folder, const char *name, gint64 lowest, gin
 }
 
 char *
-gpu_sysfs_uevent_value (const char *uevent, const char *key)
+gpu_sysfs_find_value (const char *text, const char *start)
 {
-  gsize length = strlen (key);
-
-  for (const char *line = uevent; line != NULL && *line != '\0';)
+  for (const char *line = text; line != NULL && *line != '\0';)
     {
       const char *end = strchrnul (line, '\n');
 
-      if (strncmp (line, key, length) == 0 && line[length] == '=')
-        return gpu_text_from_bytes (line + length + 1, end - line - length - 1);
+      if (g_str_has_prefix (line, start))
+        return gpu_text_from_bytes (line + strlen (start), end - line - strlen (start));
       line = *end != '\0' ? end + 1 : end;
     }
   return NULL;
+}
+
+char *
+gpu_sysfs_read_value (const char *folder, const char *name, const char *start)
+{
+  char buffer[GPU_SYSFS_MAX];
+
+  return gpu_sysfs_find_value (gpu_sysfs_read (folder, name, buffer), start);
+}
+
+gboolean
+gpu_sysfs_find_number (const char *text, const char *start, guint base, guint64 highest,
+                       guint64 *number)
+{
+  g_autofree char *value = gpu_sysfs_find_value (text, start);
+
+  return value != NULL && g_ascii_string_to_unsigned (value, base, 0, highest, number, NULL);
+}
+
+gboolean
+gpu_sysfs_holds (const char *folder, const char *name, const char *text)
+{
+  char buffer[GPU_SYSFS_MAX];
+
+  return g_strcmp0 (gpu_sysfs_read (folder, name, buffer), text) == 0;
 }
 
 static int
@@ -192,8 +215,8 @@ gpu_sysfs_find_first (const char *folder, const char *child, const char *prefix)
 gboolean
 gpu_sysfs_parse_pci (const char *uevent, GpuPciDevice *device)
 {
-  g_autofree char *class = gpu_sysfs_uevent_value (uevent, "PCI_CLASS");
-  g_autofree char *ids = gpu_sysfs_uevent_value (uevent, "PCI_ID");
+  g_autofree char *class = gpu_sysfs_find_value (uevent, "PCI_CLASS=");
+  g_autofree char *ids = gpu_sysfs_find_value (uevent, "PCI_ID=");
   char *rest;
 
   if (class == NULL || ids == NULL)

@@ -15,31 +15,28 @@
 #define MAX_LINKS_TO_A_PEER 16
 
 /* The lines of a node's or a link's file, each a name and a number. */
-static GStrv
+static char *
 read_properties (const char *parent, const char *name)
 {
   g_autofree char *folder = g_build_filename (parent, name, NULL);
+  char buffer[GPU_SYSFS_MAX];
 
-  return gpu_sysfs_read_lines (folder, "properties");
+  return g_strdup (gpu_sysfs_read (folder, "properties", buffer));
 }
 
 /* 0 where there is none. */
 static guint
-get_property (GStrv properties, const char *name)
+get_property (const char *properties, const char *name)
 {
-  gsize length = strlen (name);
+  g_autofree char *start = g_strconcat (name, " ", NULL);
   guint64 number;
 
-  for (GStrv line = properties; *line != NULL; line++)
-    if (g_str_has_prefix (*line, name) && (*line)[length] == ' '
-        && g_ascii_string_to_unsigned (*line + length + 1, 10, 0, G_MAXUINT, &number, NULL))
-      return number;
-  return 0;
+  return gpu_sysfs_find_number (properties, start, 10, G_MAXUINT, &number) ? number : 0;
 }
 
 /* NULL for a processor. A partition has its number in place of the function's. */
 static char *
-get_address (GStrv node)
+get_address (const char *node)
 {
   guint location = get_property (node, "location_id");
 
@@ -52,7 +49,7 @@ get_address (GStrv node)
 /* The driver has one entry for each GPU of the hive, however many links or hops lead there. Its
  * lowest bandwidth is that of one link. */
 static guint
-count_links (GStrv entry)
+count_links (const char *entry)
 {
   guint weight = get_property (entry, "weight");
   guint one = get_property (entry, "min_bandwidth"), all = get_property (entry, "max_bandwidth");
@@ -72,9 +69,9 @@ list_far_ends (const char *name, const char *address)
 
   for (guint i = 0; i < entries->len; i++)
     {
-      g_auto (GStrv) entry = read_properties (folder, entries->pdata[i]);
+      g_autofree char *entry = read_properties (folder, entries->pdata[i]);
       g_autofree char *peer_name = g_strdup_printf ("%u", get_property (entry, "node_to"));
-      g_auto (GStrv) peer = read_properties (NODES, peer_name);
+      g_autofree char *peer = read_properties (NODES, peer_name);
       g_autofree char *end = get_address (peer);
 
       /* A card's further partitions share the links of its first. */
@@ -94,7 +91,7 @@ gpu_amd_read_topology (const GpuFoundCard *card, GpuRecord *facts)
 
   for (guint i = 0; address != NULL && i < names->len; i++)
     {
-      g_auto (GStrv) node = read_properties (NODES, names->pdata[i]);
+      g_autofree char *node = read_properties (NODES, names->pdata[i]);
       g_autofree char *nodes_address = get_address (node);
       guint version = get_property (node, "gfx_target_version");
 

@@ -2,8 +2,6 @@
 
 #include "gpu-drm-amd-private.h"
 
-#include <string.h>
-
 #include "util/gpu-sysfs-private.h"
 
 #define ROW(name) GPU_MONITOR_ROW_##name
@@ -11,39 +9,31 @@
 /* The memory controller's, in the mask of the blocks that are watched. */
 #define UMC_BIT 1
 
-static gboolean
-find_number (GStrv lines, const char *prefix, guint base, guint64 *number)
-{
-  for (GStrv line = lines; *line != NULL; line++)
-    if (g_str_has_prefix (*line, prefix))
-      return g_ascii_string_to_unsigned (*line + strlen (prefix), base, 0, G_MAXINT64, number,
-                                         NULL);
-  return FALSE;
-}
-
 void
 gpu_amd_read_ecc_mode (const GpuFoundCard *card, GpuRecord *facts)
 {
-  g_auto (GStrv) lines = gpu_sysfs_read_lines (card->folder, "ras/features");
+  char buffer[GPU_SYSFS_MAX];
+  const char *text = gpu_sysfs_read (card->folder, "ras/features", buffer);
   guint64 mask;
 
-  if (find_number (lines, "feature mask: 0x", 16, &mask))
+  if (gpu_sysfs_find_number (text, "feature mask: 0x", 16, G_MAXINT64, &mask))
     gpu_record_set_uint (facts, GPU_CARD_ROW_ECC_ENABLED, (mask & UMC_BIT) != 0);
 }
 
 static void
 read_counts (GpuDrm *drm, GpuReading *reading)
 {
-  g_auto (GStrv) lines = gpu_sysfs_read_lines (drm->card->folder, "ras/umc_err_count");
+  char buffer[GPU_SYSFS_MAX];
+  const char *text = gpu_sysfs_read (drm->card->folder, "ras/umc_err_count", buffer);
   guint64 corrected, uncorrected, deferred;
 
   /* During a reset the file holds a sentence. */
-  if (!find_number (lines, "ce: ", 10, &corrected)
-      || !find_number (lines, "ue: ", 10, &uncorrected))
+  if (!gpu_sysfs_find_number (text, "ce: ", 10, G_MAXINT64, &corrected)
+      || !gpu_sysfs_find_number (text, "ue: ", 10, G_MAXINT64, &uncorrected))
     return;
 
   /* A deferred error was not corrected either: the data is marked as bad until it is used. */
-  if (find_number (lines, "de: ", 10, &deferred))
+  if (gpu_sysfs_find_number (text, "de: ", 10, G_MAXINT64, &deferred))
     uncorrected += deferred;
 
   gpu_record_set_uint (reading->record, ROW (ECC_CORRECTED_ERRORS), corrected);

@@ -69,11 +69,9 @@ static gboolean
 can_be_disturbed (const char *folder)
 {
   GpuPowerState power = GPU_POWER_STATE_ACTIVE;
-  char buffer[GPU_SYSFS_MAX];
 
   gpu_pci_read_power_state (folder, &power);
-  return power == GPU_POWER_STATE_SUSPENDED
-         || g_strcmp0 (gpu_sysfs_read (folder, "power/control", buffer), "auto") == 0;
+  return power == GPU_POWER_STATE_SUSPENDED || gpu_sysfs_holds (folder, "power/control", "auto");
 }
 
 /* The node of an Instinct's partition belongs to no card, and a number that was guessed may be

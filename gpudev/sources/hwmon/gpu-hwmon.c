@@ -91,7 +91,6 @@ char *
 gpu_hwmon_find_channel (const char *folder, GPtrArray *names, const char *type, const char *label)
 {
   g_autofree char *first = g_strconcat (type, "1", NULL);
-  char buffer[GPU_SYSFS_MAX];
 
   if (label != NULL && g_ascii_isdigit (*label))
     return g_strconcat (type, label, NULL);
@@ -105,7 +104,7 @@ gpu_hwmon_find_channel (const char *folder, GPtrArray *names, const char *type, 
         continue;
       if (label == NULL && g_str_equal (channel, first))
         return NULL;
-      if (label != NULL && g_strcmp0 (gpu_sysfs_read (folder, name, buffer), label) == 0)
+      if (label != NULL && gpu_sysfs_holds (folder, name, label))
         return g_steal_pointer (&channel);
     }
   return label == NULL ? g_steal_pointer (&first) : NULL;

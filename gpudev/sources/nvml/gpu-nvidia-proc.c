@@ -2,26 +2,19 @@
 
 #include "gpu-nvml-private.h"
 
-#include <string.h>
 #include <sys/sysmacros.h>
 #include <unistd.h>
 
 #include "util/gpu-proc-private.h"
 #include "util/gpu-sysfs-private.h"
-#include "util/gpu-text-private.h"
 
-/* The value in the line "KEY: value", or NULL. */
 static char *
-read_value (const GpuFoundCard *card, const char *file, const char *key)
+read_value (const GpuFoundCard *card, const char *file, const char *start)
 {
   const char *address = gpu_record_get_pointer (card->record, GPU_CARD_ROW_PCI_ADDRESS);
   g_autofree char *folder = g_strconcat ("/proc/driver/nvidia/gpus/", address, NULL);
-  g_auto (GStrv) lines = gpu_sysfs_read_lines (folder, file);
 
-  for (GStrv line = lines; *line != NULL; line++)
-    if (g_str_has_prefix (*line, key) && (*line)[strlen (key)] == ':')
-      return gpu_text_from_bytes (*line + strlen (key) + 1, GPU_SYSFS_MAX);
-  return NULL;
+  return gpu_sysfs_read_value (folder, file, start);
 }
 
 /* NULL where the module does not tell which is the card's. */
@@ -45,7 +38,7 @@ gpu_nvidia_read_facts (GpuFoundCard *card)
   if (!gpu_record_has (card->record, GPU_CARD_ROW_COMPUTE_NODE))
     gpu_record_take (card->record, GPU_CARD_ROW_COMPUTE_NODE, dup_node_path (card));
   if (!gpu_record_has (card->record, GPU_CARD_ROW_NAME))
-    model = read_value (card, "information", "Model");
+    model = read_value (card, "information", "Model:");
 
   /* It has these words for a model that is newer than it is. */
   if (model != NULL && *model != '\0' && !g_str_equal (model, "Unknown")
@@ -56,7 +49,7 @@ gpu_nvidia_read_facts (GpuFoundCard *card)
 gboolean
 gpu_nvidia_forbids_sleep (const GpuFoundCard *card)
 {
-  g_autofree char *status = read_value (card, "power", "Runtime D3 status");
+  g_autofree char *status = read_value (card, "power", "Runtime D3 status:");
   gint64 number;
 
   if (status != NULL)
@@ -71,7 +64,7 @@ gpu_nvidia_forbids_sleep (const GpuFoundCard *card)
 dev_t
 gpu_nvidia_find_node (const GpuFoundCard *card)
 {
-  g_autofree char *text = read_value (card, "information", "Device Minor");
+  g_autofree char *text = read_value (card, "information", "Device Minor:");
   guint64 minor;
 
   /* Whoever opens a card opens the control node too. */

@@ -23,9 +23,8 @@ gpu_found_card_read_display (const GpuFoundCard *self, gboolean *in_use)
   for (guint i = 0; i < connectors->len && !*in_use; i++)
     {
       g_autofree char *file = g_strconcat (connectors->pdata[i], "/enabled", NULL);
-      char buffer[GPU_SYSFS_MAX];
 
-      *in_use = g_strcmp0 (gpu_sysfs_read ("/sys/class/drm", file, buffer), "enabled") == 0;
+      *in_use = gpu_sysfs_holds ("/sys/class/drm", file, "enabled");
     }
 
   /* Unless it is told to set modes, NVIDIA's driver has displays that the kernel does not list. */

@@ -84,7 +84,6 @@ find_amds_kind (const GpuFoundCard *card, const char *address, const GpuPciDevic
   const char *driver = gpu_found_card_get_driver (card);
   g_autofree char *own_switch = gpu_found_card_find_own_switch (card);
   g_autofree char *hwmon = gpu_sysfs_find_first (card->folder, "hwmon", "hwmon");
-  char buffer[GPU_SYSFS_MAX];
 
   if (own_switch != NULL || pci->base_class == GPU_PCI_CLASS_ACCELERATOR)
     return GPU_CARD_KIND_DISCRETE;
@@ -102,9 +101,8 @@ find_amds_kind (const GpuFoundCard *card, const char *address, const GpuPciDevic
     return GPU_CARD_KIND_DISCRETE;
   if (hwmon == NULL)
     return GPU_CARD_KIND_UNKNOWN;
-  return g_strcmp0 (gpu_sysfs_read (hwmon, "in1_label", buffer), "vddnb") == 0
-             ? GPU_CARD_KIND_INTEGRATED
-             : GPU_CARD_KIND_DISCRETE;
+  return gpu_sysfs_holds (hwmon, "in1_label", "vddnb") ? GPU_CARD_KIND_INTEGRATED
+                                                       : GPU_CARD_KIND_DISCRETE;
 }
 
 static GpuCardKind

@@ -111,10 +111,9 @@ has_amds_inner_link (const GpuFoundCard *card)
 static void
 read_amds_level (GpuFoundCard *card)
 {
-  char buffer[GPU_SYSFS_MAX];
   g_auto (GStrv) lines = NULL;
 
-  if (g_strcmp0 (gpu_sysfs_read (card->folder, "power/control", buffer), "auto") == 0)
+  if (gpu_sysfs_holds (card->folder, "power/control", "auto"))
     return;
 
   lines = gpu_sysfs_read_lines (card->folder, "pp_dpm_pcie");

@@ -291,7 +291,7 @@ name_platform_card (GpuFoundCard *card)
 {
   char buffer[GPU_SYSFS_MAX];
   const char *uevent = gpu_sysfs_read (card->folder, "uevent", buffer);
-  g_autofree char *compatible = gpu_sysfs_uevent_value (uevent, "OF_COMPATIBLE_0");
+  g_autofree char *compatible = gpu_sysfs_find_value (uevent, "OF_COMPATIBLE_0=");
   g_auto (GStrv) parts = g_strsplit (compatible ?: "", ",", 2);
 
   if (g_strv_length (parts) == 2 && *parts[0] != '\0')

@@ -80,7 +80,7 @@ gpu_found_card_new (const char *folder)
   gboolean is_card;
 
   *self = (GpuFoundCard){ gpu_record_new (&gpu_card_table), g_strdup (folder) };
-  gpu_record_take (self->record, ROW (KERNEL_DRIVER), gpu_sysfs_uevent_value (uevent, "DRIVER"));
+  gpu_record_take (self->record, ROW (KERNEL_DRIVER), gpu_sysfs_find_value (uevent, "DRIVER="));
   gpu_nodes_read (self->record, folder, gpu_found_card_get_driver (self));
 
   if (g_str_has_prefix (folder, GPU_SYSFS_PCI "/"))

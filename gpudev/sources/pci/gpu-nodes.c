@@ -74,15 +74,14 @@ find_owner (const char *class, const char *node)
   g_autofree char *path = realpath (link, NULL);
   g_autofree char *name = path != NULL ? g_path_get_basename (path) : NULL;
   g_autofree char *address = NULL;
-  char buffer[GPU_SYSFS_MAX];
 
   if (path == NULL)
     return NULL;
 
-  address = gpu_sysfs_uevent_value (gpu_sysfs_read (path, "uevent", buffer), "PCI_SLOT_NAME")
+  address = gpu_sysfs_read_value (path, "uevent", "PCI_SLOT_NAME=")
                 ?: gpu_text_normalize_pci_address (name);
   if (address == NULL && g_str_has_prefix (name, "virtio"))
-    address = gpu_sysfs_uevent_value (gpu_sysfs_read (path, "../uevent", buffer), "PCI_SLOT_NAME");
+    address = gpu_sysfs_read_value (path, "../uevent", "PCI_SLOT_NAME=");
   return address != NULL ? g_strconcat (GPU_SYSFS_PCI "/", address, NULL) : g_steal_pointer (&path);
 }
 
@@ -109,9 +108,7 @@ gpu_nodes_find_owners (GPtrArray *folders)
 static gboolean
 has_one_of_drivers (const char *folder, const char *const *drivers)
 {
-  char buffer[GPU_SYSFS_MAX];
-  g_autofree char *driver =
-      gpu_sysfs_uevent_value (gpu_sysfs_read (folder, "uevent", buffer), "DRIVER");
+  g_autofree char *driver = gpu_sysfs_read_value (folder, "uevent", "DRIVER=");
 
   return driver != NULL && g_strv_contains (drivers, driver);
 }
