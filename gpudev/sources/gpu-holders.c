@@ -14,11 +14,12 @@ struct _GpuHolders
 GpuHolders *
 gpu_holders_new (const GpuFoundCard *card)
 {
+  const GpuSource *vendors = gpu_sources_find_vendors (card);
   GpuHolders *self = g_new (GpuHolders, 1);
 
   self->first = gpu_proc_walk_get (0);
   self->last_serial = self->first->serial;
-  self->own_node = gpu_sources_find_node (card);
+  self->own_node = vendors != NULL ? vendors->find_node (card) : 0;
   return self;
 }
 

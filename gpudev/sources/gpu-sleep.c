@@ -78,12 +78,13 @@ drives_display (const GpuFoundCard *card)
 static gint64
 find_rest (const GpuFoundCard *card)
 {
+  const GpuSource *vendors = gpu_sources_find_vendors (card);
   const char *folder = card->folder;
   gint64 delay_ms;
 
   if (!gpu_sysfs_holds (folder, "power/control", "auto")
       || !gpu_sysfs_holds (folder, "power/runtime_status", "active") || drives_display (card)
-      || gpu_sources_forbid_sleep (card))
+      || (vendors != NULL && vendors->forbids_sleep (card)))
     return 0;
   if (!gpu_sysfs_read_int (folder, "power/autosuspend_delay_ms", &delay_ms))
     return DEFAULT_REST_US;

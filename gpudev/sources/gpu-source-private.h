@@ -6,14 +6,16 @@
 #include "sources/pci/gpu-found-card-private.h"
 
 /* A source is one place that knows something of cards. Several may serve one card. It fills in
- * records, and makes no object. Only serves(), open(), read() and close() are required. */
+ * records, and makes no object. read_facts() is optional, and only a source with a
+ * library has serves() and the functions for the sleep policy. */
 typedef struct
 {
   /* The driver's library that it loads, which gets a worker of its own; NULL where it reads only
    * the kernel's files. */
   const char *library;
 
-  /* For one device, the card has that device's UUID. It may then have no folder. */
+  /* A source with a library says which cards it knows; the others serve each card in sysfs. For
+   * one device, the card has that device's UUID, and may have no folder. */
   gboolean (*serves) (const GpuFoundCard *card);
 
   /* This runs in the caller, so it reads only files, at once, and wakes no card. It leaves a name
@@ -39,15 +41,13 @@ typedef struct
   void (*read_driver_facts) (gpointer state, GpuRecord *facts);
 } GpuSource;
 
-/* In the order in which they are read, with NULL at the end. */
-extern const GpuSource *const gpu_sources[];
-
-/* These ask each source that serves the card. */
+/* The source that reads the card through a vendor's library, and so alone; or NULL. */
+const GpuSource *gpu_sources_find_vendors (const GpuFoundCard *card);
 const char *gpu_sources_get_library (const GpuFoundCard *card);
+
+/* Asks each source that serves the card. */
 void gpu_sources_read_facts (GpuFoundCard *card);
-gboolean gpu_sources_forbid_sleep (const GpuFoundCard *card);
-/* 0 where there is none. */
-dev_t gpu_sources_find_node (const GpuFoundCard *card);
+
 /* The open sources of one card. */
 typedef struct _GpuSourceSet GpuSourceSet;
 

@@ -1,78 +1,63 @@
-/* Chooses the sources of a card. */
+/* The one list of the sources, and the choice among them. */
 
 #include "gpu-source-private.h"
 
-typedef struct
-{
-  const GpuSource *source;
-  gpointer state;
-} OpenSource;
+extern const GpuSource gpu_nvml_source, gpu_hwmon_source, gpu_drm_source;
+
+/* In the order in which they are read. */
+static const GpuSource *const sources[] = { &gpu_nvml_source, &gpu_hwmon_source, &gpu_drm_source };
 
 struct _GpuSourceSet
 {
-  GArray *open;
+  gpointer states[G_N_ELEMENTS (sources)]; /* NULL for a source that is not open */
 };
+
+static gboolean
+serves (const GpuSource *source, const GpuFoundCard *card)
+{
+  return source->library != NULL ? source->serves (card) : card->folder != NULL;
+}
+
+const GpuSource *
+gpu_sources_find_vendors (const GpuFoundCard *card)
+{
+  for (guint i = 0; i < G_N_ELEMENTS (sources); i++)
+    if (sources[i]->library != NULL && serves (sources[i], card))
+      return sources[i];
+  return NULL;
+}
 
 const char *
 gpu_sources_get_library (const GpuFoundCard *card)
 {
-  for (guint i = 0; gpu_sources[i] != NULL; i++)
-    if (gpu_sources[i]->library != NULL && gpu_sources[i]->serves (card))
-      return gpu_sources[i]->library;
-  return NULL;
+  const GpuSource *vendors = gpu_sources_find_vendors (card);
+
+  return vendors != NULL ? vendors->library : NULL;
 }
 
 void
 gpu_sources_read_facts (GpuFoundCard *card)
 {
-  for (guint i = 0; gpu_sources[i] != NULL; i++)
-    if (gpu_sources[i]->read_facts != NULL && gpu_sources[i]->serves (card))
-      gpu_sources[i]->read_facts (card);
-}
+  for (guint i = 0; i < G_N_ELEMENTS (sources); i++)
+    if (sources[i]->read_facts != NULL && serves (sources[i], card))
+      sources[i]->read_facts (card);
 
-gboolean
-gpu_sources_forbid_sleep (const GpuFoundCard *card)
-{
-  for (guint i = 0; gpu_sources[i] != NULL; i++)
-    if (gpu_sources[i]->forbids_sleep != NULL && gpu_sources[i]->serves (card)
-        && gpu_sources[i]->forbids_sleep (card))
-      return TRUE;
-  return FALSE;
-}
-
-dev_t
-gpu_sources_find_node (const GpuFoundCard *card)
-{
-  for (guint i = 0; gpu_sources[i] != NULL; i++)
-    if (gpu_sources[i]->find_node != NULL && gpu_sources[i]->serves (card))
-      return gpu_sources[i]->find_node (card);
-  return 0;
-}
-
-/* Where a driver's library reads a card, it does so alone. */
-static gboolean
-is_chosen (const GpuSource *source, const GpuFoundCard *card)
-{
-  return source->serves (card) && g_strcmp0 (source->library, gpu_sources_get_library (card)) == 0;
+  /* The bus comes last, since a driver knows a better name. */
+  gpu_found_card_read_facts (card);
 }
 
 GpuSourceSet *
 gpu_source_set_open (const GpuFoundCard *card, GpuReading *reading)
 {
-  GpuSourceSet *self = g_new (GpuSourceSet, 1);
+  const GpuSource *vendors = gpu_sources_find_vendors (card);
+  GpuSourceSet *self = g_new0 (GpuSourceSet, 1);
 
-  self->open = g_array_new (FALSE, FALSE, sizeof (OpenSource));
-  for (guint i = 0; gpu_sources[i] != NULL; i++)
-    if (is_chosen (gpu_sources[i], card))
+  for (guint i = 0; i < G_N_ELEMENTS (sources); i++)
+    if ((vendors != NULL ? sources[i] == vendors : serves (sources[i], card))
+        && (self->states[i] = sources[i]->open (card, reading)) == NULL)
       {
-        OpenSource open = { gpu_sources[i], gpu_sources[i]->open (card, reading) };
-
-        if (open.state == NULL)
-          {
-            gpu_source_set_close (self);
-            return NULL;
-          }
-        g_array_append_val (self->open, open);
+        gpu_source_set_close (self);
+        return NULL;
       }
   return self;
 }
@@ -80,35 +65,24 @@ gpu_source_set_open (const GpuFoundCard *card, GpuReading *reading)
 void
 gpu_source_set_read (GpuSourceSet *self, GpuReading *reading)
 {
-  for (guint i = 0; i < self->open->len && reading->problem == NULL; i++)
-    {
-      const OpenSource *open = &g_array_index (self->open, OpenSource, i);
-
-      open->source->read (open->state, reading);
-    }
+  for (guint i = 0; i < G_N_ELEMENTS (sources) && reading->problem == NULL; i++)
+    if (self->states[i] != NULL)
+      sources[i]->read (self->states[i], reading);
 }
 
 void
 gpu_source_set_read_facts (GpuSourceSet *self, GpuRecord *facts)
 {
-  for (guint i = 0; i < self->open->len; i++)
-    {
-      const OpenSource *open = &g_array_index (self->open, OpenSource, i);
-
-      if (open->source->read_driver_facts != NULL)
-        open->source->read_driver_facts (open->state, facts);
-    }
+  for (guint i = 0; i < G_N_ELEMENTS (sources); i++)
+    if (self->states[i] != NULL)
+      sources[i]->read_driver_facts (self->states[i], facts);
 }
 
 void
 gpu_source_set_close (GpuSourceSet *self)
 {
-  for (guint i = 0; i < self->open->len; i++)
-    {
-      const OpenSource *open = &g_array_index (self->open, OpenSource, i);
-
-      open->source->close (open->state);
-    }
-  g_array_unref (self->open);
+  for (guint i = 0; i < G_N_ELEMENTS (sources); i++)
+    if (self->states[i] != NULL)
+      sources[i]->close (self->states[i]);
   g_free (self);
 }

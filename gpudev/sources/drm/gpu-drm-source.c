@@ -172,12 +172,6 @@ read_devfreq (const GpuFoundCard *card, GpuRecord *record)
     gpu_record_set_uint (record, ROW (CLOCK_HZ), hertz);
 }
 
-static gboolean
-serves (const GpuFoundCard *card)
-{
-  return card->folder != NULL;
-}
-
 /* amdgpu has this from the memory that a server card carries for its inventory. */
 static void
 drm_read_facts (GpuFoundCard *card)
@@ -257,6 +251,12 @@ drm_read (gpointer state, GpuReading *reading)
   if (gpu_nodes_exist (card) || gpu_record_has (record, ROW (UTILIZATION))
       || gpu_record_has (record, ROW (CLOCK_HZ)))
     gpu_reading_set_state (reading, GPU_MONITOR_STATE_ACTIVE);
+
+  /* A link alone does not make a card one that can be read. */
+  if (gpu_wants_rows (&reading->wants, ROW (LINK_SPEED), ROW (LINK_WIDTH))
+      && gpu_record_has (card, GPU_CARD_ROW_PCI_ADDRESS)
+      && gpu_reading_get_state (reading) == GPU_MONITOR_STATE_ACTIVE)
+    gpu_found_card_sample_link (self->drm.card, record);
 }
 
 static void
@@ -294,7 +294,6 @@ drm_read_driver_facts (gpointer state, GpuRecord *facts)
 }
 
 const GpuSource gpu_drm_source = {
-  .serves = serves,
   .read_facts = drm_read_facts,
   .open = drm_open,
   .read = drm_read,

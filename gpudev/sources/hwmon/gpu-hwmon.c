@@ -220,12 +220,6 @@ read_sensors (const Hwmon *self, GpuReading *reading)
   return answered;
 }
 
-static gboolean
-serves (const GpuFoundCard *card)
-{
-  return card->folder != NULL;
-}
-
 static gpointer
 hwmon_open (const GpuFoundCard *card, GpuReading *reading)
 {
@@ -268,7 +262,6 @@ hwmon_close (gpointer state)
 }
 
 const GpuSource gpu_hwmon_source = {
-  .serves = serves,
   .open = hwmon_open,
   .read = hwmon_read,
   .close = hwmon_close,

@@ -32,6 +32,9 @@ GpuCardKind gpu_found_card_find_kind (const GpuFoundCard *self);
 gboolean gpu_found_card_read_display (const GpuFoundCard *self, gboolean *in_use);
 gboolean gpu_pci_read_power_state (const char *folder, GpuPowerState *state);
 
+/* Adds what the bus tells of any card, through the functions below. */
+void gpu_found_card_read_facts (GpuFoundCard *card);
+
 /* Sets the vendor, and the name unless a driver has. */
 void gpu_found_card_read_names (GpuFoundCard *card);
 

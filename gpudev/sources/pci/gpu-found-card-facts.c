@@ -2,7 +2,6 @@
 
 #include "gpu-found-card-private.h"
 
-#include "sources/gpu-source-private.h"
 #include "util/gpu-sysfs-private.h"
 
 #define ROW(name) GPU_CARD_ROW_##name
@@ -21,8 +20,8 @@ read_subsystem (GpuFoundCard *card)
     gpu_record_set_uint (card->record, ROW (SUBSYSTEM_DEVICE_ID), number);
 }
 
-static void
-read_facts (GpuFoundCard *card)
+void
+gpu_found_card_read_facts (GpuFoundCard *card)
 {
   GpuCardKind kind = gpu_found_card_find_kind (card);
   gboolean in_use;
@@ -43,41 +42,3 @@ read_facts (GpuFoundCard *card)
   if (!gpu_found_card_is_suspended (card))
     gpu_found_card_read_link (card);
 }
-
-static gboolean
-serves (const GpuFoundCard *card)
-{
-  return card->folder != NULL;
-}
-
-static gpointer
-pci_open (const GpuFoundCard *card, GpuReading *reading)
-{
-  return (gpointer) card;
-}
-
-/* A link alone does not make a card one that can be read. */
-static void
-pci_read (gpointer state, GpuReading *reading)
-{
-  const GpuFoundCard *card = state;
-
-  if (gpu_wants_rows (&reading->wants, GPU_MONITOR_ROW_LINK_SPEED, GPU_MONITOR_ROW_LINK_WIDTH)
-      && gpu_record_has (card->record, ROW (PCI_ADDRESS))
-      && gpu_reading_get_state (reading) == GPU_MONITOR_STATE_ACTIVE)
-    gpu_found_card_sample_link (card, reading->record);
-}
-
-/* The state is the card, which is the caller's. */
-static void
-pci_close (gpointer state)
-{
-}
-
-const GpuSource gpu_pci_source = {
-  .serves = serves,
-  .read_facts = read_facts,
-  .open = pci_open,
-  .read = pci_read,
-  .close = pci_close,
-};
