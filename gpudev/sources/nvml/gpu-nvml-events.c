@@ -39,23 +39,24 @@ static const struct
 
 /* The set stays as it is otherwise, so a change of what is wanted loses nothing. */
 static void
-subscribe (GpuNvmlEvents *self, const GpuNvml *nvml, gpointer device, GpuReadings flags)
+subscribe (GpuNvmlCard *self, GpuReadings flags)
 {
   unsigned long long types = 0, supported = 0;
 
-  self->flags |= flags;
-  if (self->flags & GPU_READINGS_EVENTS)
+  self->event_flags |= flags;
+  if (self->event_flags & GPU_READINGS_EVENTS)
     types |= GPU_NVML_EVENT_XidCriticalError | GPU_NVML_EVENT_DoubleBitEccError
              | GPU_NVML_EVENT_GpuRecoveryAction;
-  if (self->flags & GPU_READINGS_CLOCK_EVENTS)
+  if (self->event_flags & GPU_READINGS_CLOCK_EVENTS)
     types |= GPU_NVML_EVENT_Clock;
 
-  GPU_NVML_CALL (nvml, GetSupportedEventTypes, device, &supported);
-  types &= supported & ~self->types;
+  GPU_NVML_ASK (self, GetSupportedEventTypes, &supported);
+  types &= supported & ~self->event_types;
   if (types != 0
-      && (self->set != NULL || GPU_NVML_CALL (nvml, EventSetCreate, &self->set) == GPU_NVML_SUCCESS)
-      && GPU_NVML_CALL (nvml, RegisterEvents, device, types, self->set) == GPU_NVML_SUCCESS)
-    self->types |= types;
+      && (self->event_set != NULL
+          || GPU_NVML_CALL (self->nvml, EventSetCreate, &self->event_set) == GPU_NVML_SUCCESS)
+      && GPU_NVML_ASK (self, RegisterEvents, types, self->event_set) == GPU_NVML_SUCCESS)
+    self->event_types |= types;
 }
 
 static void
@@ -75,23 +76,23 @@ add_xid (GpuReading *reading, guint xid)
 
 /* The event tells only that the advice has changed, which may be to none. */
 static gboolean
-needs_recovery (const GpuNvml *nvml, gpointer device)
+needs_recovery (const GpuNvmlCard *self)
 {
   GpuNvmlFieldValue action = { .field = GPU_NVML_FI_DEV_GET_GPU_RECOVERY_ACTION };
 
-  return GPU_NVML_CALL (nvml, GetFieldValues, device, 1, &action) != GPU_NVML_SUCCESS
+  return GPU_NVML_ASK (self, GetFieldValues, 1, &action) != GPU_NVML_SUCCESS
          || gpu_nvml_get_field (&action) != GPU_RECOVERY_ACTION_NONE;
 }
 
 static void
-add_event (const GpuNvml *nvml, gpointer device, GpuReading *reading, const GpuNvmlEvent *event)
+add_event (const GpuNvmlCard *self, GpuReading *reading, const GpuNvmlEvent *event)
 {
   if (event->type == GPU_NVML_EVENT_XidCriticalError)
     add_xid (reading, event->data);
   else if (event->type == GPU_NVML_EVENT_DoubleBitEccError)
     gpu_reading_add_event (reading, GPU_EVENT_KIND_ECC_ERROR,
                            "A memory error could not be corrected.");
-  else if (event->type == GPU_NVML_EVENT_GpuRecoveryAction && needs_recovery (nvml, device))
+  else if (event->type == GPU_NVML_EVENT_GpuRecoveryAction && needs_recovery (self))
     gpu_reading_add_event (
         reading, GPU_EVENT_KIND_RESET,
         "The driver asks for the card to be recovered; its recovery-action tells how.");
@@ -100,17 +101,17 @@ add_event (const GpuNvml *nvml, gpointer device, GpuReading *reading, const GpuN
 }
 
 void
-gpu_nvml_events_read (GpuNvmlEvents *self, const GpuNvml *nvml, gpointer device,
-                      GpuReading *reading)
+gpu_nvml_events_read (GpuNvmlCard *self, GpuReading *reading)
 {
-  GpuReadings added = reading->wants.flags & GPU_READINGS_ANY_EVENTS & ~self->flags;
+  GpuReadings added = reading->wants.flags & GPU_READINGS_ANY_EVENTS & ~self->event_flags;
   GpuNvmlEvent event = { 0 };
 
   if (added != 0)
-    subscribe (self, nvml, device, added);
+    subscribe (self, added);
 
-  for (guint i = 0; self->types != 0 && i < MAX_EVENTS_A_TICK
-                    && GPU_NVML_CALL (nvml, EventSetWait, self->set, &event, 0) == GPU_NVML_SUCCESS;
+  for (guint i = 0;
+       self->event_types != 0 && i < MAX_EVENTS_A_TICK
+       && GPU_NVML_CALL (self->nvml, EventSetWait, self->event_set, &event, 0) == GPU_NVML_SUCCESS;
        i++)
-    add_event (nvml, device, reading, &event);
+    add_event (self, reading, &event);
 }

@@ -7,10 +7,25 @@
 #include "util/gpu-text-private.h"
 
 #define ROW(name) GPU_CARD_ROW_##name
-#define CALL(function, ...) GPU_NVML_CALL (nvml, function, device, __VA_ARGS__)
+#define CALL(...) GPU_NVML_ASK (self, __VA_ARGS__)
 
 /* NVML's longest text, a UUID, takes 96 bytes. */
 #define TEXT_SIZE 128
+
+static const GpuNvmlNumber numbers[] = {
+  GPU_NVML_NUMBER (ROW (DRIVER_INDEX), GetIndex, -1, 1, 0, G_MAXUINT),
+  GPU_NVML_NUMBER (ROW (DEFAULT_POWER_LIMIT), GetPowerManagementDefaultLimit, -1, 1e3, 0,
+                   G_MAXUINT),
+  GPU_NVML_NUMBER (ROW (MAX_CLOCK_HZ), GetMaxClockInfo, GPU_NVML_CLOCK_GRAPHICS, 1e-6, 1,
+                   G_MAXUINT),
+  GPU_NVML_NUMBER (ROW (MAX_MEMORY_CLOCK_HZ), GetMaxClockInfo, GPU_NVML_CLOCK_MEM, 1e-6, 1,
+                   G_MAXUINT),
+  GPU_NVML_NUMBER (ROW (SLOWDOWN_TEMPERATURE), GetTemperatureThreshold,
+                   GPU_NVML_TEMPERATURE_THRESHOLD_SLOWDOWN, 1, 1, G_MAXUINT),
+  GPU_NVML_NUMBER (ROW (SHUTDOWN_TEMPERATURE), GetTemperatureThreshold,
+                   GPU_NVML_TEMPERATURE_THRESHOLD_SHUTDOWN, 1, 1, G_MAXUINT),
+  GPU_NVML_NUMBER (ROW (PERSISTENCE_ENABLED), GetPersistenceMode, -1, 1, 0, G_MAXUINT),
+};
 
 static void
 set_text (GpuRecord *record, guint row, int code, const char *text)
@@ -21,21 +36,8 @@ set_text (GpuRecord *record, guint row, int code, const char *text)
     gpu_record_take (record, row, g_strdup (value + (g_str_has_prefix (value, "GPU-") ? 4 : 0)));
 }
 
-/* The number comes by its address, since the call that fills it in is an argument too. */
 static void
-set_positive (GpuRecord *record, guint row, int code, const guint *number, double unit)
-{
-  gpu_nvml_set_number (record, row, code, *number > 0 ? *number * unit : NAN);
-}
-
-static void
-set_truth (GpuRecord *record, guint row, int code, const guint *number)
-{
-  gpu_nvml_set_number (record, row, code, *number != 0);
-}
-
-static void
-read_identity (const GpuNvml *nvml, gpointer device, GpuRecord *record)
+read_identity (const GpuNvmlCard *self, GpuRecord *record)
 {
   static const char *const architectures[GPU_NVML_DEVICE_ARCH_BLACKWELL + 1] = {
     [GPU_NVML_DEVICE_ARCH_KEPLER] = "Kepler",
@@ -55,50 +57,31 @@ read_identity (const GpuNvml *nvml, gpointer device, GpuRecord *record)
   set_text (record, ROW (SERIAL), CALL (GetSerial, text, sizeof text), text);
   set_text (record, ROW (VBIOS_VERSION), CALL (GetVbiosVersion, text, sizeof text), text);
   set_text (record, ROW (DRIVER_VERSION),
-            GPU_NVML_CALL (nvml, SystemGetDriverVersion, text, sizeof text), text);
+            GPU_NVML_CALL (self->nvml, SystemGetDriverVersion, text, sizeof text), text);
 
-  if (CALL (GetIndex, &number) == GPU_NVML_SUCCESS)
-    gpu_record_set_uint (record, ROW (DRIVER_INDEX), number);
   if (CALL (GetArchitecture, &number) == GPU_NVML_SUCCESS && number < G_N_ELEMENTS (architectures))
     gpu_record_take (record, ROW (ARCHITECTURE), g_strdup (architectures[number]));
 }
 
+/* These calls give two numbers each. Of a mode, the second is what a reboot will bring. */
 static void
-read_limits (const GpuNvml *nvml, gpointer device, GpuRecord *record)
+read_pairs (const GpuNvmlCard *self, GpuRecord *record)
 {
-  guint number = 0, highest = 0;
-  int code = CALL (GetPowerManagementLimitConstraints, &number, &highest);
+  guint first = 0, second = 0;
+  int code = CALL (GetPowerManagementLimitConstraints, &first, &second);
 
-  gpu_nvml_set_number (record, ROW (MIN_POWER_LIMIT), code, number / 1e3);
-  gpu_nvml_set_number (record, ROW (MAX_POWER_LIMIT), code, highest / 1e3);
-  code = CALL (GetPowerManagementDefaultLimit, &number);
-  gpu_nvml_set_number (record, ROW (DEFAULT_POWER_LIMIT), code, number / 1e3);
+  gpu_nvml_set_number (record, ROW (MIN_POWER_LIMIT), code, first / 1e3);
+  gpu_nvml_set_number (record, ROW (MAX_POWER_LIMIT), code, second / 1e3);
 
-  set_positive (record, ROW (MAX_CLOCK_HZ),
-                CALL (GetMaxClockInfo, GPU_NVML_CLOCK_GRAPHICS, &number), &number, 1e6);
-  set_positive (record, ROW (MAX_MEMORY_CLOCK_HZ),
-                CALL (GetMaxClockInfo, GPU_NVML_CLOCK_MEM, &number), &number, 1e6);
-  set_positive (record, ROW (SLOWDOWN_TEMPERATURE),
-                CALL (GetTemperatureThreshold, GPU_NVML_TEMPERATURE_THRESHOLD_SLOWDOWN, &number),
-                &number, 1);
-  set_positive (record, ROW (SHUTDOWN_TEMPERATURE),
-                CALL (GetTemperatureThreshold, GPU_NVML_TEMPERATURE_THRESHOLD_SHUTDOWN, &number),
-                &number, 1);
-}
-
-static void
-read_modes (const GpuNvml *nvml, gpointer device, GpuRecord *record)
-{
-  guint current = 0, pending = 0;
-
-  set_truth (record, ROW (ECC_ENABLED), CALL (GetEccMode, &current, &pending), &current);
-  set_truth (record, ROW (MIG_ENABLED), CALL (GetMigMode, &current, &pending), &current);
-  set_truth (record, ROW (PERSISTENCE_ENABLED), CALL (GetPersistenceMode, &current), &current);
+  code = CALL (GetEccMode, &first, &second);
+  gpu_nvml_set_number (record, ROW (ECC_ENABLED), code, first);
+  code = CALL (GetMigMode, &first, &second);
+  gpu_nvml_set_number (record, ROW (MIG_ENABLED), code, first);
 }
 
 /* NULL for a link that leads to neither a card nor a switch. */
 static char *
-find_far_end (const GpuNvml *nvml, gpointer device, guint link)
+find_far_end (const GpuNvmlCard *self, guint link)
 {
   guint type = GPU_NVML_NVLINK_DEVICE_TYPE_GPU;
   GpuNvmlPciInfo info = { 0 };
@@ -113,7 +96,7 @@ find_far_end (const GpuNvml *nvml, gpointer device, guint link)
 }
 
 static void
-read_direct_links (const GpuNvml *nvml, gpointer device, GpuRecord *record)
+read_direct_links (const GpuNvmlCard *self, GpuRecord *record)
 {
   g_autoptr (GStrvBuilder) ends = g_strv_builder_new ();
 
@@ -121,8 +104,7 @@ read_direct_links (const GpuNvml *nvml, gpointer device, GpuRecord *record)
     {
       guint active = 0;
       int code = CALL (GetNvLinkState, link, &active);
-      g_autofree char *end =
-          code == GPU_NVML_SUCCESS && active ? find_far_end (nvml, device, link) : NULL;
+      g_autofree char *end = code == GPU_NVML_SUCCESS && active ? find_far_end (self, link) : NULL;
 
       /* A card that has no such link says so in one of these two ways. */
       if (code != GPU_NVML_SUCCESS && code != GPU_NVML_NOT_SUPPORTED
@@ -135,10 +117,11 @@ read_direct_links (const GpuNvml *nvml, gpointer device, GpuRecord *record)
 }
 
 void
-gpu_nvml_read_facts (const GpuNvml *nvml, gpointer device, GpuRecord *record)
+gpu_nvml_facts_read (gpointer card, GpuRecord *record)
 {
-  read_identity (nvml, device, record);
-  read_limits (nvml, device, record);
-  read_modes (nvml, device, record);
-  read_direct_links (nvml, device, record);
+  for (guint i = 0; i < G_N_ELEMENTS (numbers); i++)
+    gpu_nvml_read_number (card, &numbers[i], record);
+  read_identity (card, record);
+  read_pairs (card, record);
+  read_direct_links (card, record);
 }

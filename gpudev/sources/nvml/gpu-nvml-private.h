@@ -262,48 +262,82 @@ int gpu_nvml_set_number (GpuRecord *record, guint row, int code, double value);
 /* NaN where the field has no value. */
 double gpu_nvml_get_field (const GpuNvmlFieldValue *field);
 
-/* Fills the driver's rows of a card's record. */
-void gpu_nvml_read_facts (const GpuNvml *nvml, gpointer device, GpuRecord *record);
-
 /* A card's processes, with what is remembered of them from tick to tick. */
-typedef struct _GpuNvmlProcesses GpuNvmlProcesses;
-
-GpuNvmlProcesses *gpu_nvml_processes_new (void);
-void gpu_nvml_processes_free (GpuNvmlProcesses *self);
-void gpu_nvml_processes_forget_refusal (GpuNvmlProcesses *self);
-/* Returns the code with which a call said that the card is lost, or 0. */
-int gpu_nvml_processes_read (GpuNvmlProcesses *self, const GpuNvml *nvml, gpointer device,
-                             GpuReading *reading);
-
-/* The readings that are rates between two ticks: the profile and the traffic. */
-typedef struct _GpuNvmlRates GpuNvmlRates;
-
-GpuNvmlRates *gpu_nvml_rates_new (const GpuNvml *nvml, gpointer device);
-void gpu_nvml_rates_free (GpuNvmlRates *self);
-
-void gpu_nvml_rates_read (GpuNvmlRates *self, GpuReading *reading);
-
-/* A card's simple readings, with the refusals that it has given of late. */
-typedef struct _GpuNvmlQueries GpuNvmlQueries;
-
-/* @memory_device is the card too, or one of its MIG instances. */
-GpuNvmlQueries *gpu_nvml_queries_new (const GpuNvml *nvml, gpointer device, gpointer memory_device);
-void gpu_nvml_queries_free (GpuNvmlQueries *self);
-/* Does so, and returns TRUE, if they are old. */
-gboolean gpu_nvml_queries_forget_refusals (GpuNvmlQueries *self, gint64 now);
-/* Returns the code with which NVML said that the card is lost, or 0. */
-int gpu_nvml_queries_read (GpuNvmlQueries *self, GpuReading *reading);
-
-/* A set in which NVML collects a card's events. It starts as zeros. */
 typedef struct
 {
-  gpointer set;
-  unsigned long long types; /* those that it collects */
-  GpuReadings flags;        /* those that were ever wanted */
-} GpuNvmlEvents;
+  GHashTable *known;
+  gboolean first_namespace;
+  guint room;
+  gint64 load_time;
+  unsigned long long load_since;
+  gboolean load_unsupported;
+} GpuNvmlProcesses;
 
-void gpu_nvml_events_read (GpuNvmlEvents *self, const GpuNvml *nvml, gpointer device,
-                           GpuReading *reading);
+/* The readings that are rates between two ticks: the profile and the traffic. */
+typedef struct
+{
+  GpuRecord *last;  /* the rates up to the last sample; NULL before the first */
+  GpuWants done;    /* those of its rows that have been worked out */
+  gint64 time;      /* of that sample */
+  gboolean partial; /* whether one of them lacks the sample before */
+
+  GpuNvmlGpmQuery *query; /* NULL without GPM */
+  guint n_samples;        /* how many of its two are good */
+  gint64 direct_time;
+  double direct_kibibytes[2];
+} GpuNvmlRates;
+
+/* One card, while the source has it open. */
+typedef struct
+{
+  const GpuNvml *nvml;
+  const char *address;
+  gpointer device;
+  gpointer memory_device; /* the card too, or one of its MIG instances */
+  int fatal_code;         /* with which a call of this tick said that the card is lost, or 0 */
+
+  GpuRecord *refusals; /* the rows that this card does not answer, with its reasons */
+  gint64 refusals_time;
+  GpuNvmlProcesses processes;
+  GpuNvmlRates rates;
+
+  gpointer event_set;
+  unsigned long long event_types; /* those that it collects */
+  GpuReadings event_flags;        /* those that were ever wanted */
+} GpuNvmlCard;
+
+/* Calls a function that takes the card's device first. */
+#define GPU_NVML_ASK(card, function, ...) \
+  GPU_NVML_CALL ((card)->nvml, function, (card)->device, __VA_ARGS__)
+
+/* A row that one call gives as a whole number, which is missing outside the limits. */
+typedef struct
+{
+  guint row;
+  gsize function; /* its place in GpuNvml */
+  int choice;     /* its second argument, or -1 where it has no such */
+  double unit;    /* how many of its steps make one of the row's units */
+  double lowest, highest;
+} GpuNvmlNumber;
+
+#define GPU_NVML_NUMBER(row, function, ...)               \
+  {                                                       \
+    row, G_STRUCT_OFFSET (GpuNvml, function), __VA_ARGS__ \
+  }
+
+/* Returns NVML's code. */
+int gpu_nvml_read_number (const GpuNvmlCard *card, const GpuNvmlNumber *number, GpuRecord *record);
+
+/* Each takes what is wanted of one sort of reading. */
+void gpu_nvml_events_read (GpuNvmlCard *card, GpuReading *reading);
+void gpu_nvml_queries_read (GpuNvmlCard *card, GpuReading *reading);
+void gpu_nvml_rates_read (GpuNvmlCard *card, GpuReading *reading);
+void gpu_nvml_processes_read (GpuNvmlCard *card, GpuReading *reading);
+
+void gpu_nvml_rates_clear (GpuNvmlCard *card);
+
+/* Fills the driver's rows of a card's record. */
+void gpu_nvml_facts_read (gpointer card, GpuRecord *record);
 
 /* The source's functions that need no NVML. */
 void gpu_nvidia_read_facts (GpuFoundCard *card);

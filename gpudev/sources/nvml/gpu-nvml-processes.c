@@ -20,36 +20,6 @@ typedef struct
   double load, video_load;
 } Process;
 
-struct _GpuNvmlProcesses
-{
-  GHashTable *processes;
-  gboolean first_namespace;
-  guint room;
-  gint64 load_time;
-  unsigned long long load_since;
-  gboolean load_unsupported;
-};
-
-GpuNvmlProcesses *
-gpu_nvml_processes_new (void)
-{
-  GpuNvmlProcesses *self = g_new0 (GpuNvmlProcesses, 1);
-
-  self->processes = g_hash_table_new_full (NULL, NULL, NULL, g_free);
-  self->first_namespace = gpu_proc_in_first_namespace ();
-  self->room = 64;
-  self->load_time = g_get_monotonic_time () - 2 * LOAD_PERIOD_US;
-  self->load_since = g_get_real_time () - G_TIME_SPAN_SECOND;
-  return self;
-}
-
-void
-gpu_nvml_processes_free (GpuNvmlProcesses *self)
-{
-  g_hash_table_unref (self->processes);
-  g_free (self);
-}
-
 /* The list may grow between two calls, so the next gets more room than was asked for. */
 static gboolean
 make_room (GpuNvmlProcesses *self, int code, guint needed)
@@ -65,7 +35,7 @@ static void
 add_entry (GpuNvmlProcesses *self, guint list, const GpuNvmlProcess1 *entry)
 {
   gpointer key = GUINT_TO_POINTER (entry->pid);
-  Process *process = g_hash_table_lookup (self->processes, key);
+  Process *process = g_hash_table_lookup (self->known, key);
 
   if (process == NULL)
     {
@@ -74,7 +44,7 @@ add_entry (GpuNvmlProcesses *self, guint list, const GpuNvmlProcess1 *entry)
 
       /* In a container the number may be the host's, and some other process's here. */
       process->ours = self->first_namespace || gpu_proc_holds_nvidia_node (entry->pid);
-      g_hash_table_insert (self->processes, key, process);
+      g_hash_table_insert (self->known, key, process);
     }
 
   /* Under MIG, a list has one entry for each instance that the process uses. */
@@ -143,7 +113,7 @@ read_loads (GpuNvmlProcesses *self, const GpuNvml *nvml, gpointer device)
   gboolean answered;
 
   /* The driver's timestamps follow the wall clock, which may have been set back. */
-  if (self->load_since > (guint64) g_get_real_time ())
+  if (self->load_since == 0 || self->load_since > (guint64) g_get_real_time ())
     self->load_since = g_get_real_time () - G_TIME_SPAN_SECOND;
 
   for (guint try = 0; try < MAX_TRIES && (try == 0 || make_room (self, code, count)); try++)
@@ -155,12 +125,12 @@ read_loads (GpuNvmlProcesses *self, const GpuNvml *nvml, gpointer device)
 
   /* The driver lists the processes that were busy, and "not found" means that none was. */
   answered = code == GPU_NVML_NOT_FOUND || (code == GPU_NVML_SUCCESS && count <= self->room);
-  g_hash_table_foreach (self->processes, reset_load, &(double){ answered ? 0 : NAN });
+  g_hash_table_foreach (self->known, reset_load, &(double){ answered ? 0 : NAN });
   self->load_unsupported = code == GPU_NVML_NOT_SUPPORTED;
 
   for (guint i = 0; answered && code == GPU_NVML_SUCCESS && i < count; i++)
     {
-      Process *process = g_hash_table_lookup (self->processes, GUINT_TO_POINTER (samples[i].pid));
+      Process *process = g_hash_table_lookup (self->known, GUINT_TO_POINTER (samples[i].pid));
       guint video = MAX (samples[i].encoder, samples[i].decoder);
 
       if (process != NULL)
@@ -199,45 +169,37 @@ report_or_forget (gpointer pid, gpointer value, gpointer reading)
 }
 
 void
-gpu_nvml_processes_forget_refusal (GpuNvmlProcesses *self)
+gpu_nvml_processes_read (GpuNvmlCard *card, GpuReading *reading)
 {
-  self->load_unsupported = FALSE;
-}
-
-int
-gpu_nvml_processes_read (GpuNvmlProcesses *self, const GpuNvml *nvml, gpointer device,
-                         GpuReading *reading)
-{
+  GpuNvmlProcesses *self = &card->processes;
   int counts[GPU_NVML_N_LISTS];
   gboolean complete = self->first_namespace;
   gboolean any = FALSE;
-  int fatal_code = 0;
 
   for (guint list = 0; list < GPU_NVML_N_LISTS; list++)
     {
-      counts[list] = read_list (self, nvml, device, list);
+      counts[list] = read_list (self, card->nvml, card->device, list);
 
       /* A driver or a card that has no list of MPS clients has no such clients. */
       if (list == GPU_NVML_LIST_MPS && is_unsupported (-counts[list]))
         counts[list] = 0;
       if (gpu_nvml_is_fatal (-counts[list]))
-        fatal_code = -counts[list];
+        card->fatal_code = -counts[list];
       complete &= counts[list] >= 0;
       any |= counts[list] > 0;
     }
 
-  if (any && nvml->GetProcessUtilization != NULL && !self->load_unsupported
-      && reading->started - self->load_time >= LOAD_PERIOD_US)
+  if (any && card->nvml->GetProcessUtilization != NULL && !self->load_unsupported
+      && (self->load_time == 0 || reading->started - self->load_time >= LOAD_PERIOD_US))
     {
-      int code = read_loads (self, nvml, device);
+      int code = read_loads (self, card->nvml, card->device);
 
       if (gpu_nvml_is_fatal (code))
-        fatal_code = code;
+        card->fatal_code = code;
       self->load_time = reading->started;
     }
 
-  g_hash_table_foreach_remove (self->processes, report_or_forget, reading);
+  g_hash_table_foreach_remove (self->known, report_or_forget, reading);
   gpu_record_set_uint (reading->record, GPU_MONITOR_ROW_PROCESSES_COMPLETE, complete);
   reading->held = counts[GPU_NVML_LIST_COMPUTE] > 0 || counts[GPU_NVML_LIST_MPS] > 0;
-  return fatal_code;
 }

@@ -4,27 +4,24 @@
 
 #define ROW(name) GPU_MONITOR_ROW_##name
 
-/* A refusal takes longer than an answer, so it is remembered. It can end all the same, as when MIG
- * is switched off. */
-#define REFUSAL_LIFETIME (5 * G_TIME_SPAN_SECOND)
-
-#define CALL(function, ...) GPU_NVML_CALL (self->nvml, function, self->device, __VA_ARGS__)
+#define CALL(...) GPU_NVML_ASK (self, __VA_ARGS__)
 
 typedef struct
 {
-  int (*read) (GpuNvmlQueries *self, GpuRecord *record, guint row);
+  int (*read) (GpuNvmlCard *self, GpuRecord *record, guint row);
   guint row;
   guint last; /* of the rows that the call fills, if that is more than the one */
 } Query;
 
-struct _GpuNvmlQueries
-{
-  const GpuNvml *nvml;
-  gpointer device;
-  gpointer memory_device;
-  GpuRecord *refusals; /* the rows that this card does not answer, with its reasons */
-  gint64 refusals_time;
-  int fatal_code; /* with which a call of this tick said that the card is lost, or 0 */
+static const GpuNvmlNumber numbers[] = {
+  GPU_NVML_NUMBER (ROW (POWER), GetPowerUsage, -1, 1e3, 0, G_MAXUINT),
+  GPU_NVML_NUMBER (ROW (POWER_LIMIT), GetEnforcedPowerLimit, -1, 1e3, 0, G_MAXUINT),
+  GPU_NVML_NUMBER (ROW (FAN), GetFanSpeed, -1, 1, 0, G_MAXUINT),
+  GPU_NVML_NUMBER (ROW (CLOCK_HZ), GetClockInfo, GPU_NVML_CLOCK_GRAPHICS, 1e-6, 0, G_MAXUINT),
+  GPU_NVML_NUMBER (ROW (MEMORY_CLOCK_HZ), GetClockInfo, GPU_NVML_CLOCK_MEM, 1e-6, 0, G_MAXUINT),
+  GPU_NVML_NUMBER (ROW (VIDEO_CLOCK_HZ), GetClockInfo, GPU_NVML_CLOCK_VIDEO, 1e-6, 0, G_MAXUINT),
+  GPU_NVML_NUMBER (ROW (PERFORMANCE_STATE), GetPerformanceState, -1, 1, 0, 15),
+  GPU_NVML_NUMBER (ROW (LINK_WIDTH), GetCurrPcieLinkWidth, -1, 1, 1, 32),
 };
 
 static int
@@ -34,7 +31,7 @@ set_percent (GpuRecord *record, guint row, int code, guint percent)
 }
 
 static int
-read_memory (GpuNvmlQueries *self, GpuRecord *record, guint row)
+read_memory (GpuNvmlCard *self, GpuRecord *record, guint row)
 {
   const GpuNvml *nvml = self->nvml;
   GpuNvmlMemory2 memory = { .version = GPU_NVML_VERSION (GpuNvmlMemory2, 2) };
@@ -55,7 +52,7 @@ read_memory (GpuNvmlQueries *self, GpuRecord *record, guint row)
 }
 
 static int
-read_utilization (GpuNvmlQueries *self, GpuRecord *record, guint row)
+read_utilization (GpuNvmlCard *self, GpuRecord *record, guint row)
 {
   GpuNvmlUtilization rates = { 0 };
   int code = CALL (GetUtilizationRates, &rates);
@@ -65,7 +62,7 @@ read_utilization (GpuNvmlQueries *self, GpuRecord *record, guint row)
 }
 
 static int
-read_video (GpuNvmlQueries *self, GpuRecord *record, guint row)
+read_video (GpuNvmlCard *self, GpuRecord *record, guint row)
 {
   guint percent = 0, period = 0;
   int code = row == ROW (ENCODER_UTILIZATION) ? CALL (GetEncoderUtilization, &percent, &period)
@@ -75,7 +72,7 @@ read_video (GpuNvmlQueries *self, GpuRecord *record, guint row)
 }
 
 static int
-read_temperature (GpuNvmlQueries *self, GpuRecord *record, guint row)
+read_temperature (GpuNvmlCard *self, GpuRecord *record, guint row)
 {
   GpuNvmlTemperature answer = { .version = GPU_NVML_VERSION (GpuNvmlTemperature, 1) };
   int code = CALL (GetTemperatureV, &answer);
@@ -88,38 +85,16 @@ read_temperature (GpuNvmlQueries *self, GpuRecord *record, guint row)
 }
 
 static int
-read_power (GpuNvmlQueries *self, GpuRecord *record, guint row)
-{
-  guint milliwatts = 0;
-  int code = row == ROW (POWER) ? CALL (GetPowerUsage, &milliwatts)
-                                : CALL (GetEnforcedPowerLimit, &milliwatts);
-
-  return gpu_nvml_set_number (record, row, code, milliwatts / 1e3);
-}
-
-static int
-read_fan (GpuNvmlQueries *self, GpuRecord *record, guint row)
+read_fan (GpuNvmlCard *self, GpuRecord *record, guint row)
 {
   GpuNvmlFanSpeed answer = { .version = GPU_NVML_VERSION (GpuNvmlFanSpeed, 1) };
-  int code = row == ROW (FAN) ? CALL (GetFanSpeed, &answer.speed) : CALL (GetFanSpeedRPM, &answer);
+  int code = CALL (GetFanSpeedRPM, &answer);
 
   return gpu_nvml_set_number (record, row, code, answer.speed);
 }
 
 static int
-read_clock (GpuNvmlQueries *self, GpuRecord *record, guint row)
-{
-  guint megahertz = 0;
-  int clock = row == ROW (CLOCK_HZ)          ? GPU_NVML_CLOCK_GRAPHICS
-              : row == ROW (MEMORY_CLOCK_HZ) ? GPU_NVML_CLOCK_MEM
-                                             : GPU_NVML_CLOCK_VIDEO;
-  int code = CALL (GetClockInfo, clock, &megahertz);
-
-  return gpu_nvml_set_number (record, row, code, megahertz * 1e6);
-}
-
-static int
-read_throttling (GpuNvmlQueries *self, GpuRecord *record, guint row)
+read_throttling (GpuNvmlCard *self, GpuRecord *record, guint row)
 {
   unsigned long long reasons = 0;
   int code = CALL (GetClocksReasons, &reasons);
@@ -130,16 +105,7 @@ read_throttling (GpuNvmlQueries *self, GpuRecord *record, guint row)
 }
 
 static int
-read_performance_state (GpuNvmlQueries *self, GpuRecord *record, guint row)
-{
-  guint state = 0;
-  int code = CALL (GetPerformanceState, &state);
-
-  return gpu_nvml_set_number (record, row, code, state <= 15 ? state : NAN);
-}
-
-static int
-read_energy (GpuNvmlQueries *self, GpuRecord *record, guint row)
+read_energy (GpuNvmlCard *self, GpuRecord *record, guint row)
 {
   unsigned long long millijoules = 0;
   int code = CALL (GetTotalEnergyConsumption, &millijoules);
@@ -148,7 +114,7 @@ read_energy (GpuNvmlQueries *self, GpuRecord *record, guint row)
 }
 
 static int
-read_link_speed (GpuNvmlQueries *self, GpuRecord *record, guint row)
+read_link_speed (GpuNvmlCard *self, GpuRecord *record, guint row)
 {
   static const double speeds[] = { NAN, 2.5, 5, 8, 16, 32, 64, 128 };
   guint generation = 0;
@@ -159,16 +125,7 @@ read_link_speed (GpuNvmlQueries *self, GpuRecord *record, guint row)
 }
 
 static int
-read_link_width (GpuNvmlQueries *self, GpuRecord *record, guint row)
-{
-  guint lanes = 0;
-  int code = CALL (GetCurrPcieLinkWidth, &lanes);
-
-  return gpu_nvml_set_number (record, row, code, lanes >= 1 && lanes <= 32 ? lanes : NAN);
-}
-
-static int
-read_remapping (GpuNvmlQueries *self, GpuRecord *record, guint row)
+read_remapping (GpuNvmlCard *self, GpuRecord *record, guint row)
 {
   guint corrected = 0, uncorrected = 0, pending = 0, failed = 0;
   int code = CALL (GetRemappedRows, &corrected, &uncorrected, &pending, &failed);
@@ -179,7 +136,7 @@ read_remapping (GpuNvmlQueries *self, GpuRecord *record, guint row)
 }
 
 static void
-note_result (GpuNvmlQueries *self, GpuRecord *record, guint row, int code)
+note_result (GpuNvmlCard *self, GpuRecord *record, guint row, int code)
 {
   if (code == GPU_NVML_SUCCESS)
     return;
@@ -230,20 +187,19 @@ set_field (GpuRecord *record, const Field *field, const GpuNvmlFieldValue *answe
   return gpu_nvml_set_number (record, field->row, answer->code, value / field->unit);
 }
 
-/* Returns FALSE for a row whose refusal is remembered, and puts that into the record. */
+/* Returns FALSE for a row that has been tried. A refusal that is remembered goes into the record.
+ */
 static gboolean
-may_ask (const GpuNvmlQueries *self, GpuRecord *record, guint row)
+may_ask (const GpuNvmlCard *self, GpuRecord *record, guint row)
 {
-  gboolean refused = self->refusals->cells[row].state == GPU_CELL_UNSUPPORTED;
-
-  if (refused)
+  if (self->refusals->cells[row].state == GPU_CELL_UNSUPPORTED)
     gpu_record_copy_cell (record, row, self->refusals, row);
-  return !refused;
+  return self->fatal_code == 0 && record->cells[row].state == GPU_CELL_MISSING;
 }
 
 /* The readings that are fields come in one call, each with a code of its own. */
 static void
-read_fields (GpuNvmlQueries *self, GpuReading *reading)
+read_fields (GpuNvmlCard *self, GpuReading *reading)
 {
   GpuNvmlFieldValue answers[G_N_ELEMENTS (fields)] = { 0 };
   const Field *asked[G_N_ELEMENTS (fields)];
@@ -269,94 +225,68 @@ static const Query queries[] = {
   { read_video, ROW (ENCODER_UTILIZATION) },
   { read_video, ROW (DECODER_UTILIZATION) },
   { read_temperature, ROW (TEMPERATURE) },
-  { read_power, ROW (POWER) },
-  { read_power, ROW (POWER_LIMIT) },
-  { read_fan, ROW (FAN) },
   { read_fan, ROW (FAN_RPM) },
-  { read_clock, ROW (CLOCK_HZ) },
-  { read_clock, ROW (MEMORY_CLOCK_HZ) },
-  { read_clock, ROW (VIDEO_CLOCK_HZ) },
   { read_throttling, ROW (THROTTLE_REASONS) },
-  { read_performance_state, ROW (PERFORMANCE_STATE) },
   { read_energy, ROW (ENERGY) },
   { read_link_speed, ROW (LINK_SPEED) },
-  { read_link_width, ROW (LINK_WIDTH) },
   { read_remapping, ROW (REMAPPED_ROWS), ROW (REMAP_FAILED) },
 };
 
+/* Asks for the rows that are wanted, and have not been tried. */
 static void
-run_query (GpuNvmlQueries *self, GpuRecord *record, const Query *query)
+read_calls (GpuNvmlCard *self, const GpuWants *wants, GpuRecord *record)
 {
-  if (self->fatal_code != 0)
-    return;
+  for (const Query *query = queries; query < queries + G_N_ELEMENTS (queries); query++)
+    {
+      if (!gpu_wants_rows (wants, query->row, MAX (query->row, query->last)))
+        continue;
 
-  if (may_ask (self, record, query->row))
-    note_result (self, record, query->row, query->read (self, record, query->row));
-  for (guint row = query->row + 1; row <= query->last && record->cells[query->row].code != 0; row++)
-    gpu_record_copy_cell (record, row, record, query->row);
+      if (may_ask (self, record, query->row))
+        note_result (self, record, query->row, query->read (self, record, query->row));
+      for (guint row = query->row + 1; row <= query->last && record->cells[query->row].code != 0;
+           row++)
+        gpu_record_copy_cell (record, row, record, query->row);
+    }
+
+  for (const GpuNvmlNumber *number = numbers; number < numbers + G_N_ELEMENTS (numbers); number++)
+    if (gpu_wants_row (wants, number->row) && may_ask (self, record, number->row))
+      note_result (self, record, number->row, gpu_nvml_read_number (self, number, record));
 }
 
 /* NVML's code for a row, which is asked for now if it was not wanted. */
 static int
-find_code (GpuNvmlQueries *self, GpuRecord *record, guint row)
+find_code (GpuNvmlCard *self, GpuRecord *record, guint row)
 {
-  for (guint i = 0; i < G_N_ELEMENTS (queries); i++)
-    if (queries[i].row == row && record->cells[row].state == GPU_CELL_MISSING)
-      run_query (self, record, &queries[i]);
+  GpuWants wants = { 0 };
+
+  gpu_wants_add_row (&wants, row);
+  read_calls (self, &wants, record);
   return record->cells[row].code;
 }
 
 /* NVML's "unknown error" from one call is a slip. From these two, it is a card that is dead. */
 static gboolean
-is_dead (GpuNvmlQueries *self, GpuRecord *record)
+is_dead (GpuNvmlCard *self, GpuRecord *record)
 {
   return !gpu_record_has (record, ROW (UTILIZATION))
          && find_code (self, record, ROW (MEMORY_USED)) == GPU_NVML_UNKNOWN
          && find_code (self, record, ROW (UTILIZATION)) != GPU_NVML_SUCCESS;
 }
 
-GpuNvmlQueries *
-gpu_nvml_queries_new (const GpuNvml *nvml, gpointer device, gpointer memory_device)
-{
-  GpuNvmlQueries *self = g_new (GpuNvmlQueries, 1);
-
-  *self = (GpuNvmlQueries){ nvml, device, memory_device, gpu_record_new (&gpu_monitor_table),
-                            g_get_monotonic_time () };
-  return self;
-}
-
 void
-gpu_nvml_queries_free (GpuNvmlQueries *self)
-{
-  gpu_record_free (self->refusals);
-  g_free (self);
-}
-
-gboolean
-gpu_nvml_queries_forget_refusals (GpuNvmlQueries *self, gint64 now)
-{
-  if (now - self->refusals_time <= REFUSAL_LIFETIME)
-    return FALSE;
-
-  gpu_record_free (self->refusals);
-  self->refusals = gpu_record_new (&gpu_monitor_table);
-  self->refusals_time = now;
-  return TRUE;
-}
-
-int
-gpu_nvml_queries_read (GpuNvmlQueries *self, GpuReading *reading)
+gpu_nvml_queries_read (GpuNvmlCard *self, GpuReading *reading)
 {
   GpuRecord *record = reading->record;
+  GpuWants wants = reading->wants;
 
-  gboolean video = gpu_reading_wants (reading, ROW (VIDEO_UTILIZATION));
+  if (gpu_wants_row (&wants, ROW (VIDEO_UTILIZATION)))
+    {
+      gpu_wants_add_row (&wants, ROW (ENCODER_UTILIZATION));
+      gpu_wants_add_row (&wants, ROW (DECODER_UTILIZATION));
+    }
 
   /* Each call takes up to 2 ms at first, which a program that wants one value should not pay. */
-  self->fatal_code = 0;
-  for (const Query *query = queries; query < queries + G_N_ELEMENTS (queries); query++)
-    if (gpu_wants_rows (&reading->wants, query->row, MAX (query->row, query->last))
-        || (video && query->read == read_video))
-      run_query (self, record, query);
+  read_calls (self, &wants, record);
 
   gpu_record_set_double (record, ROW (VIDEO_UTILIZATION),
                          fmax (gpu_record_get_double (record, ROW (ENCODER_UTILIZATION)),
@@ -364,7 +294,5 @@ gpu_nvml_queries_read (GpuNvmlQueries *self, GpuReading *reading)
 
   if (is_dead (self, record) && self->fatal_code == 0)
     self->fatal_code = GPU_NVML_UNKNOWN;
-  if (self->fatal_code == 0)
-    read_fields (self, reading);
-  return self->fatal_code;
+  read_fields (self, reading);
 }

@@ -10,21 +10,6 @@
 #define MIB (1024 * KIB)
 #define ALL_LINKS G_MAXUINT
 
-struct _GpuNvmlRates
-{
-  const GpuNvml *nvml;
-  gpointer device;
-  GpuRecord *last;  /* the rates up to the last sample; NULL before the first */
-  GpuWants done;    /* those of its rows that have been worked out */
-  gint64 time;      /* of that sample */
-  gboolean partial; /* whether one of them lacks the sample before */
-
-  GpuNvmlGpmQuery *query; /* NULL without GPM */
-  guint n_samples;        /* how many of its two are good */
-  gint64 direct_time;
-  double direct_kibibytes[2];
-};
-
 static const struct
 {
   guint row, id;
@@ -43,17 +28,17 @@ static const struct
 };
 
 static void
-end_gpm (GpuNvmlRates *self)
+end_gpm (GpuNvmlCard *self)
 {
-  if (self->query != NULL && self->query->earlier != NULL)
-    CALL (GpmSampleFree, self->query->earlier);
-  if (self->query != NULL && self->query->later != NULL)
-    CALL (GpmSampleFree, self->query->later);
-  g_clear_pointer (&self->query, g_free);
+  if (self->rates.query != NULL && self->rates.query->earlier != NULL)
+    CALL (GpmSampleFree, self->rates.query->earlier);
+  if (self->rates.query != NULL && self->rates.query->later != NULL)
+    CALL (GpmSampleFree, self->rates.query->later);
+  g_clear_pointer (&self->rates.query, g_free);
 }
 
 static void
-start_gpm (GpuNvmlRates *self)
+start_gpm (GpuNvmlCard *self)
 {
   GpuNvmlGpmSupport support = { .version = GPU_NVML_GPM_SUPPORT_VERSION };
 
@@ -61,36 +46,24 @@ start_gpm (GpuNvmlRates *self)
       || !support.supported)
     return;
 
-  self->query = g_new0 (GpuNvmlGpmQuery, 1);
-  self->query->version = GPU_NVML_GPM_METRICS_GET_VERSION;
-  if (CALL (GpmSampleAlloc, &self->query->earlier) != GPU_NVML_SUCCESS
-      || CALL (GpmSampleAlloc, &self->query->later) != GPU_NVML_SUCCESS)
+  self->rates.query = g_new0 (GpuNvmlGpmQuery, 1);
+  self->rates.query->version = GPU_NVML_GPM_METRICS_GET_VERSION;
+  if (CALL (GpmSampleAlloc, &self->rates.query->earlier) != GPU_NVML_SUCCESS
+      || CALL (GpmSampleAlloc, &self->rates.query->later) != GPU_NVML_SUCCESS)
     end_gpm (self);
 }
 
-GpuNvmlRates *
-gpu_nvml_rates_new (const GpuNvml *nvml, gpointer device)
-{
-  GpuNvmlRates *self = g_new0 (GpuNvmlRates, 1);
-
-  self->nvml = nvml;
-  self->device = device;
-  self->direct_kibibytes[0] = self->direct_kibibytes[1] = NAN;
-  return self;
-}
-
 void
-gpu_nvml_rates_free (GpuNvmlRates *self)
+gpu_nvml_rates_clear (GpuNvmlCard *card)
 {
-  end_gpm (self);
-  gpu_record_free (self->last);
-  g_free (self);
+  end_gpm (card);
+  gpu_record_free (card->rates.last);
 }
 
 static void
-compare_samples (GpuNvmlRates *self, const GpuWants *wants)
+compare_samples (GpuNvmlCard *self, const GpuWants *wants)
 {
-  GpuNvmlGpmQuery *query = self->query;
+  GpuNvmlGpmQuery *query = self->rates.query;
   guint asked[G_N_ELEMENTS (metrics)];
   guint count = 0;
 
@@ -110,7 +83,7 @@ compare_samples (GpuNvmlRates *self, const GpuWants *wants)
       guint row = metrics[asked[i]].row;
 
       if (isfinite (value) && value >= 0)
-        gpu_nvml_set_number (self->last, row, query->metrics[i].code,
+        gpu_nvml_set_number (self->rates.last, row, query->metrics[i].code,
                              gpu_monitor_table.rows[row].readings == GPU_READINGS_PROFILE
                                  ? MIN (value, 100)
                                  : value * MIB);
@@ -120,16 +93,16 @@ compare_samples (GpuNvmlRates *self, const GpuWants *wants)
 /* Each of these calls watches the link for 20 ms. NVML's counters of its bytes would not serve:
  * they have 32 bits, and a busy link wraps them many times a second. */
 static void
-watch_link (GpuNvmlRates *self, guint row, int counter)
+watch_link (GpuNvmlCard *self, guint row, int counter)
 {
   guint kibibytes = 0;
   int code = CALL (GetPcieThroughput, self->device, counter, &kibibytes);
 
-  gpu_nvml_set_number (self->last, row, code, kibibytes * KIB);
+  gpu_nvml_set_number (self->rates.last, row, code, kibibytes * KIB);
 }
 
 static void
-read_direct_counters (GpuNvmlRates *self)
+read_direct_counters (GpuNvmlCard *self)
 {
   static const guint rows[] = { ROW (DIRECT_RECEIVE_RATE), ROW (DIRECT_SEND_RATE) };
   GpuNvmlFieldValue fields[] = {
@@ -137,60 +110,63 @@ read_direct_counters (GpuNvmlRates *self)
     { .field = GPU_NVML_FI_DEV_NVLINK_THROUGHPUT_DATA_TX, .scope = ALL_LINKS },
   };
   int code = CALL (GetFieldValues, self->device, G_N_ELEMENTS (fields), fields);
-  double seconds = (double) (self->time - self->direct_time) / G_TIME_SPAN_SECOND;
+  double seconds = (double) (self->rates.time - self->rates.direct_time) / G_TIME_SPAN_SECOND;
 
   for (guint i = 0; i < G_N_ELEMENTS (fields); i++)
     {
       double count = code == GPU_NVML_SUCCESS ? gpu_nvml_get_field (&fields[i]) : NAN;
 
-      self->partial |= isnan (self->direct_kibibytes[i]) && !isnan (count);
-      if (count >= self->direct_kibibytes[i])
-        gpu_record_set_double (self->last, rows[i],
-                               (count - self->direct_kibibytes[i]) * KIB / seconds);
-      self->direct_kibibytes[i] = count;
+      self->rates.partial |= isnan (self->rates.direct_kibibytes[i]) && !isnan (count);
+      if (count >= self->rates.direct_kibibytes[i])
+        gpu_record_set_double (self->rates.last, rows[i],
+                               (count - self->rates.direct_kibibytes[i]) * KIB / seconds);
+      self->rates.direct_kibibytes[i] = count;
     }
-  self->direct_time = self->time;
+  self->rates.direct_time = self->rates.time;
 }
 
 /* There is none to be had while a profiler has the counters. */
 static void
-take_sample (GpuNvmlRates *self, gint64 now)
+take_sample (GpuNvmlCard *self, gint64 now)
 {
   GpuNvmlGpmQuery *query;
   gpointer oldest;
 
-  if (self->last == NULL)
-    start_gpm (self);
+  if (self->rates.last == NULL)
+    {
+      self->rates.direct_kibibytes[0] = self->rates.direct_kibibytes[1] = NAN;
+      start_gpm (self);
+    }
 
-  gpu_record_free (self->last);
-  self->last = gpu_record_new (&gpu_monitor_table);
-  self->done = (GpuWants){ 0 };
-  self->time = now;
-  self->partial = FALSE;
+  gpu_record_free (self->rates.last);
+  self->rates.last = gpu_record_new (&gpu_monitor_table);
+  self->rates.done = (GpuWants){ 0 };
+  self->rates.time = now;
+  self->rates.partial = FALSE;
 
-  query = self->query;
+  query = self->rates.query;
   if (query == NULL)
     return;
 
   oldest = query->earlier;
   query->earlier = query->later;
   query->later = oldest;
-  self->n_samples = CALL (GpmSampleGet, self->device, query->later) == GPU_NVML_SUCCESS
-                        ? MIN (self->n_samples + 1, 2)
-                        : 0;
-  self->partial = self->n_samples == 1;
+  self->rates.n_samples = CALL (GpmSampleGet, self->device, query->later) == GPU_NVML_SUCCESS
+                              ? MIN (self->rates.n_samples + 1, 2)
+                              : 0;
+  self->rates.partial = self->rates.n_samples == 1;
 }
 
 static void
-work_out (GpuNvmlRates *self, const GpuWants *wants)
+work_out (GpuNvmlCard *self, const GpuWants *wants)
 {
-  if (self->n_samples == 2)
+  if (self->rates.n_samples == 2)
     compare_samples (self, wants);
-  if (self->n_samples > 0)
+  if (self->rates.n_samples > 0)
     return;
 
   if (gpu_wants_rows (wants, ROW (DIRECT_RECEIVE_RATE), ROW (DIRECT_SEND_RATE))
-      && self->direct_time != self->time)
+      && self->rates.direct_time != self->rates.time)
     read_direct_counters (self);
   if (gpu_wants_row (wants, ROW (LINK_RECEIVE_RATE)))
     watch_link (self, ROW (LINK_RECEIVE_RATE), GPU_NVML_PCIE_UTIL_RX_BYTES);
@@ -199,7 +175,7 @@ work_out (GpuNvmlRates *self, const GpuWants *wants)
 }
 
 void
-gpu_nvml_rates_read (GpuNvmlRates *self, GpuReading *reading)
+gpu_nvml_rates_read (GpuNvmlCard *self, GpuReading *reading)
 {
   gint64 now = g_get_monotonic_time ();
   GpuWants lacking = { 0 };
@@ -209,17 +185,18 @@ gpu_nvml_rates_read (GpuNvmlRates *self, GpuReading *reading)
     return;
 
   /* The counters behind a sample move only so often, so faster ticks repeat the last rates. */
-  if (self->last == NULL || now - self->time >= GPU_RATE_SPAN)
+  if (self->rates.last == NULL || now - self->rates.time >= GPU_RATE_SPAN)
     take_sample (self, now);
 
   for (guint i = 0; i < G_N_ELEMENTS (metrics); i++)
-    if (gpu_reading_wants (reading, metrics[i].row) && !gpu_wants_row (&self->done, metrics[i].row))
+    if (gpu_reading_wants (reading, metrics[i].row)
+        && !gpu_wants_row (&self->rates.done, metrics[i].row))
       gpu_wants_add_row (&lacking, metrics[i].row);
   if (lacking.flags != 0)
     work_out (self, &lacking);
-  gpu_wants_add (&self->done, &lacking);
+  gpu_wants_add (&self->rates.done, &lacking);
 
   for (guint i = 0; i < G_N_ELEMENTS (metrics); i++)
-    gpu_record_copy_cell (reading->record, metrics[i].row, self->last, metrics[i].row);
-  reading->partial |= self->partial;
+    gpu_record_copy_cell (reading->record, metrics[i].row, self->rates.last, metrics[i].row);
+  reading->partial |= self->rates.partial;
 }

@@ -2,18 +2,12 @@
 
 #include "gpu-nvml-private.h"
 
+#include "util/gpu-proc-private.h"
 #include "util/gpu-sysfs-private.h"
 
-typedef struct
-{
-  const char *address;
-  const GpuNvml *nvml;
-  gpointer device;
-  GpuNvmlQueries *queries;
-  GpuNvmlProcesses *processes;
-  GpuNvmlRates *rates;
-  GpuNvmlEvents events;
-} NvmlSource;
+/* A refusal takes longer than an answer, so it is remembered. It can end all the same, as when MIG
+ * is switched off. */
+#define REFUSAL_LIFETIME (5 * G_TIME_SPAN_SECOND)
 
 static gboolean
 serves (const GpuFoundCard *card)
@@ -30,20 +24,20 @@ serves (const GpuFoundCard *card)
 static void
 nvml_close (gpointer state)
 {
-  NvmlSource *self = state;
+  GpuNvmlCard *self = state;
 
-  g_clear_pointer (&self->rates, gpu_nvml_rates_free);
-  if (self->events.set != NULL)
-    GPU_NVML_CALL (self->nvml, EventSetFree, self->events.set);
+  gpu_nvml_rates_clear (self);
+  if (self->event_set != NULL)
+    GPU_NVML_CALL (self->nvml, EventSetFree, self->event_set);
   self->nvml->Shutdown ();
-  gpu_nvml_processes_free (self->processes);
-  g_clear_pointer (&self->queries, gpu_nvml_queries_free);
+  g_hash_table_unref (self->processes.known);
+  gpu_record_free (self->refusals);
   g_free (self);
 }
 
 /* A MIG instance has its card's address, and a UUID of its own. */
 static int
-find_memory_device (const NvmlSource *self, const char *uuid, gpointer *device)
+find_memory_device (const GpuNvmlCard *self, const char *uuid, gpointer *device)
 {
   g_autofree char *instance = NULL;
   char board[96] = "";
@@ -66,28 +60,25 @@ nvml_open (const GpuFoundCard *card, GpuReading *reading)
 {
   const char *address = gpu_record_get_pointer (card->record, GPU_CARD_ROW_PCI_ADDRESS);
   const GpuNvml *nvml = gpu_nvml_init (reading);
-  gpointer memory_device = NULL;
-  NvmlSource *self;
+
+  GpuNvmlCard *self;
   int code;
 
   if (nvml == NULL)
     return NULL;
 
-  self = g_new0 (NvmlSource, 1);
+  self = g_new0 (GpuNvmlCard, 1);
   self->address = address ?: "a GPU that is not on PCI";
   self->nvml = nvml;
-  self->processes = gpu_nvml_processes_new ();
+  self->processes = (GpuNvmlProcesses){ g_hash_table_new_full (NULL, NULL, NULL, g_free),
+                                        gpu_proc_in_first_namespace (), 64 };
 
   code = address != NULL ? nvml->GetHandleByPciBusId (address, &self->device) : GPU_NVML_NOT_FOUND;
   if (code == GPU_NVML_SUCCESS)
     code = find_memory_device (self, gpu_record_get_pointer (card->record, GPU_CARD_ROW_UUID),
-                               &memory_device);
+                               &self->memory_device);
   if (code == GPU_NVML_SUCCESS)
-    {
-      self->queries = gpu_nvml_queries_new (nvml, self->device, memory_device);
-      self->rates = gpu_nvml_rates_new (nvml, self->device);
-      return self;
-    }
+    return self;
 
   if (code == GPU_NVML_NOT_FOUND && self->device == NULL && card->folder != NULL
       && gpu_nvidia_is_given (card))
@@ -106,33 +97,29 @@ nvml_open (const GpuFoundCard *card, GpuReading *reading)
 static void
 nvml_read (gpointer state, GpuReading *reading)
 {
-  NvmlSource *self = state;
-  int fatal_code;
+  GpuNvmlCard *self = state;
 
-  if (gpu_nvml_queries_forget_refusals (self->queries, reading->started))
-    gpu_nvml_processes_forget_refusal (self->processes);
+  if (self->refusals == NULL || reading->started - self->refusals_time > REFUSAL_LIFETIME)
+    {
+      gpu_record_free (self->refusals);
+      self->refusals = gpu_record_new (&gpu_monitor_table);
+      self->refusals_time = reading->started;
+      self->processes.load_unsupported = FALSE;
+    }
 
-  /* These come first, since they tell why a card is lost. */
-  gpu_nvml_events_read (&self->events, self->nvml, self->device, reading);
+  /* The events come first, since they tell why a card is lost. */
+  self->fatal_code = 0;
+  gpu_nvml_events_read (self, reading);
+  gpu_nvml_queries_read (self, reading);
+  if (self->fatal_code == 0)
+    gpu_nvml_rates_read (self, reading);
+  if (self->fatal_code == 0 && gpu_reading_wants_processes (reading))
+    gpu_nvml_processes_read (self, reading);
 
-  fatal_code = gpu_nvml_queries_read (self->queries, reading);
-  if (fatal_code == 0)
-    gpu_nvml_rates_read (self->rates, reading);
-  if (fatal_code == 0 && gpu_reading_wants_processes (reading))
-    fatal_code = gpu_nvml_processes_read (self->processes, self->nvml, self->device, reading);
-
-  if (fatal_code == 0)
+  if (self->fatal_code == 0)
     gpu_reading_set_state (reading, GPU_MONITOR_STATE_ACTIVE);
   else
-    gpu_nvml_fail (self->nvml, self->address, fatal_code, reading);
-}
-
-static void
-nvml_read_driver_facts (gpointer state, GpuRecord *facts)
-{
-  NvmlSource *self = state;
-
-  gpu_nvml_read_facts (self->nvml, self->device, facts);
+    gpu_nvml_fail (self->nvml, self->address, self->fatal_code, reading);
 }
 
 const GpuSource gpu_nvml_source = {
@@ -144,6 +131,6 @@ const GpuSource gpu_nvml_source = {
   .open = nvml_open,
   .read = nvml_read,
   .close = nvml_close,
-  .read_driver_facts = nvml_read_driver_facts,
+  .read_driver_facts = gpu_nvml_facts_read,
 
 };

@@ -198,8 +198,27 @@ gpu_nvml_set_number (GpuRecord *record, guint row, int code, double value)
   if (record->table->rows[row].kind == GPU_KIND_DOUBLE)
     gpu_record_set_double (record, row, value);
   else
-    gpu_record_set_uint (record, row, (guint64) value);
+    gpu_record_set_uint (record, row, (guint64) round (value));
   return code;
+}
+
+int
+gpu_nvml_read_number (const GpuNvmlCard *card, const GpuNvmlNumber *number, GpuRecord *record)
+{
+  gpointer function = G_STRUCT_MEMBER (gpointer, card->nvml, number->function);
+  int (*plain) (gpointer device, guint * value) = function;
+  int (*choosing) (gpointer device, int choice, guint *value) = function;
+  guint value = 0;
+  int code;
+
+  if (function == NULL)
+    return GPU_NVML_FUNCTION_NOT_FOUND;
+
+  code = number->choice < 0 ? plain (card->device, &value)
+                            : choosing (card->device, number->choice, &value);
+  return gpu_nvml_set_number (
+      record, number->row, code,
+      value >= number->lowest && value <= number->highest ? value / number->unit : NAN);
 }
 
 double
