@@ -49,6 +49,8 @@ void gpu_record_set_uint (GpuRecord *self, guint row, guint64 value);
 void gpu_record_set_int (GpuRecord *self, guint row, gint64 value);
 /* A number that is not finite is missing. */
 void gpu_record_set_double (GpuRecord *self, guint row, double value);
+/* For a row that holds any sort of number from 0 up. NaN leaves it alone. */
+void gpu_record_set_number (GpuRecord *self, guint row, double value);
 /* Takes valid UTF-8, a GStrv, a GVariant or an object reference. NULL is missing, and so is
  * an array with a number that is not finite. */
 void gpu_record_take (GpuRecord *self, guint row, gpointer value);

@@ -297,3 +297,12 @@ gpu_record_update (GpuRecord *self, const GpuRecord *fresh, guint *changed)
     free_cell (&self->table->rows[changed[i]], &replaced[i]);
   return n_changed;
 }
+
+void
+gpu_record_set_number (GpuRecord *self, guint row, double value)
+{
+  if (self->table->rows[row].kind == GPU_KIND_DOUBLE && !isnan (value))
+    gpu_record_set_double (self, row, value);
+  else if (!isnan (value))
+    gpu_record_set_uint (self, row, (guint64) round (value));
+}

@@ -165,9 +165,9 @@ amdgpu_open (GpuDrm *drm)
 static void
 amdgpu_read (GpuDrm *drm, GpuReading *reading)
 {
-  gpu_drm_read_percent (drm, "gpu_busy_percent", reading->record, ROW (UTILIZATION));
-  gpu_drm_read_percent (drm, "mem_busy_percent", reading->record, ROW (MEMORY_UTILIZATION));
-  gpu_drm_read_percent (drm, "vcn_busy_percent", reading->record, ROW (VIDEO_UTILIZATION));
+  gpu_drm_read_number (drm, "gpu_busy_percent", reading->record, ROW (UTILIZATION));
+  gpu_drm_read_number (drm, "mem_busy_percent", reading->record, ROW (MEMORY_UTILIZATION));
+  gpu_drm_read_number (drm, "vcn_busy_percent", reading->record, ROW (VIDEO_UTILIZATION));
   gpu_amd_read_errors (drm, reading);
 
   if (gpu_reading_wants (reading, ROW (THROTTLE_REASONS)))
@@ -199,10 +199,10 @@ amdgpu_read_facts (const GpuDrm *drm, GpuRecord *facts)
 static void
 amdgpu_read_memory (GpuDrm *drm, GpuRecord *record)
 {
-  gpu_drm_read_bytes (drm, "mem_info_vram_used", record, ROW (MEMORY_USED));
-  gpu_drm_read_bytes (drm, "mem_info_vram_total", record, ROW (MEMORY_TOTAL));
-  gpu_drm_read_bytes (drm, "mem_info_gtt_used", record, ROW (SYSTEM_MEMORY_USED));
-  gpu_drm_read_bytes (drm, "mem_info_gtt_total", record, ROW (SYSTEM_MEMORY_TOTAL));
+  gpu_drm_read_number (drm, "mem_info_vram_used", record, ROW (MEMORY_USED));
+  gpu_drm_read_number (drm, "mem_info_vram_total", record, ROW (MEMORY_TOTAL));
+  gpu_drm_read_number (drm, "mem_info_gtt_used", record, ROW (SYSTEM_MEMORY_USED));
+  gpu_drm_read_number (drm, "mem_info_gtt_total", record, ROW (SYSTEM_MEMORY_TOTAL));
 }
 
 const GpuDrmDriver gpu_drm_amdgpu = {

@@ -88,13 +88,13 @@ i915_read (GpuDrm *drm, GpuReading *reading)
   g_autofree char *first_gt = name_i915_file (drm, "gt/gt0");
   g_autofree char *throttle = g_build_filename (drm->card->folder, first_gt, NULL);
 
-  gpu_drm_read_megahertz (drm, clock, reading->record, ROW (CLOCK_HZ));
+  gpu_drm_read_number (drm, clock, reading->record, ROW (CLOCK_HZ));
   if (gpu_reading_wants (reading, ROW (THROTTLE_REASONS)))
     read_intel_throttling (throttle, "throttle_reason_status", "throttle_reason_", reading->record);
 
   /* On a discrete card, a second GT is a second tile. */
   if (drm->integrated)
-    gpu_drm_read_megahertz (drm, video_clock, reading->record, ROW (VIDEO_CLOCK_HZ));
+    gpu_drm_read_number (drm, video_clock, reading->record, ROW (VIDEO_CLOCK_HZ));
 }
 
 static void
@@ -151,7 +151,7 @@ i915_read_facts (const GpuDrm *drm, GpuRecord *facts)
 {
   g_autofree char *file = name_i915_file (drm, "gt_RP0_freq_mhz");
 
-  gpu_drm_read_megahertz (drm, file, facts, GPU_CARD_ROW_MAX_CLOCK_HZ);
+  gpu_drm_read_number (drm, file, facts, GPU_CARD_ROW_MAX_CLOCK_HZ);
 }
 
 const GpuDrmDriver gpu_drm_i915 = {
@@ -169,10 +169,10 @@ xe_read (GpuDrm *drm, GpuReading *reading)
   g_autofree char *throttle =
       g_build_filename (drm->card->folder, "tile0/gt0/freq0/throttle", NULL);
 
-  gpu_drm_read_megahertz (drm, "tile0/gt0/freq0/act_freq", reading->record, ROW (CLOCK_HZ));
+  gpu_drm_read_number (drm, "tile0/gt0/freq0/act_freq", reading->record, ROW (CLOCK_HZ));
   if (gpu_reading_wants (reading, ROW (THROTTLE_REASONS)))
     read_intel_throttling (throttle, "status", "reason_", reading->record);
-  gpu_drm_read_megahertz (drm, "tile0/gt1/freq0/act_freq", reading->record, ROW (VIDEO_CLOCK_HZ));
+  gpu_drm_read_number (drm, "tile0/gt1/freq0/act_freq", reading->record, ROW (VIDEO_CLOCK_HZ));
 }
 
 static void
@@ -219,7 +219,7 @@ xe_read_memory (GpuDrm *drm, GpuRecord *record)
 static void
 xe_read_facts (const GpuDrm *drm, GpuRecord *facts)
 {
-  gpu_drm_read_megahertz (drm, "tile0/gt0/freq0/rp0_freq", facts, GPU_CARD_ROW_MAX_CLOCK_HZ);
+  gpu_drm_read_number (drm, "tile0/gt0/freq0/rp0_freq", facts, GPU_CARD_ROW_MAX_CLOCK_HZ);
 }
 
 const GpuDrmDriver gpu_drm_xe = {
@@ -235,13 +235,13 @@ static void
 ivpu_read (GpuDrm *drm, GpuReading *reading)
 {
   gpu_drm_read_counter (drm, "npu_busy_time_us", 1000, GPU_COUNTER_BUSY, reading);
-  gpu_drm_read_megahertz (drm, "npu_current_frequency_mhz", reading->record, ROW (CLOCK_HZ));
+  gpu_drm_read_number (drm, "npu_current_frequency_mhz", reading->record, ROW (CLOCK_HZ));
 }
 
 static void
 ivpu_read_memory (GpuDrm *drm, GpuRecord *record)
 {
-  gpu_drm_read_bytes (drm, "npu_memory_utilization", record, ROW (MEMORY_USED));
+  gpu_drm_read_number (drm, "npu_memory_utilization", record, ROW (MEMORY_USED));
 }
 
 const GpuDrmDriver gpu_drm_ivpu = { "intel_vpu", 0, NULL, ivpu_read, ivpu_read_memory };

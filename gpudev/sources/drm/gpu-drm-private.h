@@ -49,11 +49,9 @@ extern const GpuDrmDriver gpu_drm_panfrost, gpu_drm_panthor, gpu_drm_adreno, gpu
     gpu_drm_v3d;
 extern const GpuDrmDriver gpu_drm_gk20a, gpu_drm_nvgpu, gpu_drm_mali;
 
-/* Each sets the row from a file in the card's folder, unless its number is absurd. The first two
- * read only a reading that is wanted. */
-void gpu_drm_read_percent (const GpuDrm *self, const char *file, GpuRecord *record, guint row);
-void gpu_drm_read_megahertz (const GpuDrm *self, const char *file, GpuRecord *record, guint row);
-void gpu_drm_read_bytes (const GpuDrm *self, const char *file, GpuRecord *record, guint row);
+/* Each sets the row from a file in the card's folder. A number is in percent, megahertz or bytes,
+ * as the row's unit says, and is left out if it is absurd or not wanted. */
+void gpu_drm_read_number (const GpuDrm *self, const char *file, GpuRecord *record, guint row);
 void gpu_drm_read_text (const GpuDrm *self, const char *file, GpuRecord *record, guint row);
 
 /* Adds a counter from a file whose unit is so many nanoseconds. */

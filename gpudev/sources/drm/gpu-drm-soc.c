@@ -38,7 +38,7 @@ static void
 mali_read (GpuDrm *drm, GpuReading *reading)
 {
   read_devfreq_load (drm, reading);
-  gpu_drm_read_percent (drm, "utilisation", reading->record, ROW (UTILIZATION));
+  gpu_drm_read_number (drm, "utilisation", reading->record, ROW (UTILIZATION));
 }
 
 const GpuDrmDriver gpu_drm_mali = { "mali", .read = mali_read };

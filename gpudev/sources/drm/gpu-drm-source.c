@@ -31,39 +31,23 @@ static const GpuDrmDriver *const drivers[] = {
 /* Of any other driver, only what its clients' fdinfo shows is known. */
 static const GpuDrmDriver other_driver = { "" };
 
-static gboolean
-is_wanted (const GpuDrm *self, const GpuRecord *record, guint row)
-{
-  return record->table != &gpu_monitor_table || gpu_wants_row (&self->wants, row);
-}
-
 void
-gpu_drm_read_percent (const GpuDrm *self, const char *file, GpuRecord *record, guint row)
+gpu_drm_read_number (const GpuDrm *self, const char *file, GpuRecord *record, guint row)
 {
+  const char *unit = record->table->rows[row].unit;
+  gboolean is_clock = g_str_equal (unit, "Hz"), is_size = g_str_equal (unit, "bytes");
   gint64 value;
 
-  if (is_wanted (self, record, row)
-      && gpu_sysfs_read_bounded (self->card->folder, file, 0, 100, &value))
-    gpu_record_set_double (record, row, (double) value);
-}
+  /* Each size is needed to check the others. */
+  if ((record->table == &gpu_monitor_table && !is_size && !gpu_wants_row (&self->wants, row))
+      || !gpu_sysfs_read_bounded (self->card->folder, file, 0,
+                                  is_size    ? GPU_DRM_MAX_BYTES
+                                  : is_clock ? MAX_MEGAHERTZ
+                                             : 100,
+                                  &value))
+    return;
 
-void
-gpu_drm_read_megahertz (const GpuDrm *self, const char *file, GpuRecord *record, guint row)
-{
-  gint64 value;
-
-  if (is_wanted (self, record, row)
-      && gpu_sysfs_read_bounded (self->card->folder, file, 0, MAX_MEGAHERTZ, &value))
-    gpu_record_set_uint (record, row, value * 1000000);
-}
-
-void
-gpu_drm_read_bytes (const GpuDrm *self, const char *file, GpuRecord *record, guint row)
-{
-  gint64 value;
-
-  if (gpu_sysfs_read_bounded (self->card->folder, file, 0, GPU_DRM_MAX_BYTES, &value))
-    gpu_record_set_uint (record, row, value);
+  gpu_record_set_number (record, row, (double) value * (is_clock ? 1e6 : 1));
 }
 
 void

@@ -181,10 +181,8 @@ read_sensor (const Hwmon *self, guint sensor, GpuReading *reading)
   if (quantity == ENERGY)
     gpu_reading_add_counter (
         reading, (GpuCounter){ .kind = GPU_COUNTER_ENERGY, .channel = sensor, .value = value });
-  else if (gpu_monitor_table.rows[row].kind == GPU_KIND_DOUBLE)
-    gpu_record_set_double (reading->record, row, round ((double) value * MICRO / scale) / MICRO);
   else
-    gpu_record_set_uint (reading->record, row, value);
+    gpu_record_set_number (reading->record, row, round ((double) value * MICRO / scale) / MICRO);
   return TRUE;
 }
 

@@ -192,13 +192,8 @@ gpu_nvml_init (GpuReading *reading)
 int
 gpu_nvml_set_number (GpuRecord *record, guint row, int code, double value)
 {
-  if (code != GPU_NVML_SUCCESS || isnan (value))
-    return code;
-
-  if (record->table->rows[row].kind == GPU_KIND_DOUBLE)
-    gpu_record_set_double (record, row, value);
-  else
-    gpu_record_set_uint (record, row, (guint64) round (value));
+  if (code == GPU_NVML_SUCCESS)
+    gpu_record_set_number (record, row, value);
   return code;
 }
 
