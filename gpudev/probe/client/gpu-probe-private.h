@@ -40,8 +40,7 @@ guint gpu_probe_count_signs (GpuProbe *self);
 /* For a probe that does not answer. */
 void gpu_probe_kill (GpuProbe *self);
 
-/* The problem with a probe that is in any state but GPU_PROBE_GREETED. */
+/* The problem with a probe that has failed in this state. */
 GpuRecord *gpu_probe_explain (GpuProbeState state, GpuApi apis);
-GpuRecord *gpu_probe_explain_crash (void);
 GpuRecord *gpu_probe_explain_damage (GpuApi apis);
 GpuRecord *gpu_probe_explain_errno (int code, GpuApi apis);

@@ -77,20 +77,16 @@ gpu_probe_explain (GpuProbeState state, GpuApi apis)
   if (state == GPU_PROBE_SILENT)
     return new_problem (apis, GPU_PROBLEM_CODE_TIMED_OUT, "did not answer",
                         "Try again, or allow more seconds in GPUDEV_TIMEOUT.");
+  if (state == GPU_PROBE_GREETED)
+    return new_problem (
+        apis, GPU_PROBLEM_CODE_CRASHED, "crashed or was killed",
+        "It is started again. If that goes on, look in the kernel's log for the cause.");
   if (state == GPU_PROBE_FOREIGN)
     return new_problem (apis, GPU_PROBLEM_CODE_VERSION_MISMATCH,
                         "is not the probe of gpudev " GPU_VERSION,
                         "Restart this program after an upgrade, or reinstall gpudev.");
   return new_problem (apis, GPU_PROBLEM_CODE_FAILED, "ended before its answer did",
                       "Run it by hand to see whether it starts, or reinstall gpudev.");
-}
-
-GpuRecord *
-gpu_probe_explain_crash (void)
-{
-  return new_problem (
-      0, GPU_PROBLEM_CODE_CRASHED, "crashed or was killed",
-      "It is started again. If that goes on, look in the kernel's log for the cause.");
 }
 
 GpuRecord *

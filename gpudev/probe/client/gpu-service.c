@@ -16,7 +16,7 @@ static GpuService *current;
 static struct
 {
   pid_t process;
-  GpuRecord *problem; /* or NULL */
+  GpuProbeState state;
   GpuBackoff backoff;
 } last_failure;
 
@@ -43,33 +43,26 @@ acquire_or_install (GpuService *candidate)
   return self;
 }
 
-static GpuRecord *
-dup_recent_problem (void)
-{
-  g_autoptr (GpuRecord) problem = gpu_record_new (&gpu_problem_table);
-  gboolean recent;
-
-  gpu_lock ();
-  recent = last_failure.process == getpid ()
-           && g_get_monotonic_time () < last_failure.backoff.retry_time;
-  for (guint i = 0; recent && i < gpu_problem_table.n_rows; i++)
-    gpu_record_copy_cell (problem, i, last_failure.problem, i);
-  gpu_unlock ();
-
-  return recent ? g_steal_pointer (&problem) : NULL;
-}
-
 GpuService *
 gpu_service_acquire (GpuRecord **problem)
 {
   GpuService *self = acquire_or_install (NULL);
   GpuService *started;
+  GpuProbeState failure;
   GpuProbe *probe;
+  gboolean recent;
 
   if (self != NULL)
     return self;
-  if ((*problem = dup_recent_problem ()) != NULL
-      || (probe = gpu_probe_start ((const char *[]){ "monitor", NULL }, 0, problem)) == NULL)
+  gpu_lock ();
+  recent = last_failure.process == getpid ()
+           && g_get_monotonic_time () < last_failure.backoff.retry_time;
+  failure = last_failure.state;
+  gpu_unlock ();
+
+  if (recent)
+    *problem = gpu_probe_explain (failure, 0);
+  if (recent || (probe = gpu_probe_start ((const char *[]){ "monitor", NULL }, 0, problem)) == NULL)
     return NULL;
 
   started = g_new (GpuService, 1);
@@ -103,21 +96,15 @@ gpu_service_get_probe (const GpuService *self)
   return self->probe;
 }
 
-static GpuRecord *
-explain (GpuService *self, gboolean silent)
-{
-  GpuProbeState state = gpu_probe_check_greeting (self->probe);
-
-  if (state != GPU_PROBE_GREETED)
-    return gpu_probe_explain (state == GPU_PROBE_SILENT && !silent ? GPU_PROBE_ENDED : state, 0);
-  return silent ? gpu_probe_explain (GPU_PROBE_SILENT, 0) : gpu_probe_explain_crash ();
-}
-
 GpuRecord *
 gpu_service_give_up (GpuService *self, gboolean silent)
 {
-  GpuRecord *problem = explain (self, silent);
-  GpuRecord *spare = gpu_record_copy (problem);
+  GpuProbeState state = gpu_probe_check_greeting (self->probe);
+
+  if (silent && state == GPU_PROBE_GREETED)
+    state = GPU_PROBE_SILENT;
+  else if (!silent && state == GPU_PROBE_SILENT)
+    state = GPU_PROBE_ENDED;
 
   gpu_probe_kill (self->probe);
 
@@ -125,18 +112,14 @@ gpu_service_give_up (GpuService *self, gboolean silent)
   gpu_lock ();
   if (current == self)
     {
-      GpuRecord *old = last_failure.problem;
-
       if (last_failure.process != getpid ())
         last_failure.backoff = (GpuBackoff){ 0 };
       gpu_backoff_fail (&last_failure.backoff, g_get_monotonic_time ());
       last_failure.process = getpid ();
-      last_failure.problem = spare;
-      spare = old;
+      last_failure.state = state;
       current = NULL;
     }
   gpu_unlock ();
 
-  gpu_record_free (spare);
-  return problem;
+  return gpu_probe_explain (state, 0);
 }

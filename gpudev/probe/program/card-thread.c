@@ -1,21 +1,11 @@
 #include "card-thread.h"
 
 #include <pthread.h>
+#include <semaphore.h>
 
 #include "station.h"
 
-static GMutex lock;
-static GCond thread_ended;
-static guint n_threads;
-
-static void
-count_threads (int change)
-{
-  g_mutex_lock (&lock);
-  n_threads += change;
-  g_cond_signal (&thread_ended);
-  g_mutex_unlock (&lock);
-}
+static sem_t ended;
 
 static gpointer
 run_thread (gpointer fd)
@@ -24,43 +14,37 @@ run_thread (gpointer fd)
 
   station_run (&pipe);
   gpu_pipe_close (&pipe);
-  count_threads (-1);
+  sem_post (&ended);
   return NULL;
 }
 
-static void
+static gboolean
 start_thread (int fd)
 {
-  GpuPipe pipe;
   pthread_t thread;
-  int code;
+  int code = pthread_create (&thread, NULL, run_thread, GINT_TO_POINTER (fd));
+  GpuPipe pipe;
 
-  count_threads (1);
-  code = pthread_create (&thread, NULL, run_thread, GINT_TO_POINTER (fd));
   if (code == 0)
-    {
-      pthread_detach (thread);
-      return;
-    }
+    return pthread_detach (thread) == 0;
 
-  count_threads (-1);
   pipe = gpu_pipe_open (fd, TRUE);
   gpu_pipe_send (&pipe, GPU_FRAME_FAILED, code, NULL, 0);
   gpu_pipe_close (&pipe);
+  return FALSE;
 }
 
 void
 card_threads_serve (gconstpointer unused)
 {
+  guint n_threads = 0;
   int fd;
 
+  sem_init (&ended, 0, 0);
   while (gpu_pipe_take_over (GPU_PIPE_FD, &fd))
-    if (fd >= 0)
-      start_thread (fd);
+    n_threads += fd >= 0 && start_thread (fd);
 
   /* The threads shut their drivers down. The supervisor does not wait long for that. */
-  g_mutex_lock (&lock);
   while (n_threads > 0)
-    g_cond_wait (&thread_ended, &lock);
-  g_mutex_unlock (&lock);
+    n_threads -= sem_wait (&ended) == 0;
 }
