@@ -244,9 +244,13 @@ def test_the_version_at_run_time_is_the_commands(machine):
 
 @pytest.mark.parametrize("call", [
     "Gpu.Registry.peek_default().capture()", "Gpu.Monitor.sample_all([monitor_of(), monitor_of()])",
-    "Gpu.CardList.get_default().scan()"])
+    "Gpu.CardList.get_default().scan()",
+    "Gpu.Lookup.new(Gpu.Registry.peek_default(), 'cuda:0', ['name'])",
+    "Gpu.Lookup.new(Gpu.Registry.peek_default(), 'pci:0000:00:06.0', ['power']).sample()"])
 def test_ctrl_c_ends_a_call_that_waits_for_a_hung_driver(machine, call):
-    machine.h100()[2].fault("nvmlInit_v2", "hang")
+    cuda, _, nvml = machine.h100()
+    cuda.fault("cuInit", "hang")
+    nvml.fault("nvmlInit_v2", "hang")
     python(machine, f"""
         import pytest
         signal.signal(signal.SIGINT, signal.default_int_handler)
@@ -255,3 +259,15 @@ def test_ctrl_c_ends_a_call_that_waits_for_a_hung_driver(machine, call):
         with pytest.raises(KeyboardInterrupt):
             {call}
         assert time.monotonic() - start < 4""", env={"GPUDEV_TIMEOUT": "60"})
+
+
+def test_a_lookup_gives_values(machine):
+    machine.h100()
+    python(machine, """
+        import pytest
+        names = ["maxWorkItemSizes", "power", "kernel_driver", "fan"]
+        lookup = Gpu.Lookup.new(Gpu.Registry.peek_default(), "cuda:0", names)
+        lookup.sample()
+        assert [lookup.query(name) for name in names[:3]] == [(1024, 1024, 64), 412.5, "nvidia"]
+        with pytest.raises(GLib.Error, match="fan"):
+            lookup.query("fan")""")

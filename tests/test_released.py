@@ -72,7 +72,7 @@ def test_its_binaries_run_on_this_library(machine, install, version):
     ("cards", "pci:0000:00:06.0"), ("monitor --once", "20.0/79.6 GiB"),
     ("monitor --once --csv --fields energy,power", ",5000,412.5"), ("check", "Nothing was found"),
     ("pick", "GPU-"), ("topology", "0000:00:06.0"), ("metrics", "gpudev_power_watts{"),
-    ("--json", '"power": 412.5')])
+    ("--json", '"warp-size": 32')])
 def test_its_command_runs_on_this_library(machine, release, arguments, expected):
     machine.h100()[2].device({"energy": 5000000})
     machine.env["LD_BIND_NOW"] = "1"

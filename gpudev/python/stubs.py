@@ -49,6 +49,7 @@ OVERRIDES = {
                                   " -> GObject.Binding: ...",
                    "as_dict": "def as_dict(self) -> dict[str, Any]: ..."},
     "Device": {"card": "@property\n    def card(self) -> Optional[Card]: ..."},
+    "Lookup": {"query": "def query(self, name: str) -> Any: ..."},
     "Monitor": {"card": "@property\n    def card(self) -> Card: ...",
                 "fields": "fields: Optional[Sequence[str]]",
                 "read": "def read(self) -> Reading: ...",

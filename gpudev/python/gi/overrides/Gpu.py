@@ -408,6 +408,14 @@ Gpu.Registry.scan = _scan_all
 Gpu.Registry.list_devices = _list_all
 
 
+def _query_lookup(self: Any, name: str) -> Any:
+    """Returns the value from whichever object has it, or raises GLib.Error with the reason."""
+    return self.find(name).query(name)
+
+
+Gpu.Lookup.query = _query_lookup
+
+
 def _to_python_name(name: str) -> str:
     return "".join(f"_{letter.lower()}" if letter.isupper() else letter
                    for letter in name.replace("-", "_"))
