@@ -155,6 +155,20 @@ def test_a_log_does_not_repeat_a_hung_cards_last_reading(machine, form):
     assert "412.5" not in text and "H100" in text and re.search('[,:]96[,}]', text)
 
 
+def test_a_log_follows_cards_that_come_and_go(machine):
+    machine.h100()
+    with machine.start(GPUDEV, "monitor", "--json", "--fields=power", "--interval=0.05",
+                       "--count=1000") as log:
+        powers = ([card.get("power") for card in json.loads(line)["cards"]] for line in log.stdout)
+        assert [412.5] in powers
+        machine.amd_card()
+        assert [412.5, 96] in powers
+        (machine.root / "sys/bus/pci/devices/0000:00:06.0").unlink()
+        assert [96] in powers
+        log.terminate()
+        assert log.wait(20) == 0
+
+
 @pytest.mark.parametrize("name, cell", [
     ("=1+1", "'=1+1"), ("+a", "'+a"), ("-2+3", "'-2+3"), ("@a", "'@a"), (" =a", " '=a"),
     ("a;=b", "a;'=b"), ('a",=b', 'a",=b'), ("\t=a\n", "\\u0009=a\\u000a")])
