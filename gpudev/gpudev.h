@@ -11,16 +11,12 @@
 #include <gpudev/util/gpu-error.h>
 #include <gpudev/util/gpu-file.h>
 #include <gpudev/util/gpu-interrupt.h>
-#include <gpudev/devices/gpu-problem.h>
 #include <gpudev/devices/gpu-registry.h>
 
 #include <gpudev/backends/cuda/gpu-cuda-device.h>
 #include <gpudev/cards/gpu-card-list.h>
 #include <gpudev/cards/gpu-card.h>
-#include <gpudev/monitoring/gpu-event.h>
-#include <gpudev/advice/gpu-finding.h>
 #include <gpudev/monitoring/gpu-monitor.h>
-#include <gpudev/monitoring/gpu-process.h>
 #include <gpudev/backends/opencl/gpu-cl-device.h>
 #include <gpudev/backends/opencl/gpu-cl-platform.h>
 #include <gpudev/backends/vulkan/gpu-vk-device.h>
@@ -28,6 +24,6 @@
 #include <gpudev/advice/gpu-advice.h>
 #include <gpudev/attributes/gpu-lookup.h>
 
-/* Last, because it names all of the types above. */
+/* Last, because it names all of the types above. It adds those that are only a record. */
 #include <gpudev/gpu-getters.h>
 #undef GPUDEV_INSIDE

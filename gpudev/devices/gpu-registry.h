@@ -6,7 +6,6 @@
 
 #include <gpudev/cards/gpu-card-list.h>
 #include <gpudev/devices/gpu-device.h>
-#include <gpudev/devices/gpu-problem.h>
 
 G_BEGIN_DECLS
 

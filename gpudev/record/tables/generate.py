@@ -88,6 +88,11 @@ def getter_signature(table: Table, row: Row) -> str:
 
 def getters_header(tables: list[Table]) -> Iterator[str]:
     yield PUBLIC_HEAD
+    for table in (table for table in tables if table.reference):
+        name = snake(table.type_name)
+        yield f"#define GPU_TYPE_{c_name(name[4:])} ({name}_get_type ())\nGPU_PUBLIC"
+        yield (f"G_DECLARE_FINAL_TYPE ({table.type_name}, {name}, GPU, {c_name(name[4:])}, "
+               "GObject)\n")
     for table in tables:
         for row in (row for row in table.own_rows if row.getter):
             yield f"GPU_PUBLIC {getter_signature(table, row)};"
@@ -237,9 +242,21 @@ def getter(table: Table, row: Row, subclasses: list[Table]) -> str:
 """
 
 
+def record_type(table: Table) -> str:
+    return f"""{comment(f"{table.type_name}:", "", *table.reference)}
+struct _{table.type_name}
+{{
+  GpuRecordObject parent_instance;
+}};
+
+GPU_DEFINE_RECORD_TYPE ({table.type_name}, {snake(table.type_name)})
+"""
+
+
 def types_source(tables: list[Table], enumerations: list[Enumeration]) -> Iterator[str]:
     """The GTypes, the typed getters, and the properties' documentation for the scanner."""
-    yield '#include <gpudev/gpudev.h>\n\n#include "record/gpu-record-object-private.h"\n'
+    yield '#include "attributes/gpu-attributes-private.h"\n'
+    yield from (record_type(table) for table in tables if table.reference)
     yield from map(enum_type, enumerations)
     yield from enum_labels(enumerations)
     yield "GType (*const gpu_gtypes[]) (void) = {"

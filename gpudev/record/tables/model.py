@@ -70,6 +70,7 @@ class Table:
     prefixes: list[str] = field(default_factory=list)  # of constants, which properties drop
     standard: str = ""  # what the version numbers under "needs" are versions of
     structures: list[Structure] = field(default_factory=list)
+    reference: list[str] = field(default_factory=list)  # of a class that has no C of its own
 
     @property
     def own_rows(self) -> list[Row]:
@@ -186,6 +187,8 @@ def read_tables(paths: list[Path]) -> list[Table]:
                 tables[name] = table
             elif table is None:
                 raise SystemExit(f"{where}: a row comes before the class line")
+            elif keyword == ">":
+                table.reference.append("|".join(cells)[2:])
             elif len(cells) == 1 and keyword == "prefixes":
                 table.prefixes = words
             elif len(cells) == 1 and keyword == "standard":
