@@ -4,45 +4,6 @@
 
 #include "util/gpu-nearest-private.h"
 
-/* How a record stores a value. The kinds from STRING on are pointers that the record owns. */
-typedef enum
-{
-  GPU_KIND_BOOLEAN,
-  GPU_KIND_INT,
-  GPU_KIND_UINT,
-  GPU_KIND_UINT64,
-  GPU_KIND_DOUBLE,
-  GPU_KIND_ENUM,
-  GPU_KIND_FLAGS,
-  GPU_KIND_STRING,
-  GPU_KIND_STRV,
-  GPU_KIND_VARIANT,
-  GPU_KIND_OBJECT,
-} GpuKind;
-
-/* The type column of a table, which says how a value is spelled. */
-typedef enum
-{
-  GPU_VALUE_BOOL,
-  GPU_VALUE_INT,
-  GPU_VALUE_UINT,
-  GPU_VALUE_HEX,
-  GPU_VALUE_VERSION, /* packed into 10, 10 and 12 bits */
-  GPU_VALUE_UINT64,
-  GPU_VALUE_DOUBLE,
-  GPU_VALUE_FLOAT, /* a limit, and not a measurement, so people get all of its digits */
-  GPU_VALUE_STRING,
-  GPU_VALUE_WORDS,
-  GPU_VALUE_LIST, /* of texts that may hold spaces */
-  GPU_VALUE_NUMBERS,
-  GPU_VALUE_NAME_VERSIONS,
-  GPU_VALUE_ARRAY, /* of any other signature */
-  GPU_VALUE_ENUM,
-  GPU_VALUE_FLAG, /* one member of a set of flags */
-  GPU_VALUE_FLAGS,
-  GPU_VALUE_OBJECT,
-} GpuValueType;
-
 /* One line of a .table file. An empty column is NULL or 0. */
 typedef struct
 {
@@ -58,9 +19,9 @@ typedef struct
   const GFlagsValue *values;
   guint32 number;
   guint8 answer; /* a GpuAnswer: the shape in which the driver gives the value */
-  guint8 type;
-  guint8 kind;
-  guint8 gtype; /* index into gpu_gtypes */
+  guint8 type;   /* a GpuValueType, which says how it is spelled */
+  guint8 kind;   /* a GpuKind, which says how a record stores it */
+  guint8 gtype;  /* index into gpu_gtypes */
   guint8 changes;
   guint16 readings; /* the GpuReadings that have it read */
 } GpuRow;

@@ -5,7 +5,7 @@ import hashlib
 import json
 import sys
 from pathlib import Path
-from typing import Iterator
+from typing import Iterable, Iterator
 
 from labels import derive_label
 from model import (KINDS, Enumeration, Member, Row, Table, read_answers, read_enumerations,
@@ -113,13 +113,19 @@ def structure_macros(table: Table) -> Iterator[str]:
                       for index, row in enumerate(table.rows) if row.structure])
 
 
+def private_enum(type_name: str, prefix: str, members: Iterable[str]) -> Iterator[str]:
+    yield "typedef enum\n{"
+    yield from (f"  {prefix}_{c_name(member)}," for member in members)
+    yield f"}} {type_name};\n"
+
+
 def private_header(tables: list[Table], answers: list[str], digest: str) -> Iterator[str]:
     yield '#pragma once\n\n#include <gpudev/gpu-enums.h>\n'
     yield '#include "record/gpu-table-private.h"\n'
     yield f'#define GPU_TABLES_DIGEST "{digest}"\n'
-    yield "typedef enum\n{"
-    yield from (f"  GPU_ANSWER_{c_name(answer)}," for answer in answers)
-    yield "} GpuAnswer;\n"
+    yield from private_enum("GpuKind", "GPU_KIND", dict.fromkeys(KINDS.values()))
+    yield from private_enum("GpuValueType", "GPU_VALUE", KINDS)
+    yield from private_enum("GpuAnswer", "GPU_ANSWER", answers)
     for table in tables:
         yield f"extern const GpuTable {snake(table.type_name)}_table;\nenum\n{{"
         for index, row in enumerate(table.own_rows, table.inherited):

@@ -9,13 +9,27 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Iterator, Optional
 
-# A value's type, which says how it is spelled -> how a record stores it.
+# A value's type, which says how it is spelled -> how a record stores it. These become GpuValueType
+# and GpuKind, in this order: the kinds from STRING on are pointers that the record owns.
 KINDS = {
-    "bool": "BOOLEAN", "int": "INT", "uint": "UINT", "hex": "UINT", "version": "UINT",
-    "uint64": "UINT64", "double": "DOUBLE", "float": "DOUBLE",
-    "string": "STRING", "words": "STRV", "list": "STRV",
-    "numbers": "VARIANT", "name-versions": "VARIANT", "array": "VARIANT",
-    "enum": "ENUM", "flag": "FLAGS", "flags": "FLAGS", "object": "OBJECT",
+    "bool": "BOOLEAN",
+    "int": "INT",
+    "uint": "UINT",
+    "hex": "UINT",
+    "version": "UINT",  # packed into 10, 10 and 12 bits
+    "uint64": "UINT64",
+    "double": "DOUBLE",
+    "float": "DOUBLE",  # a limit, and not a measurement, so people get all of its digits
+    "enum": "ENUM",
+    "flag": "FLAGS",  # one member of a set of flags
+    "flags": "FLAGS",
+    "string": "STRING",
+    "words": "STRV",
+    "list": "STRV",  # of texts that may hold spaces
+    "numbers": "VARIANT",
+    "name-versions": "VARIANT",
+    "array": "VARIANT",  # of any other signature
+    "object": "OBJECT",
 }
 SIGNATURES = {"numbers": "at", "name-versions": "a(su)"}
 MARKS = {"changes", "getter", "interned", "since", "reads"}
