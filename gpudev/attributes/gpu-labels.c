@@ -11,37 +11,6 @@ find_type (GType type)
   return NULL;
 }
 
-static const char *
-find_label (const GpuEnumLabels *known, guint value)
-{
-  for (guint i = 0; known->values[i].value_nick != NULL; i++)
-    if (known->values[i].value == value)
-      return known->labels[i];
-  return NULL;
-}
-
-/* The bits that have no label come last, as one hexadecimal number. */
-static char *
-join_flags (const GpuEnumLabels *known, guint flags)
-{
-  GString *text = g_string_new (NULL);
-  guint unlabelled = 0;
-
-  for (guint bit = 1; bit != 0; bit <<= 1)
-    {
-      const char *label = (flags & bit) != 0 ? find_label (known, bit) : NULL;
-
-      if (label != NULL)
-        g_string_append_printf (text, "%s%s", text->len > 0 ? ", " : "", label);
-      else
-        unlabelled |= flags & bit;
-    }
-
-  if (unlabelled != 0)
-    g_string_append_printf (text, "%s0x%x", text->len > 0 ? ", " : "", unlabelled);
-  return g_string_free (text, FALSE);
-}
-
 /**
  * gpu_enum_to_label:
  * @type: one of gpudev's enumeration or flags types
@@ -62,14 +31,19 @@ gpu_enum_to_label (GType type, gint64 value)
   const GpuEnumLabels *known = find_type (type);
   /* A flag in bit 31 is negative in C and GJS, and positive in Python. */
   guint bits = (guint) value;
+  g_auto (GStrv) labels = NULL;
+  GpuRow row = { 0 };
   const char *label;
 
   g_return_val_if_fail (known != NULL, NULL);
 
-  label = find_label (known, bits);
+  row.values = known->values;
+  label = gpu_row_get_nick (&row, bits);
   if (label != NULL)
     return g_strdup (label);
   if (G_TYPE_IS_ENUM (type))
     return g_strdup_printf ("%u", bits);
-  return bits != 0 ? join_flags (known, bits) : g_strdup ("None");
+
+  labels = gpu_row_get_flag_nicks (&row, bits);
+  return bits != 0 ? g_strjoinv (", ", labels) : g_strdup ("None");
 }

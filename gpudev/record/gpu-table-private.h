@@ -26,12 +26,11 @@ typedef struct
   guint16 readings; /* the GpuReadings that have it read */
 } GpuRow;
 
-/* The members of an enumeration or of flags, and a label for each. */
+/* The members of an enumeration or of flags, in ascending order, with labels for nicks. */
 typedef struct
 {
   GType (*get_type) (void);
   const GFlagsValue *values;
-  const char *const *labels;
 } GpuEnumLabels;
 
 /* The tables of devices, platforms and cards all start with the id. */

@@ -207,9 +207,11 @@ def enum_labels(enumerations: list[Enumeration]) -> Iterator[str]:
     yield "const GpuEnumLabels gpu_enum_labels[] = {"
     for enumeration in enumerations:
         name = snake(enumeration.type_name)
-        labels = ", ".join(c_string(m.label or derive_label(m.nick)) for m in enumeration.members)
-        yield f"  {{ {name}_get_type, {name}_values, (const char *const[]){{ {labels} }} }},"
-    yield "  { NULL, NULL, NULL },\n};\n"
+        yield f"  {{ {name}_get_type, (const GFlagsValue[]){{"
+        for m in sorted(enumeration.members, key=lambda member: member.value):
+            yield f"    {{ (guint) {m.value}, NULL, {c_string(m.label or derive_label(m.nick))} }},"
+        yield "    { 0, NULL, NULL } } },"
+    yield "  { NULL, NULL },\n};\n"
 
 
 def describe(table: Table, row: Row) -> list[str]:
