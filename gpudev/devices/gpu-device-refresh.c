@@ -4,21 +4,20 @@
 
 #include "probe/client/gpu-probe-scan-private.h"
 #include "util/gpu-error-private.h"
-#include "util/gpu-job-private.h"
 
 /* A scan of the device's API, which ends as soon as the device has come. */
 typedef struct
 {
-  GpuJob job;
   GpuDevice *device;
   guint serial;
-  GpuProbeScan *scan;
   char *problem; /* the first one's message */
 } Refresh;
 
 static gboolean
-search_batch (Refresh *self, const GPtrArray *records)
+search_batch (gpointer data, guint driver, const GPtrArray *records)
 {
+  Refresh *self = data;
+
   for (guint i = 0; i < records->len; i++)
     {
       const GpuRecord *record = records->pdata[i];
@@ -29,55 +28,38 @@ search_batch (Refresh *self, const GPtrArray *records)
       if (gpu_driver_object_records_match (record, gpu_record_of (self->device)))
         {
           gpu_device_update (self->device, record, self->serial);
-          return TRUE;
+          return FALSE;
         }
     }
-  return FALSE;
-}
-
-static gboolean
-refresh_advance (GpuJob *job, GpuWait *wait)
-{
-  Refresh *self = (Refresh *) job;
-  GpuScanStatus status;
-  GpuBatch batch;
-
-  while ((status = gpu_probe_scan_next (self->scan, &batch, wait)) == GPU_SCAN_BATCH)
-    {
-      g_autoptr (GPtrArray) records = batch.records;
-
-      if (search_batch (self, records))
-        return TRUE;
-    }
-
-  if (status == GPU_SCAN_COMPLETE)
-    gpu_set_error (&job->error, GPU_ERROR_NOT_FOUND, "No driver reports %s any more. %s",
-                   gpu_device_get_id (self->device), self->problem ?: "It may have been removed.");
-  else if (status == GPU_SCAN_CUT_OFF)
-    gpu_set_error (&job->error, GPU_ERROR_DRIVER, "%s", self->problem);
-  return status != GPU_SCAN_WAITING;
+  return TRUE;
 }
 
 static void
-refresh_free (GpuJob *job)
+explain_absence (gpointer data, GpuScanStatus status, GError **error)
 {
-  Refresh *self = (Refresh *) job;
+  const Refresh *self = data;
 
-  gpu_probe_scan_free (self->scan);
-  g_free (self->problem);
-  g_free (self);
+  if (status == GPU_SCAN_COMPLETE)
+    gpu_set_error (error, GPU_ERROR_NOT_FOUND, "No driver reports %s any more. %s",
+                   gpu_device_get_id (self->device), self->problem ?: "It may have been removed.");
+  else
+    gpu_set_error (error, GPU_ERROR_DRIVER, "%s", self->problem);
+}
+
+static void
+refresh_free (gpointer data)
+{
+  g_free (((Refresh *) data)->problem);
+  g_free (data);
 }
 
 static GpuJob *
 start_refresh (GpuDevice *device)
 {
-  Refresh *self = g_new0 (Refresh, 1);
+  static const GpuScanFuncs funcs = { search_batch, explain_absence, refresh_free };
+  Refresh self = { device, gpu_device_next_serial () };
 
-  self->job = (GpuJob){ refresh_advance, refresh_free };
-  self->device = device;
-  self->serial = gpu_device_next_serial ();
-  self->scan = gpu_probe_scan_start (gpu_device_get_api (device));
-  return &self->job;
+  return gpu_probe_scan_start (gpu_device_get_api (device), &funcs, g_memdup2 (&self, sizeof self));
 }
 
 /**

@@ -6,7 +6,6 @@
 
 #include "backends/gpu-backend-private.h"
 #include "probe/client/gpu-probe-scan-private.h"
-#include "util/gpu-job-private.h"
 #include "util/gpu-lock-private.h"
 
 /* How often a thread looks whether another has finished the first scan. */
@@ -20,13 +19,11 @@ typedef struct
 
 typedef struct
 {
-  GpuJob job;
   GpuRegistry *registry;
   GpuApi apis;
   guint serial;
   gboolean publishes_early; /* each driver's devices, as they come */
-  GpuProbeScan *probe;
-  GArray *arrivals; /* by driver, and within one as it gave them */
+  GArray *arrivals;         /* by driver, and within one as it gave them */
 } Scan;
 
 /* A new version of the registry's contents, while it is put together. */
@@ -97,31 +94,6 @@ obtain_object (Scan *self, const GpuRecord *record)
   return g_object_ref (object);
 }
 
-static void
-add_batch (Scan *self, const GpuBatch *batch)
-{
-  g_autoptr (GHashTable) by_id = g_hash_table_new (g_str_hash, g_str_equal);
-  guint position = self->arrivals->len;
-
-  while (position > 0
-         && g_array_index (self->arrivals, Arrival, position - 1).driver > batch->driver)
-    position--;
-
-  for (guint i = 0; i < batch->records->len; i++)
-    {
-      GpuRecord *record = batch->records->pdata[i];
-      Arrival arrival = { batch->driver };
-
-      if (!gpu_record_resolve (record, by_id)
-          || (arrival.object = obtain_object (self, record)) == NULL)
-        continue;
-
-      if (record->table != &gpu_problem_table)
-        g_hash_table_insert (by_id, gpu_record_get_pointer (record, GPU_ID_ROW), arrival.object);
-      g_array_insert_val (self->arrivals, position++, arrival);
-    }
-}
-
 static int
 rank (gpointer object)
 {
@@ -146,32 +118,23 @@ add_once (const Merge *merge, GPtrArray *list, gpointer object)
     g_ptr_array_add (list, g_object_ref (object));
 }
 
-static gboolean
-is_device (gpointer object)
+/* The platforms have no type in common but GObject. */
+static GType
+get_item_type (gpointer object)
 {
-  return GPU_IS_DEVICE (object);
-}
-
-static gboolean
-is_problem (gpointer object)
-{
-  return GPU_IS_PROBLEM (object);
-}
-
-static gboolean
-is_platform (gpointer object)
-{
-  return !is_device (object) && !is_problem (object);
+  if (GPU_IS_DEVICE (object))
+    return GPU_TYPE_DEVICE;
+  return GPU_IS_PROBLEM (object) ? GPU_TYPE_PROBLEM : G_TYPE_OBJECT;
 }
 
 static void
-add_found (const Merge *merge, GPtrArray *list, gboolean (*belongs) (gpointer object))
+add_found (const Merge *merge, GPtrArray *list, GType item_type)
 {
   for (guint i = 0; i < merge->scan->arrivals->len; i++)
     {
       gpointer object = g_array_index (merge->scan->arrivals, Arrival, i).object;
 
-      if (belongs (object) && (get_api (gpu_record_of (object)) & merge->apis))
+      if (get_item_type (object) == item_type && (get_api (gpu_record_of (object)) & merge->apis))
         add_once (merge, list, object);
     }
 }
@@ -181,21 +144,20 @@ stays_unfound (const Merge *merge, gpointer object)
 {
   if (!merge->removes || (get_api (gpu_record_of (object)) & merge->apis) == 0)
     return TRUE;
-  return is_device (object)
+  return GPU_IS_DEVICE (object)
          && (guint) g_atomic_int_get (&GPU_DEVICE (object)->serial) > merge->scan->serial;
 }
 
 /* Until a scan ends, what was there before keeps its place: its driver may yet answer. */
 static void
-merge_list (const Merge *merge, GPtrArray *list, const GPtrArray *before,
-            gboolean (*belongs) (gpointer object))
+merge_list (const Merge *merge, GPtrArray *list, const GPtrArray *before, GType item_type)
 {
   if (merge->removes || merge->first)
-    add_found (merge, list, belongs);
+    add_found (merge, list, item_type);
   for (guint i = 0; i < before->len; i++)
     if (stays_unfound (merge, before->pdata[i]))
       add_once (merge, list, before->pdata[i]);
-  add_found (merge, list, belongs);
+  add_found (merge, list, item_type);
 
   /* This sort is stable. */
   g_ptr_array_sort (list, compare_ranks);
@@ -210,16 +172,16 @@ merge_contents (const Scan *self, const GpuContents *before, GpuScanStatus statu
   Merge merge = { self, apis, status == GPU_SCAN_COMPLETE, (apis & ~unscanned) == 0, added };
   GpuContents *after = gpu_contents_new ();
 
-  merge_list (&merge, after->devices, before->devices, is_device);
+  merge_list (&merge, after->devices, before->devices, GPU_TYPE_DEVICE);
   gpu_contents_number_devices (after);
   for (guint i = 0; i < after->devices->len; i++)
     add_once (&merge, after->platforms, gpu_contents_get_platform (after->devices->pdata[i]));
-  merge_list (&merge, after->platforms, before->platforms, is_platform);
-  merge_list (&merge, after->problems, before->problems, is_problem);
+  merge_list (&merge, after->platforms, before->platforms, G_TYPE_OBJECT);
+  merge_list (&merge, after->problems, before->problems, GPU_TYPE_PROBLEM);
 
   for (guint i = 0; gpu_backends[i] != NULL; i++)
     {
-      gboolean covered = status != GPU_SCAN_BATCH && (apis & gpu_backends[i]->api);
+      gboolean covered = status != GPU_SCAN_RUNNING && (apis & gpu_backends[i]->api);
 
       after->scans[i] = covered ? self->serial : before->scans[i];
     }
@@ -227,8 +189,10 @@ merge_contents (const Scan *self, const GpuContents *before, GpuScanStatus statu
 }
 
 static void
-publish (const Scan *self, GpuScanStatus status)
+publish (gpointer data, GpuScanStatus status, GError **error)
 {
+  const Scan *self = data;
+
   for (gboolean swapped = FALSE; !swapped;)
     {
       g_autoptr (GpuContents) before = gpu_registry_ref_contents (self->registry);
@@ -239,40 +203,39 @@ publish (const Scan *self, GpuScanStatus status)
 }
 
 static gboolean
-scan_advance (GpuJob *job, GpuWait *wait)
+add_batch (gpointer data, guint driver, const GPtrArray *records)
 {
-  Scan *self = (Scan *) job;
-  GpuScanStatus status;
-  GpuBatch batch;
+  Scan *self = data;
+  g_autoptr (GHashTable) by_id = g_hash_table_new (g_str_hash, g_str_equal);
+  guint position = self->arrivals->len;
 
-  while ((status = gpu_probe_scan_next (self->probe, &batch, wait)) == GPU_SCAN_BATCH)
+  while (position > 0 && g_array_index (self->arrivals, Arrival, position - 1).driver > driver)
+    position--;
+
+  for (guint i = 0; i < records->len; i++)
     {
-      add_batch (self, &batch);
-      g_ptr_array_unref (batch.records);
+      GpuRecord *record = records->pdata[i];
+      Arrival arrival = { driver };
 
-      /* One batch a turn, since a handler may cancel the scan. */
-      if (self->publishes_early)
-        {
-          publish (self, status);
-          gpu_wait_add_time (wait, 0);
-          return FALSE;
-        }
+      if (!gpu_record_resolve (record, by_id)
+          || (arrival.object = obtain_object (self, record)) == NULL)
+        continue;
+
+      if (record->table != &gpu_problem_table)
+        g_hash_table_insert (by_id, gpu_record_get_pointer (record, GPU_ID_ROW), arrival.object);
+      g_array_insert_val (self->arrivals, position++, arrival);
     }
-  if (status == GPU_SCAN_WAITING)
-    return FALSE;
 
-  publish (self, status);
+  if (self->publishes_early)
+    publish (self, GPU_SCAN_RUNNING, NULL);
   return TRUE;
 }
 
 static void
-scan_free (GpuJob *job)
+scan_free (gpointer data)
 {
-  Scan *self = (Scan *) job;
-
-  gpu_probe_scan_free (self->probe);
-  g_array_unref (self->arrivals);
-  g_free (self);
+  g_array_unref (((Scan *) data)->arrivals);
+  g_free (data);
 }
 
 static void
@@ -284,21 +247,20 @@ clear_arrival (gpointer data)
 GpuJob *
 gpu_registry_start_scan (GpuRegistry *registry, GpuApi apis, gboolean publishes_early)
 {
+  static const GpuScanFuncs funcs = { add_batch, publish, scan_free };
   Scan *self;
 
   if (registry != gpu_registry_peek_default () || gpu_backend_filter_apis (apis) == 0)
     return NULL;
 
   self = g_new0 (Scan, 1);
-  self->job = (GpuJob){ scan_advance, scan_free };
   self->registry = registry;
   self->apis = gpu_backend_filter_apis (apis);
   self->serial = gpu_device_next_serial ();
   self->publishes_early = publishes_early;
   self->arrivals = g_array_new (FALSE, FALSE, sizeof (Arrival));
   g_array_set_clear_func (self->arrivals, clear_arrival);
-  self->probe = gpu_probe_scan_start (self->apis);
-  return &self->job;
+  return gpu_probe_scan_start (self->apis, &funcs, self);
 }
 
 /**

@@ -6,7 +6,6 @@
 #include "probe/client/gpu-probe-scan-private.h"
 #include "util/gpu-error-private.h"
 #include "util/gpu-intern-private.h"
-#include "util/gpu-job-private.h"
 #include "util/gpu-text-private.h"
 
 /**
@@ -126,51 +125,17 @@ list_candidates (const GpuRecord *seen)
 
 /* A scan that makes each device's one instance, and leaves the registry alone. A device is never
  * made from what a handle gave, which depends on the version and the layers of its VkInstance. */
-typedef struct
-{
-  GpuJob job;
-  GpuProbeScan *scan;
-  guint serial;
-} Search;
-
 static gboolean
-search_advance (GpuJob *job, GpuWait *wait)
+intern_devices (gpointer serial, guint driver, const GPtrArray *records)
 {
-  Search *self = (Search *) job;
-  GpuScanStatus status;
-  GpuBatch batch;
-
-  while ((status = gpu_probe_scan_next (self->scan, &batch, wait)) == GPU_SCAN_BATCH)
+  for (guint i = 0; i < records->len; i++)
     {
-      g_autoptr (GPtrArray) records = batch.records;
+      const GpuRecord *record = records->pdata[i];
 
-      for (guint i = 0; i < records->len; i++)
-        {
-          const GpuRecord *record = records->pdata[i];
-
-          if (record->table == &gpu_vk_device_table)
-            gpu_device_update (gpu_driver_object_intern (record), record, self->serial);
-        }
+      if (record->table == &gpu_vk_device_table)
+        gpu_device_update (gpu_driver_object_intern (record), record, GPOINTER_TO_UINT (serial));
     }
-  return status != GPU_SCAN_WAITING;
-}
-
-static void
-search_free (GpuJob *job)
-{
-  gpu_probe_scan_free (((Search *) job)->scan);
-  g_free (job);
-}
-
-static GpuJob *
-start_search (void)
-{
-  Search *self = g_new0 (Search, 1);
-
-  self->job = (GpuJob){ search_advance, search_free };
-  self->serial = gpu_device_next_serial ();
-  self->scan = gpu_probe_scan_start (GPU_API_VULKAN);
-  return &self->job;
+  return TRUE;
 }
 
 static GpuVkDevice *
@@ -181,7 +146,10 @@ find_device (const GpuRecord *seen, GError **error)
 
   if (candidates->len == 0)
     {
-      if (!gpu_job_run (start_search (), NULL, error))
+      static const GpuScanFuncs funcs = { intern_devices };
+      gpointer serial = GUINT_TO_POINTER (gpu_device_next_serial ());
+
+      if (!gpu_job_run (gpu_probe_scan_start (GPU_API_VULKAN, &funcs, serial), NULL, error))
         return NULL;
       g_ptr_array_extend_and_steal (candidates, list_candidates (seen));
     }

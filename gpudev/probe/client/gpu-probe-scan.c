@@ -9,14 +9,17 @@
 /* The number for the problems that are no driver's. */
 #define NO_DRIVER G_MAXUINT16
 
-struct _GpuProbeScan
+typedef struct
 {
+  GpuJob job;
+  const GpuScanFuncs *funcs;
+  gpointer data;
   GpuApi apis;
   GpuProbe *probe;
   GpuDeadline deadline;
-  GHashTable *batches;  /* from a driver's number to its records so far */
-  GpuScanStatus status; /* GPU_SCAN_WAITING until the end */
-};
+  GHashTable *batches; /* from a driver's number to its records so far */
+  GpuScanStatus status;
+} GpuProbeScan;
 
 static void
 add_record (GpuProbeScan *self, guint driver, GpuRecord *record)
@@ -31,70 +34,11 @@ add_record (GpuProbeScan *self, guint driver, GpuRecord *record)
   g_ptr_array_add (records, record);
 }
 
-static gboolean
-take_batch (GpuProbeScan *self, guint driver, GpuBatch *batch)
-{
-  batch->driver = driver;
-  return g_hash_table_steal_extended (self->batches, GUINT_TO_POINTER (driver), NULL,
-                                      (gpointer *) &batch->records);
-}
-
 static void
 cut_off (GpuProbeScan *self, GpuRecord *problem)
 {
   add_record (self, NO_DRIVER, problem);
   self->status = GPU_SCAN_CUT_OFF;
-}
-
-static GStrv
-make_arguments (GpuApi apis, gint64 timeout)
-{
-  GPtrArray *arguments = g_ptr_array_new ();
-
-  g_ptr_array_add (arguments, g_strdup ("scan"));
-  g_ptr_array_add (arguments, g_strdup_printf ("%u", apis));
-  g_ptr_array_add (arguments, g_strdup_printf ("%" G_GINT64_FORMAT, timeout));
-  for (guint i = 0; gpu_backends[i] != NULL; i++)
-    {
-      char *hint = gpu_backends[i]->dup_hint != NULL ? gpu_backends[i]->dup_hint () : NULL;
-
-      g_ptr_array_add (arguments, hint ?: g_strdup (""));
-    }
-  g_ptr_array_add (arguments, NULL);
-  return (GStrv) g_ptr_array_free (arguments, FALSE);
-}
-
-GpuProbeScan *
-gpu_probe_scan_start (GpuApi apis)
-{
-  GpuProbeScan *self = g_new0 (GpuProbeScan, 1);
-  g_auto (GStrv) arguments = NULL;
-  GpuRecord *problem = NULL;
-  gint64 timeout;
-
-  /* A problem's API is spelled "all", or as a number. */
-  self->apis = apis == gpu_backend_filter_apis (GPU_API_ALL) ? GPU_API_ALL : apis;
-  self->batches = g_hash_table_new_full (NULL, NULL, NULL, (GDestroyNotify) g_ptr_array_unref);
-  self->status = GPU_SCAN_WAITING;
-
-  timeout = gpu_probe_get_timeout (self->apis, &problem);
-  if (problem != NULL)
-    add_record (self, NO_DRIVER, problem);
-
-  arguments = make_arguments (apis, timeout);
-  self->deadline = gpu_deadline_start (g_get_monotonic_time (), timeout + GPU_PROBE_GRACE);
-  self->probe = gpu_probe_start ((const char *const *) arguments, self->apis, &problem);
-  if (self->probe == NULL)
-    cut_off (self, problem);
-  return self;
-}
-
-void
-gpu_probe_scan_free (GpuProbeScan *self)
-{
-  g_clear_pointer (&self->probe, gpu_probe_free);
-  g_hash_table_unref (self->batches);
-  g_free (self);
 }
 
 static GpuRecord *
@@ -116,14 +60,15 @@ log_output (const GpuFrame *frame)
   g_debug ("%s", escaped);
 }
 
-/* Reads frames until a batch is whole, the scan ends or no more have come. */
-static gboolean
-read_batch (GpuProbeScan *self, GpuBatch *batch)
+/* Reads frames until a batch is whole, the scan ends or no more have come. Returns that batch's
+ * driver, or NO_DRIVER. */
+static guint
+read_batch (GpuProbeScan *self)
 {
   GpuPipeStatus status = GPU_PIPE_WAITING;
   GpuFrame frame;
 
-  while (self->status == GPU_SCAN_WAITING
+  while (self->status == GPU_SCAN_RUNNING
          && (status = gpu_pipe_receive (gpu_probe_get_pipe (self->probe), &frame))
                 == GPU_PIPE_FRAME)
     {
@@ -133,48 +78,117 @@ read_batch (GpuProbeScan *self, GpuBatch *batch)
         log_output (&frame);
       else if (frame.type == GPU_FRAME_END)
         self->status = GPU_SCAN_COMPLETE;
-      else if (frame.type == GPU_FRAME_DONE && take_batch (self, frame.tag, batch))
-        return TRUE;
+      else if (frame.type == GPU_FRAME_DONE
+               && g_hash_table_contains (self->batches, GUINT_TO_POINTER (frame.tag)))
+        return frame.tag;
     }
 
   if (status == GPU_PIPE_CLOSED)
     cut_off (self, gpu_probe_explain (GPU_PROBE_ENDED, self->apis));
   else if (status == GPU_PIPE_GARBLED)
     cut_off (self, gpu_probe_explain (GPU_PROBE_FOREIGN, self->apis));
-  return FALSE;
+  return NO_DRIVER;
 }
 
-static gboolean
-listen_to_probe (GpuProbeScan *self, GpuBatch *batch)
+static guint
+listen_to_probe (GpuProbeScan *self)
 {
   GpuProbeState state = gpu_probe_check_greeting (self->probe);
+  guint driver;
 
   if (state == GPU_PROBE_FOREIGN || state == GPU_PROBE_ENDED)
     cut_off (self, gpu_probe_explain (state, self->apis));
-  else if (state == GPU_PROBE_GREETED && read_batch (self, batch))
-    return TRUE;
+  else if (state == GPU_PROBE_GREETED && (driver = read_batch (self)) != NO_DRIVER)
+    return driver;
 
-  if (self->status == GPU_SCAN_WAITING
+  if (self->status == GPU_SCAN_RUNNING
       && gpu_deadline_has_passed (&self->deadline, g_get_monotonic_time ()))
     {
       gpu_probe_kill (self->probe);
       cut_off (self, gpu_probe_explain (GPU_PROBE_SILENT, self->apis));
     }
-  return FALSE;
+  return NO_DRIVER;
 }
 
-GpuScanStatus
-gpu_probe_scan_next (GpuProbeScan *self, GpuBatch *batch, GpuWait *wait)
+static gboolean
+scan_advance (GpuJob *job, GpuWait *wait)
 {
-  if (self->status == GPU_SCAN_WAITING && listen_to_probe (self, batch))
-    return GPU_SCAN_BATCH;
-  if (take_batch (self, NO_DRIVER, batch))
-    return GPU_SCAN_BATCH;
+  GpuProbeScan *self = (GpuProbeScan *) job;
+  guint driver = self->status == GPU_SCAN_RUNNING ? listen_to_probe (self) : NO_DRIVER;
+  g_autoptr (GPtrArray) records = NULL;
 
-  if (self->status == GPU_SCAN_WAITING)
+  /* One batch a turn, since a signal handler may cancel the scan. */
+  if (g_hash_table_steal_extended (self->batches, GUINT_TO_POINTER (driver), NULL,
+                                   (gpointer *) &records))
+    {
+      gpu_wait_add_time (wait, 0);
+      return !self->funcs->add_batch (self->data, driver, records);
+    }
+
+  if (self->status == GPU_SCAN_RUNNING)
     {
       gpu_wait_add_fd (wait, gpu_probe_get_pipe (self->probe)->fd, G_IO_IN);
       gpu_wait_add_time (wait, gpu_deadline_get_next_check (&self->deadline));
     }
-  return self->status;
+  else if (self->funcs->end != NULL)
+    self->funcs->end (self->data, self->status, &job->error);
+  return self->status != GPU_SCAN_RUNNING;
+}
+
+static void
+scan_free (GpuJob *job)
+{
+  GpuProbeScan *self = (GpuProbeScan *) job;
+
+  g_clear_pointer (&self->probe, gpu_probe_free);
+  g_hash_table_unref (self->batches);
+  if (self->funcs->free != NULL)
+    self->funcs->free (self->data);
+  g_free (self);
+}
+
+static GStrv
+make_arguments (GpuApi apis, gint64 timeout)
+{
+  GPtrArray *arguments = g_ptr_array_new ();
+
+  g_ptr_array_add (arguments, g_strdup ("scan"));
+  g_ptr_array_add (arguments, g_strdup_printf ("%u", apis));
+  g_ptr_array_add (arguments, g_strdup_printf ("%" G_GINT64_FORMAT, timeout));
+  for (guint i = 0; gpu_backends[i] != NULL; i++)
+    {
+      char *hint = gpu_backends[i]->dup_hint != NULL ? gpu_backends[i]->dup_hint () : NULL;
+
+      g_ptr_array_add (arguments, hint ?: g_strdup (""));
+    }
+  g_ptr_array_add (arguments, NULL);
+  return (GStrv) g_ptr_array_free (arguments, FALSE);
+}
+
+GpuJob *
+gpu_probe_scan_start (GpuApi apis, const GpuScanFuncs *funcs, gpointer data)
+{
+  GpuProbeScan *self = g_new0 (GpuProbeScan, 1);
+  g_auto (GStrv) arguments = NULL;
+  GpuRecord *problem = NULL;
+  gint64 timeout;
+
+  self->job = (GpuJob){ scan_advance, scan_free };
+  self->funcs = funcs;
+  self->data = data;
+
+  /* A problem's API is spelled "all", or as a number. */
+  self->apis = apis == gpu_backend_filter_apis (GPU_API_ALL) ? GPU_API_ALL : apis;
+  self->batches = g_hash_table_new_full (NULL, NULL, NULL, (GDestroyNotify) g_ptr_array_unref);
+
+  timeout = gpu_probe_get_timeout (self->apis, &problem);
+  if (problem != NULL)
+    add_record (self, NO_DRIVER, problem);
+
+  arguments = make_arguments (apis, timeout);
+  self->deadline = gpu_deadline_start (g_get_monotonic_time (), timeout + GPU_PROBE_GRACE);
+  self->probe = gpu_probe_start ((const char *const *) arguments, self->apis, &problem);
+  if (self->probe == NULL)
+    cut_off (self, problem);
+  return &self->job;
 }
