@@ -29,6 +29,22 @@ struct _GpuDeviceClass
   GpuRecord *(*read_bound) (GpuDevice *self, GError **error);
 };
 
+/* Defines a back end's subclass, but for its class_init(). */
+#define GPU_DEFINE_DEVICE_TYPE(Name, name)                         \
+  struct _##Name                                                   \
+  {                                                                \
+    GpuDevice parent_instance;                                     \
+  };                                                               \
+  struct _##Name##Class                                            \
+  {                                                                \
+    GpuDeviceClass parent_class;                                   \
+  };                                                               \
+  G_DEFINE_FINAL_TYPE (Name, name, GPU_TYPE_DEVICE)                \
+  static void name##_init (Name *self)                             \
+  {                                                                \
+    gpu_record_object_take (self, gpu_record_new (&name##_table)); \
+  }
+
 #define GPU_DEVICE_GET_CLASS(self) G_TYPE_INSTANCE_GET_CLASS (self, GPU_TYPE_DEVICE, GpuDeviceClass)
 
 /* Like gpu_driver_object_intern(), for a record that was read through a handle. */

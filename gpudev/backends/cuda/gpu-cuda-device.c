@@ -14,17 +14,7 @@
  * Each `CUdevice_attribute` is a property, named after its constant and in the driver's unit:
  * `CU_DEVICE_ATTRIBUTE_WARP_SIZE` is [property@Gpu.CudaDevice:warp-size].
  */
-struct _GpuCudaDevice
-{
-  GpuDevice parent_instance;
-};
-
-struct _GpuCudaDeviceClass
-{
-  GpuDeviceClass parent_class;
-};
-
-G_DEFINE_FINAL_TYPE (GpuCudaDevice, gpu_cuda_device, GPU_TYPE_DEVICE)
+GPU_DEFINE_DEVICE_TYPE (GpuCudaDevice, gpu_cuda_device)
 
 /* 0 is a handle like any other, and NULL means none. */
 #define HANDLE_TO_KEY(handle) GUINT_TO_POINTER ((guint) (handle) + 1)
@@ -99,12 +89,6 @@ gpu_cuda_device_class_init (GpuCudaDeviceClass *klass)
   gpu_record_class_install (G_OBJECT_CLASS (klass), &gpu_cuda_device_table);
   klass->parent_class.bind = gpu_cuda_device_bind;
   klass->parent_class.read_bound = gpu_cuda_device_read_bound;
-}
-
-static void
-gpu_cuda_device_init (GpuCudaDevice *self)
-{
-  gpu_record_object_take (self, gpu_record_new (&gpu_cuda_device_table));
 }
 
 /**

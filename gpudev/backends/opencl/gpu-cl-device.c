@@ -14,17 +14,7 @@
  * A root device lives as long as the process. A sub-device lives as long as its references, and
  * holds its parent and one native reference.
  */
-struct _GpuClDevice
-{
-  GpuDevice parent_instance;
-};
-
-struct _GpuClDeviceClass
-{
-  GpuDeviceClass parent_class;
-};
-
-G_DEFINE_FINAL_TYPE (GpuClDevice, gpu_cl_device, GPU_TYPE_DEVICE)
+GPU_DEFINE_DEVICE_TYPE (GpuClDevice, gpu_cl_device)
 
 static GpuHandleMap roots;
 
@@ -83,12 +73,6 @@ gpu_cl_device_class_init (GpuClDeviceClass *klass)
   G_OBJECT_CLASS (klass)->finalize = gpu_cl_device_finalize;
   klass->parent_class.bind = gpu_cl_device_bind;
   klass->parent_class.read_bound = gpu_cl_device_read_bound;
-}
-
-static void
-gpu_cl_device_init (GpuClDevice *self)
-{
-  gpu_record_object_take (self, gpu_record_new (&gpu_cl_device_table));
 }
 
 static GpuClDevice *

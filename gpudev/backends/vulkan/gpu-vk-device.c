@@ -21,17 +21,7 @@
  *
  * Since: 0.2
  */
-struct _GpuVkDevice
-{
-  GpuDevice parent_instance;
-};
-
-struct _GpuVkDeviceClass
-{
-  GpuDeviceClass parent_class;
-};
-
-G_DEFINE_FINAL_TYPE (GpuVkDevice, gpu_vk_device, GPU_TYPE_DEVICE)
+GPU_DEFINE_DEVICE_TYPE (GpuVkDevice, gpu_vk_device)
 
 static gboolean
 gpu_vk_device_bind (GpuDevice *device, GError **error)
@@ -47,12 +37,6 @@ gpu_vk_device_class_init (GpuVkDeviceClass *klass)
 {
   gpu_record_class_install (G_OBJECT_CLASS (klass), &gpu_vk_device_table);
   klass->parent_class.bind = gpu_vk_device_bind;
-}
-
-static void
-gpu_vk_device_init (GpuVkDevice *self)
-{
-  gpu_record_object_take (self, gpu_record_new (&gpu_vk_device_table));
 }
 
 static GpuRecord *
