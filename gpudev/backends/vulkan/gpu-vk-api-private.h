@@ -78,7 +78,6 @@ typedef struct
 /* The functions of one instance. */
 typedef struct
 {
-  VkInstance instance;
   PFN_vkEnumeratePhysicalDevices EnumeratePhysicalDevices;
   PFN_vkEnumerateDeviceExtensionProperties EnumerateExtensions;
   PFN_vkGetPhysicalDeviceProperties GetProperties;
@@ -100,8 +99,5 @@ typedef struct
 /* Makes an instance through the open loader, with no layer and no extension. */
 VkResult gpu_vk_create_instance (gpointer loader, VkInstance *instance);
 
-/* Returns FALSE if the loader lacks a function of Vulkan 1.0. */
-gboolean gpu_vk_api_init (GpuVkApi *self, gpointer loader, VkInstance instance);
-
-/* Adds the instance's VkPhysicalDevices to the array. */
-VkResult gpu_vk_api_list_devices (const GpuVkApi *self, GPtrArray *devices);
+/* Finds the instance's functions, and adds its VkPhysicalDevices to the array. */
+VkResult gpu_vk_api_init (GpuVkApi *self, gpointer loader, VkInstance instance, GPtrArray *devices);

@@ -5,32 +5,6 @@
 #include <dlfcn.h>
 
 #include "backends/gpu-backend-private.h"
-#include "util/gpu-library-private.h"
-
-#define SYMBOL(name, slot)                 \
-  {                                        \
-    name, G_STRUCT_OFFSET (GpuVkApi, slot) \
-  }
-
-static const GpuSymbol required_symbols[] = {
-  SYMBOL ("vkEnumeratePhysicalDevices", EnumeratePhysicalDevices),
-  SYMBOL ("vkEnumerateDeviceExtensionProperties", EnumerateExtensions),
-  SYMBOL ("vkGetPhysicalDeviceProperties", GetProperties),
-  SYMBOL ("vkGetPhysicalDeviceFeatures", GetFeatures),
-  SYMBOL ("vkGetPhysicalDeviceMemoryProperties", GetMemoryProperties),
-  SYMBOL ("vkGetPhysicalDeviceQueueFamilyProperties", GetQueueFamilies),
-};
-
-static const GpuSymbol symbols_of_1_1[] = {
-  SYMBOL ("vkGetPhysicalDeviceProperties2", GetProperties2),
-  SYMBOL ("vkGetPhysicalDeviceFeatures2", GetFeatures2),
-  SYMBOL ("vkGetPhysicalDeviceMemoryProperties2", GetMemoryProperties2),
-  SYMBOL ("vkGetPhysicalDeviceQueueFamilyProperties2", GetQueueFamilies2),
-};
-
-static const GpuSymbol extension_symbols[] = {
-  SYMBOL ("vkGetPhysicalDeviceCooperativeMatrixPropertiesKHR", GetMatrices),
-};
 
 static PFN_vkVoidFunction
 find_function (gpointer loader, VkInstance instance, const char *name)
@@ -61,41 +35,41 @@ gpu_vk_create_instance (gpointer loader, VkInstance *instance)
   return create != NULL ? create (&info, NULL, instance) : VK_ERROR_UNKNOWN;
 }
 
-/* Returns whether all of them are there. */
+#define FIND(name) ((PFN_##name) find_function (loader, instance, #name))
+
+/* Returns FALSE if the loader lacks a function of Vulkan 1.0. */
 static gboolean
-resolve (GpuVkApi *self, gpointer loader, const GpuSymbol *symbols, gsize n_symbols)
+find_functions (GpuVkApi *self, gpointer loader, VkInstance instance)
 {
-  gboolean complete = TRUE;
-
-  for (gsize i = 0; i < n_symbols; i++)
-    {
-      PFN_vkVoidFunction function = find_function (loader, self->instance, symbols[i].name);
-
-      G_STRUCT_MEMBER (PFN_vkVoidFunction, self, symbols[i].offset) = function;
-      complete = complete && function != NULL;
-    }
-  return complete;
-}
-
-gboolean
-gpu_vk_api_init (GpuVkApi *self, gpointer loader, VkInstance instance)
-{
-  *self = (GpuVkApi){ .instance = instance };
+  self->EnumeratePhysicalDevices = FIND (vkEnumeratePhysicalDevices);
+  self->EnumerateExtensions = FIND (vkEnumerateDeviceExtensionProperties);
+  self->GetProperties = FIND (vkGetPhysicalDeviceProperties);
+  self->GetFeatures = FIND (vkGetPhysicalDeviceFeatures);
+  self->GetMemoryProperties = FIND (vkGetPhysicalDeviceMemoryProperties);
+  self->GetQueueFamilies = FIND (vkGetPhysicalDeviceQueueFamilyProperties);
+  self->GetProperties2 = FIND (vkGetPhysicalDeviceProperties2);
+  self->GetFeatures2 = FIND (vkGetPhysicalDeviceFeatures2);
+  self->GetMemoryProperties2 = FIND (vkGetPhysicalDeviceMemoryProperties2);
+  self->GetQueueFamilies2 = FIND (vkGetPhysicalDeviceQueueFamilyProperties2);
+  self->GetMatrices = (gpointer) find_function (
+      loader, instance, "vkGetPhysicalDeviceCooperativeMatrixPropertiesKHR");
 
   /* The reader takes this one to stand for all four. */
-  if (!resolve (self, loader, symbols_of_1_1, G_N_ELEMENTS (symbols_of_1_1)))
+  if (!self->GetFeatures2 || !self->GetMemoryProperties2 || !self->GetQueueFamilies2)
     self->GetProperties2 = NULL;
 
-  resolve (self, loader, extension_symbols, G_N_ELEMENTS (extension_symbols));
-  return resolve (self, loader, required_symbols, G_N_ELEMENTS (required_symbols));
+  return self->EnumeratePhysicalDevices && self->EnumerateExtensions && self->GetProperties
+         && self->GetFeatures && self->GetMemoryProperties && self->GetQueueFamilies;
 }
 
 VkResult
-gpu_vk_api_list_devices (const GpuVkApi *self, GPtrArray *devices)
+gpu_vk_api_init (GpuVkApi *self, gpointer loader, VkInstance instance, GPtrArray *devices)
 {
   g_autofree VkPhysicalDevice *found = NULL;
   uint32_t room = 0, count;
-  VkResult code = self->EnumeratePhysicalDevices (self->instance, &room, NULL);
+  VkResult code = find_functions (self, loader, instance)
+                      ? self->EnumeratePhysicalDevices (instance, &room, NULL)
+                      : VK_ERROR_UNKNOWN;
 
   if (code < VK_SUCCESS || room == 0)
     return code;
@@ -104,7 +78,7 @@ gpu_vk_api_list_devices (const GpuVkApi *self, GPtrArray *devices)
 
   found = g_new0 (VkPhysicalDevice, room);
   count = room;
-  code = self->EnumeratePhysicalDevices (self->instance, &count, found);
+  code = self->EnumeratePhysicalDevices (instance, &count, found);
   if (code < VK_SUCCESS)
     return code;
 

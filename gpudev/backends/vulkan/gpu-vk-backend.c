@@ -145,8 +145,7 @@ read_icd (const GpuDriver *driver, gpointer loader, GpuRecordFunc take, gpointer
       return;
     }
 
-  code = gpu_vk_api_init (&api, loader, instance) ? gpu_vk_api_list_devices (&api, handles)
-                                                  : VK_ERROR_UNKNOWN;
+  code = gpu_vk_api_init (&api, loader, instance, handles);
   if (code != VK_SUCCESS)
     explain (driver, "listing devices", code, take, data);
   else

@@ -56,8 +56,7 @@ read_handle (VkInstance instance, VkPhysicalDevice handle, GError **error)
       return NULL;
     }
 
-  code = gpu_vk_api_init (&api, loader, instance) ? gpu_vk_api_list_devices (&api, handles)
-                                                  : VK_ERROR_UNKNOWN;
+  code = gpu_vk_api_init (&api, loader, instance, handles);
   if (code != VK_SUCCESS)
     gpu_set_error (error, GPU_ERROR_DRIVER, "Listing devices failed with Vulkan error %d", code);
   else if (!g_ptr_array_find (handles, handle, NULL))
