@@ -24,11 +24,6 @@ ROOMS = "attributes|devices|cards|monitoring|advice|snapshot"
 GENERATED = {"config.h": "util", "gpu-version.h": "util", "gpu-enums.h": "record",
              "gpu-tables-private.h": "record", "gpu-getters.h": "objects"}
 
-# Units that still call each other. Remove an entry when its circle is broken.
-KNOWN_CIRCLES = {
-    tuple(f"backends/vulkan/gpu-vk-{part}" for part in ("lists", "members", "reader")),
-}
-
 
 def layer_of(name):
     if name in GENERATED:
@@ -130,7 +125,7 @@ def test_no_units_call_each_other(symbols):
     """The umbrella header hides these uses from the test above."""
     defined, used = symbols
     edges = [(user, home) for user in used for home in defined if used[user] & defined[home]]
-    assert set(find_circles(find_units(defined), edges)) - KNOWN_CIRCLES == set()
+    assert find_circles(find_units(defined), edges) == []
 
 
 def test_a_public_function_is_in_a_file_of_its_type(symbols):

@@ -71,3 +71,8 @@ const char *gpu_backend_get_setting (const char *variable);
 
 /* Tells equal ids apart by their position. NULL items are left alone. */
 void gpu_backend_make_ids_unique (GPtrArray *ids);
+
+/* Whether a record has one of the versions or extensions in a row's needs. A version that is
+ * missing counts as any. */
+gboolean gpu_backend_meets_needs (const GpuRecord *record, guint version_row, guint extensions_row,
+                                  const char *needs);

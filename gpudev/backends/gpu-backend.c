@@ -1,5 +1,7 @@
 #include "gpu-backend-private.h"
 
+#include "util/gpu-text-private.h"
+
 guint
 gpu_backend_get_position (GpuApi api)
 {
@@ -88,4 +90,20 @@ gpu_backend_make_ids_unique (GPtrArray *ids)
 
         ids->pdata[i] = g_strdup_printf ("%s#%u", shared, i);
       }
+}
+
+gboolean
+gpu_backend_meets_needs (const GpuRecord *record, guint version_row, guint extensions_row,
+                         const char *needs)
+{
+  const char *version = gpu_record_get_pointer (record, version_row);
+  g_auto (GStrv) choices = g_strsplit (needs, " ", -1);
+  guint major, minor;
+
+  for (GStrv need = choices; *need != NULL; need++)
+    if (gpu_text_parse_version (*need, &major, &minor)
+            ? version == NULL || gpu_text_version_at_least (version, major, minor)
+            : gpu_record_has_word (record, extensions_row, *need))
+      return TRUE;
+  return FALSE;
 }

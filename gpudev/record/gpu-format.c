@@ -25,7 +25,9 @@ append_uint (GString *out, guint64 number)
 static void
 append_version (GString *out, guint32 version)
 {
-  g_string_append_printf (out, "%u.%u.%u", version >> 22, (version >> 12) & 0x3ff, version & 0xfff);
+  g_autofree char *text = gpu_text_from_version (version);
+
+  g_string_append (out, text);
 }
 
 static void

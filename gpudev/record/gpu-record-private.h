@@ -81,6 +81,9 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (GpuHeldCell, gpu_held_cell_clear)
 /* The text of a row that has few different values, as a string that lasts for good. */
 const char *gpu_record_get_interned (const GpuRecord *self, guint row);
 
+/* Whether a row of words has this one. A missing row has none. */
+gboolean gpu_record_has_word (const GpuRecord *self, guint row, const char *word);
+
 GpuRecord *gpu_record_copy (const GpuRecord *self);
 gboolean gpu_record_equal (const GpuRecord *a, const GpuRecord *b);
 

@@ -232,6 +232,14 @@ gpu_record_get_interned (const GpuRecord *self, guint row)
   return g_intern_string (held.cell.value.p);
 }
 
+gboolean
+gpu_record_has_word (const GpuRecord *self, guint row, const char *word)
+{
+  g_auto (GpuHeldCell) held = gpu_record_hold (self, row);
+
+  return held.cell.state == GPU_CELL_PRESENT && g_strv_contains (held.cell.value.p, word);
+}
+
 GpuRecord *
 gpu_record_copy (const GpuRecord *self)
 {

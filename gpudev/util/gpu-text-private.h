@@ -22,6 +22,9 @@ gboolean gpu_text_parse_version (const char *text, guint *major, guint *minor);
 /* Whether the text starts with a version that is at least major.minor. */
 gboolean gpu_text_version_at_least (const char *text, guint major, guint minor);
 
+/* Spells a version that is packed into 10, 10 and 12 bits. */
+char *gpu_text_from_version (guint32 version);
+
 /* NULL for an all-zero UUID, which identifies nothing. */
 char *gpu_text_from_uuid (const guint8 bytes[16]);
 

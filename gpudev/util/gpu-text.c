@@ -115,6 +115,12 @@ gpu_text_version_at_least (const char *text, guint major, guint minor)
 }
 
 char *
+gpu_text_from_version (guint32 version)
+{
+  return g_strdup_printf ("%u.%u.%u", version >> 22, (version >> 12) & 0x3ff, version & 0xfff);
+}
+
+char *
 gpu_text_from_uuid (const guint8 bytes[16])
 {
   static const guint8 zero[16];

@@ -195,12 +195,10 @@ gpu_cuda_device_check_compute_capability (GpuCudaDevice *self, guint major, guin
 gboolean
 gpu_cuda_device_can_access_peer (GpuCudaDevice *self, GpuCudaDevice *peer)
 {
-  const char *const *peers;
   const char *id;
 
   g_return_val_if_fail (GPU_IS_CUDA_DEVICE (self) && GPU_IS_CUDA_DEVICE (peer), FALSE);
 
-  peers = gpu_record_get_pointer (gpu_record_of (self), GPU_CUDA_DEVICE_ROW_PEERS);
   id = gpu_device_get_id (GPU_DEVICE (peer));
-  return peers != NULL && id != NULL && g_strv_contains (peers, id);
+  return id != NULL && gpu_record_has_word (gpu_record_of (self), GPU_CUDA_DEVICE_ROW_PEERS, id);
 }

@@ -216,12 +216,9 @@ gpu_cl_device_query_address (GpuClDevice *self, GError **error)
 gboolean
 gpu_cl_device_has_extension (GpuClDevice *self, const char *extension)
 {
-  const char *const *extensions;
-
   g_return_val_if_fail (GPU_IS_CL_DEVICE (self) && extension != NULL, FALSE);
 
-  extensions = gpu_cl_device_get_extensions (self);
-  return extensions != NULL && g_strv_contains (extensions, extension);
+  return gpu_record_has_word (gpu_record_of (self), GPU_CL_DEVICE_ROW_EXTENSIONS, extension);
 }
 
 /**

@@ -14,17 +14,9 @@ typedef struct
   const GpuClDriver *driver;
   gpointer handle;
   GpuRecord *record;
-  const char *version; /* "3.0", or NULL where the driver's text does not say */
-  char *extensions;
+  guint api_version_row; /* "3.0"; missing where the driver's text does not say */
+  guint extensions_row;
 } Reading;
-
-static void
-clear_reading (Reading *reading)
-{
-  g_free (reading->extensions);
-}
-
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (Reading, clear_reading)
 
 /* From "OpenCL 3.0 and the vendor's words". */
 static char *
@@ -43,16 +35,14 @@ static void
 begin (Reading *reading, guint version_row, guint api_version_row, guint extensions_row)
 {
   GpuRecord *record = reading->record;
-  GStrv extensions;
 
   gpu_cl_query (reading->driver, reading->handle, record, version_row);
   gpu_record_take (record, api_version_row,
                    parse_version (gpu_record_get_pointer (record, version_row)));
-  reading->version = gpu_record_get_pointer (record, api_version_row);
-
   gpu_cl_query (reading->driver, reading->handle, record, extensions_row);
-  extensions = gpu_record_get_pointer (record, extensions_row);
-  reading->extensions = extensions != NULL ? g_strjoinv (" ", extensions) : NULL;
+
+  reading->api_version_row = api_version_row;
+  reading->extensions_row = extensions_row;
 }
 
 /* Vendors' query numbers collide, so theirs are asked only where the extension is advertised.
@@ -60,24 +50,9 @@ begin (Reading *reading, guint version_row, guint api_version_row, guint extensi
 static gboolean
 may_ask (const Reading *reading, const GpuRow *row)
 {
-  if (row->needs == NULL)
-    return TRUE;
-
-  for (const char *at = row->needs; *at != '\0'; at += *at == ' ')
-    {
-      gsize length = strcspn (at, " ");
-      char need[64];
-      guint major, minor;
-
-      g_strlcpy (need, at, MIN (length + 1, sizeof need));
-      if (gpu_text_parse_version (need, &major, &minor)
-              ? reading->version == NULL
-                    || gpu_text_version_at_least (reading->version, major, minor)
-              : gpu_text_has_word (reading->extensions, need))
-        return TRUE;
-      at += length;
-    }
-  return FALSE;
+  return row->needs == NULL
+         || gpu_backend_meets_needs (reading->record, reading->api_version_row,
+                                     reading->extensions_row, row->needs);
 }
 
 static void
@@ -155,14 +130,14 @@ read_identity (Reading *reading)
 GpuRecord *
 gpu_cl_read_identity (cl_device_id device)
 {
-  g_auto (Reading) reading = { .handle = device, .record = gpu_record_new (&gpu_cl_device_table) };
+  Reading reading = { .handle = device, .record = gpu_record_new (&gpu_cl_device_table) };
 
   read_identity (&reading);
   return reading.record;
 }
 
 static void
-derive_common (const Reading *reading)
+derive_common (GpuRecord *record)
 {
   /* Where a row has several sources, the first that answered counts. */
   static const guint copies[][2] = {
@@ -175,7 +150,6 @@ derive_common (const Reading *reading)
     { GPU_DEVICE_ROW_SIMD_WIDTH, ROW (WARP_SIZE_NV) },
     { GPU_DEVICE_ROW_SIMD_WIDTH, ROW (WAVEFRONT_WIDTH_AMD) },
   };
-  GpuRecord *record = reading->record;
   guint64 megahertz = gpu_record_get_uint (record, ROW (MAX_CLOCK_FREQUENCY));
 
   gpu_record_set_uint (record, GPU_DEVICE_ROW_API, GPU_API_OPENCL);
@@ -186,17 +160,17 @@ derive_common (const Reading *reading)
   if (megahertz != 0)
     gpu_record_set_uint (record, GPU_DEVICE_ROW_MAX_CLOCK_HZ, megahertz * 1000000);
 
-  if (reading->extensions != NULL || gpu_record_has (record, ROW (DOUBLE_FP_CONFIG)))
+  if (gpu_record_has (record, ROW (EXTENSIONS)) || gpu_record_has (record, ROW (DOUBLE_FP_CONFIG)))
     gpu_record_set_uint (record, GPU_DEVICE_ROW_SUPPORTS_FP64,
                          gpu_record_get_uint (record, ROW (DOUBLE_FP_CONFIG)) != 0
-                             || gpu_text_has_word (reading->extensions, "cl_khr_fp64"));
+                             || gpu_record_has_word (record, ROW (EXTENSIONS), "cl_khr_fp64"));
 }
 
 GpuRecord *
 gpu_cl_read_device (const GpuClDriver *driver, cl_device_id device)
 {
   GpuRecord *record = gpu_record_new (&gpu_cl_device_table);
-  g_auto (Reading) reading = { .driver = driver, .handle = device, .record = record };
+  Reading reading = { .driver = driver, .handle = device, .record = record };
 
   gpu_record_take (record, GPU_DEVICE_ROW_ID, g_strdup (gpu_cl_find_device_id (driver, device)));
   read_identity (&reading);
@@ -207,7 +181,7 @@ gpu_cl_read_device (const GpuClDriver *driver, cl_device_id device)
   if (!gpu_record_get_uint (record, ROW (LUID_VALID_KHR)))
     gpu_record_take (record, ROW (LUID_KHR), NULL);
 
-  derive_common (&reading);
+  derive_common (record);
   return record;
 }
 
@@ -215,7 +189,7 @@ GpuRecord *
 gpu_cl_read_platform (const GpuClDriver *driver, cl_platform_id platform)
 {
   GpuRecord *record = gpu_record_new (&gpu_cl_platform_table);
-  g_auto (Reading) reading = { .driver = driver, .handle = platform, .record = record };
+  Reading reading = { .driver = driver, .handle = platform, .record = record };
   guint index = 0;
 
   g_ptr_array_find (driver->platforms, platform, &index);

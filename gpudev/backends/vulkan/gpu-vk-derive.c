@@ -38,12 +38,6 @@ name_vendor (guint vendor_id)
   return NULL;
 }
 
-static char *
-spell_version (guint32 version)
-{
-  return g_strdup_printf ("%u.%u.%u", version >> 22, (version >> 12) & 0x3ff, version & 0xfff);
-}
-
 /* NVIDIA packs 10, 8, 8 and 6 bits, which can't hold 470.256.02. Its note has the version as
  * nvidia-smi and CUDA spell it. */
 static char *
@@ -72,7 +66,7 @@ spell_driver_version (const GpuVkReader *self)
     return spell_nvidia_version (version, gpu_record_get_pointer (self->record, ROW (DRIVER_INFO)));
   if (driver == VK_DRIVER_ID_INTEL_PROPRIETARY_WINDOWS)
     return g_strdup_printf ("%u.%u", version >> 14, version & 0x3fff);
-  return spell_version (version);
+  return gpu_text_from_version (version);
 }
 
 static void
@@ -82,7 +76,6 @@ derive_versions (const GpuVkReader *self)
 
   gpu_record_set_uint (record, ROW (API_VERSION_NUMBER), self->properties.apiVersion);
   gpu_record_set_uint (record, ROW (DRIVER_VERSION_NUMBER), self->properties.driverVersion);
-  gpu_record_take (record, GPU_DEVICE_ROW_API_VERSION, spell_version (self->properties.apiVersion));
   gpu_record_take (record, GPU_DEVICE_ROW_DRIVER_VERSION, spell_driver_version (self));
 }
 

@@ -214,12 +214,9 @@ gpu_vk_device_from_address (guintptr instance, guintptr physical_device, GError 
 gboolean
 gpu_vk_device_has_extension (GpuVkDevice *self, const char *extension)
 {
-  const char *const *extensions;
-
   g_return_val_if_fail (GPU_IS_VK_DEVICE (self) && extension != NULL, FALSE);
 
-  extensions = gpu_vk_device_get_extensions (self);
-  return extensions != NULL && g_strv_contains (extensions, extension);
+  return gpu_record_has_word (gpu_record_of (self), ROW (EXTENSIONS), extension);
 }
 
 /**

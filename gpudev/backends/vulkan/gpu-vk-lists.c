@@ -5,8 +5,27 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "util/gpu-text-private.h"
+
 /* A driver that counts more of anything is not believed. */
 #define MAX_ITEMS 4096
+
+gboolean
+gpu_vk_reader_may_ask (const GpuVkReader *self, const char *needs)
+{
+  /* Whatever Vulkan 1.0 lacks is asked through the functions of 1.1. */
+  return self->api->GetProperties2 != NULL && self->properties.apiVersion >= VK_API_VERSION_1_1
+         && gpu_backend_meets_needs (self->record, GPU_DEVICE_ROW_API_VERSION, ROW (EXTENSIONS),
+                                     needs);
+}
+
+char *
+gpu_vk_dup_text (const char *bytes, gsize size)
+{
+  if (memchr (bytes, '\0', size) == NULL || !g_utf8_validate (bytes, -1, NULL))
+    return NULL;
+  return gpu_text_from_bytes (bytes, size);
+}
 
 static gboolean
 may_ask_for (const GpuVkReader *self, guint row)
