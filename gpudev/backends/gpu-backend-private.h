@@ -62,9 +62,19 @@ GpuApi gpu_backend_filter_apis (GpuApi apis);
 /* Whether a record from the probe has the rows that the registry relies on. */
 gboolean gpu_backend_accepts (const GpuRecord *record);
 
-/* For find_drivers(). The second takes the problem, and stands for a driver that can't be read. */
+/* For find_drivers(). The first adds a library once. The second takes the problem, and stands
+ * for a driver that can't be read. */
 void gpu_backend_add_driver (GPtrArray *drivers, const char *source, const char *library);
 void gpu_backend_add_problem (GPtrArray *drivers, GpuRecord *problem);
+
+/* Ends a list of ICDs with their loader or, if it is empty, with the problem that @source registers
+ * no @wanted. That text goes on with the remedy. */
+void gpu_backend_add_loader (GPtrArray *drivers, GpuApi api, const char *loader, const char *source,
+                             const char *wanted);
+
+/* The problems with a loader that dlopen() has just refused, and with an ICD's call. */
+GpuRecord *gpu_backend_explain_no_loader (GpuApi api, const char *loader, const char *remedy);
+GpuRecord *gpu_backend_explain_failure (GpuApi api, const char *source, const char *step, int code);
 
 /* The value of an environment variable, or NULL if it is unset or empty. */
 const char *gpu_backend_get_setting (const char *variable);

@@ -53,8 +53,14 @@ gpu_backend_accepts (const GpuRecord *record)
 void
 gpu_backend_add_driver (GPtrArray *drivers, const char *source, const char *library)
 {
-  GpuDriver driver = { .source = g_strdup (source), .library = g_strdup (library) };
+  GpuDriver driver = { 0 };
 
+  for (guint i = 0; library != NULL && i < drivers->len; i++)
+    if (g_strcmp0 (((GpuDriver *) drivers->pdata[i])->library, library) == 0)
+      return;
+
+  driver.source = g_strdup (source);
+  driver.library = g_strdup (library);
   g_ptr_array_add (drivers, g_memdup2 (&driver, sizeof driver));
 }
 
@@ -63,6 +69,45 @@ gpu_backend_add_problem (GPtrArray *drivers, GpuRecord *problem)
 {
   gpu_backend_add_driver (drivers, gpu_record_get_pointer (problem, GPU_PROBLEM_ROW_SOURCE), NULL);
   ((GpuDriver *) drivers->pdata[drivers->len - 1])->problem = problem;
+}
+
+void
+gpu_backend_add_loader (GPtrArray *drivers, GpuApi api, const char *loader, const char *source,
+                        const char *wanted)
+{
+  GpuRecord *problem;
+
+  /* The loader has an entry of its own, so that its absence is one problem and not one an ICD. */
+  if (drivers->len > 0)
+    {
+      gpu_backend_add_driver (drivers, loader, NULL);
+      return;
+    }
+
+  problem = gpu_problem_record_new (api, source, GPU_PROBLEM_CODE_NOT_INSTALLED,
+                                    "%s registers no %s", source, wanted);
+  gpu_record_set_uint (problem, GPU_PROBLEM_ROW_HIDES_HARDWARE, FALSE);
+  gpu_backend_add_problem (drivers, problem);
+}
+
+GpuRecord *
+gpu_backend_explain_no_loader (GpuApi api, const char *loader, const char *remedy)
+{
+  GpuRecord *problem = gpu_problem_record_new_unloadable (api, loader, remedy);
+
+  if (gpu_record_get_uint (problem, GPU_PROBLEM_ROW_CODE) == GPU_PROBLEM_CODE_NOT_INSTALLED)
+    gpu_record_set_uint (problem, GPU_PROBLEM_ROW_HIDES_HARDWARE, FALSE);
+  return problem;
+}
+
+GpuRecord *
+gpu_backend_explain_failure (GpuApi api, const char *source, const char *step, int code)
+{
+  return gpu_problem_record_new (api, source, GPU_PROBLEM_CODE_FAILED,
+                                 "%s: %s failed with %s error %d. Check that you may open the "
+                                 "GPU's files in /dev, then reinstall this driver.",
+                                 source, step, gpu_backends[gpu_backend_get_position (api)]->label,
+                                 code);
 }
 
 const char *

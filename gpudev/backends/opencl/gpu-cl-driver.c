@@ -141,10 +141,7 @@ gpu_cl_driver_free (GpuClDriver *self)
 static GpuRecord *
 explain (const char *source, const char *what, cl_int code)
 {
-  return gpu_problem_record_new (GPU_API_OPENCL, source, GPU_PROBLEM_CODE_FAILED,
-                                 "%s: %s failed with OpenCL error %d. Check that you may open the "
-                                 "GPU's files in /dev, then reinstall this driver.",
-                                 source, what, code);
+  return gpu_backend_explain_failure (GPU_API_OPENCL, source, what, code);
 }
 
 static void

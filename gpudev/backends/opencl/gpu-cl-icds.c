@@ -8,16 +8,6 @@
 #include "util/gpu-sysfs-private.h"
 
 static void
-add_library (GPtrArray *drivers, const char *source, const char *library)
-{
-  for (guint i = 0; i < drivers->len; i++)
-    if (g_strcmp0 (((GpuDriver *) drivers->pdata[i])->library, library) == 0)
-      return;
-
-  gpu_backend_add_driver (drivers, source, library);
-}
-
-static void
 add_icd_file (GPtrArray *drivers, const char *folder, const char *name)
 {
   g_autofree char *path = g_build_filename (folder, name, NULL);
@@ -37,7 +27,7 @@ add_icd_file (GPtrArray *drivers, const char *folder, const char *name)
   if (g_str_has_prefix (library, "\xef\xbb\xbf"))
     library += 3;
   library[strcspn (library, "\r\n")] = '\0';
-  add_library (drivers, path, library);
+  gpu_backend_add_driver (drivers, path, library);
 }
 
 static void
@@ -57,11 +47,10 @@ gpu_cl_find_icds (GPtrArray *drivers)
       g_strsplit (gpu_backend_get_setting ("OCL_ICD_FILENAMES") ?: "", ":", -1);
   const char *folder = gpu_backend_get_setting ("OPENCL_VENDOR_PATH") ?: ICD_FOLDER;
   const char *vendors = gpu_backend_get_setting ("OCL_ICD_VENDORS");
-  GpuRecord *problem;
 
   for (GStrv library = libraries; *library != NULL; library++)
     if (**library != '\0')
-      add_library (drivers, *library, *library);
+      gpu_backend_add_driver (drivers, *library, *library);
 
   /* OCL_ICD_VENDORS is a folder, one ICD file, or one library. */
   if (vendors == NULL || g_file_test (vendors, G_FILE_TEST_IS_DIR))
@@ -76,20 +65,8 @@ gpu_cl_find_icds (GPtrArray *drivers)
       add_icd_file (drivers, is_usual ? folder : parent, name);
     }
   else
-    add_library (drivers, vendors, vendors);
+    gpu_backend_add_driver (drivers, vendors, vendors);
 
-  /* The loader has an entry of its own, so that its absence is one problem and not one an ICD. */
-  if (drivers->len > 0)
-    {
-      gpu_backend_add_driver (drivers, GPU_CL_LOADER, NULL);
-      return;
-    }
-
-  problem =
-      gpu_problem_record_new (GPU_API_OPENCL, vendors ?: folder, GPU_PROBLEM_CODE_NOT_INSTALLED,
-                              "%s registers no OpenCL driver. Install your GPU's, or PoCL to "
-                              "compute on the CPU.",
-                              vendors ?: folder);
-  gpu_record_set_uint (problem, GPU_PROBLEM_ROW_HIDES_HARDWARE, FALSE);
-  gpu_backend_add_problem (drivers, problem);
+  gpu_backend_add_loader (drivers, GPU_API_OPENCL, GPU_CL_LOADER, vendors ?: folder,
+                          "OpenCL driver. Install your GPU's, or PoCL to compute on the CPU.");
 }

@@ -7,17 +7,6 @@
 
 #define ENTRY_POINT "clGetPlatformIDs"
 
-static GpuRecord *
-explain_absence (void)
-{
-  GpuRecord *problem = gpu_problem_record_new_unloadable (
-      GPU_API_OPENCL, GPU_CL_LOADER, "Install the OpenCL loader to list OpenCL devices.");
-
-  if (gpu_record_get_uint (problem, GPU_PROBLEM_ROW_CODE) == GPU_PROBLEM_CODE_NOT_INSTALLED)
-    gpu_record_set_uint (problem, GPU_PROBLEM_ROW_HIDES_HARDWARE, FALSE);
-  return problem;
-}
-
 GpuClListPlatforms
 gpu_cl_open_loader (GpuRecord **problem)
 {
@@ -31,7 +20,8 @@ gpu_cl_open_loader (GpuRecord **problem)
   loader = dlopen (GPU_CL_LOADER, RTLD_LAZY);
   if (loader == NULL)
     {
-      *problem = explain_absence ();
+      *problem = gpu_backend_explain_no_loader (
+          GPU_API_OPENCL, GPU_CL_LOADER, "Install the OpenCL loader to list OpenCL devices.");
       return NULL;
     }
 

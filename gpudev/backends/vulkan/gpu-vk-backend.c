@@ -32,16 +32,10 @@ isolate (const char *manifest)
 static void
 check_loader (GpuRecordFunc take, gpointer data)
 {
-  GpuRecord *problem;
+  const char *remedy = "Install the Vulkan loader to list Vulkan devices.";
 
-  if (dlopen (GPU_VK_LOADER, RTLD_LAZY) != NULL)
-    return;
-
-  problem = gpu_problem_record_new_unloadable (GPU_API_VULKAN, GPU_VK_LOADER,
-                                               "Install the Vulkan loader to list Vulkan devices.");
-  if (gpu_record_get_uint (problem, GPU_PROBLEM_ROW_CODE) == GPU_PROBLEM_CODE_NOT_INSTALLED)
-    gpu_record_set_uint (problem, GPU_PROBLEM_ROW_HIDES_HARDWARE, FALSE);
-  take (problem, data);
+  if (dlopen (GPU_VK_LOADER, RTLD_LAZY) == NULL)
+    take (gpu_backend_explain_no_loader (GPU_API_VULKAN, GPU_VK_LOADER, remedy), data);
 }
 
 /* The loader skips a library that does not load, and does not say why. */
@@ -82,12 +76,7 @@ explain (const GpuDriver *driver, const char *step, VkResult code, GpuRecordFunc
     /* This is how a driver says that its hardware is not here. The line goes to the debug log. */
     g_printerr ("no device: %s returned Vulkan error %d\n", step, code);
   else
-    take (
-        gpu_problem_record_new (
-            GPU_API_VULKAN, source, GPU_PROBLEM_CODE_FAILED,
-            "%s: %s failed with Vulkan error %d. Check that you may open the GPU's files in /dev, then reinstall this driver.",
-            source, step, code),
-        data);
+    take (gpu_backend_explain_failure (GPU_API_VULKAN, source, step, code), data);
 }
 
 /* Two drivers may serve one GPU, and give it the same UUID. */

@@ -36,17 +36,9 @@ is_wanted (const char *path)
 }
 
 static gboolean
-is_known (const GPtrArray *drivers, const char *path, const char *library)
+has_source (gconstpointer driver, gconstpointer path)
 {
-  for (guint i = 0; i < drivers->len; i++)
-    {
-      const GpuDriver *driver = drivers->pdata[i];
-
-      if (g_str_equal (driver->source, path)
-          || (library != NULL && g_strcmp0 (driver->library, library) == 0))
-        return TRUE;
-    }
-  return FALSE;
+  return g_str_equal (((const GpuDriver *) driver)->source, path);
 }
 
 static void
@@ -55,7 +47,7 @@ add_manifest (GPtrArray *drivers, const char *path)
   g_autofree char *flaw = NULL;
   g_autofree char *library = is_wanted (path) ? gpu_vk_manifest_read_library (path, &flaw) : NULL;
 
-  if (is_known (drivers, path, library))
+  if (g_ptr_array_find_with_equal_func (drivers, path, has_source, NULL))
     return;
 
   if (library != NULL)
@@ -131,25 +123,13 @@ gpu_vk_find_icds (GPtrArray *drivers)
 {
   const char *chosen =
       gpu_backend_get_setting ("VK_DRIVER_FILES") ?: gpu_backend_get_setting ("VK_ICD_FILENAMES");
-  const char *source = chosen ?: "/usr/share/" SUBFOLDER;
-  GpuRecord *problem;
 
   if (chosen != NULL)
     add_paths (drivers, chosen);
   else
     add_usual_places (drivers);
 
-  /* The loader has an entry of its own, so that its absence is one problem and not one an ICD. */
-  if (drivers->len > 0)
-    {
-      gpu_backend_add_driver (drivers, GPU_VK_LOADER, NULL);
-      return;
-    }
-
-  problem = gpu_problem_record_new (
-      GPU_API_VULKAN, source, GPU_PROBLEM_CODE_NOT_INSTALLED,
-      "%s registers no Vulkan driver to use. Install your GPU's; Mesa has those for AMD and Intel.",
-      source);
-  gpu_record_set_uint (problem, GPU_PROBLEM_ROW_HIDES_HARDWARE, FALSE);
-  gpu_backend_add_problem (drivers, problem);
+  gpu_backend_add_loader (
+      drivers, GPU_API_VULKAN, GPU_VK_LOADER, chosen ?: "/usr/share/" SUBFOLDER,
+      "Vulkan driver to use. Install your GPU's; Mesa has those for AMD and Intel.");
 }

@@ -3,11 +3,11 @@
 #include "gpu-vk-reader-private.h"
 
 #include <dlfcn.h>
-#include <fcntl.h>
 #include <json.h>
 #include <link.h>
 #include <string.h>
-#include <unistd.h>
+
+#include "util/gpu-sysfs-private.h"
 
 #define MAX_SIZE 65536
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
@@ -16,14 +16,11 @@
 static gsize
 read_start (const char *path, gpointer buffer, gsize room)
 {
-  int fd = g_file_test (path, G_FILE_TEST_IS_REGULAR) ? open (path, O_RDONLY | O_CLOEXEC) : -1;
-  gssize size;
+  const char *folder = g_path_is_absolute (path) ? "" : ".";
+  gssize size = g_file_test (path, G_FILE_TEST_IS_REGULAR)
+                    ? gpu_sysfs_read_bytes (folder, path, buffer, room)
+                    : 0;
 
-  if (fd < 0)
-    return 0;
-
-  size = TEMP_FAILURE_RETRY (read (fd, buffer, room));
-  close (fd);
   return MAX (size, 0);
 }
 
