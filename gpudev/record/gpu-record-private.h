@@ -85,6 +85,7 @@ const char *gpu_record_get_interned (const GpuRecord *self, guint row);
 gboolean gpu_record_has_word (const GpuRecord *self, guint row, const char *word);
 
 GpuRecord *gpu_record_copy (const GpuRecord *self);
+gboolean gpu_record_cell_equal (const GpuRecord *a, const GpuRecord *b, guint row);
 gboolean gpu_record_equal (const GpuRecord *a, const GpuRecord *b);
 
 /* Brings in the rows marked "changes", and lists in @changed (n_rows long) those that differed.

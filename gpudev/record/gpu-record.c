@@ -1,50 +1,21 @@
 #include "gpu-record-private.h"
 
-#include <string.h>
-
 #include "util/gpu-lock-private.h"
 
-static void
-free_value (GpuKind kind, GpuValue value)
+/* What a kind of pointer needs. The other kinds have nothing here. */
+static const struct
 {
-  if (kind < GPU_KIND_STRING || value.p == NULL)
-    return;
-
-  if (kind == GPU_KIND_STRING)
-    g_free (value.p);
-  else if (kind == GPU_KIND_STRV)
-    g_strfreev (value.p);
-  else if (kind == GPU_KIND_VARIANT)
-    g_variant_unref (value.p);
-  else
-    g_object_unref (value.p);
-}
-
-static GpuValue
-copy_value (GpuKind kind, GpuValue value)
-{
-  if (kind == GPU_KIND_STRING)
-    value.p = g_strdup (value.p);
-  else if (kind == GPU_KIND_STRV)
-    value.p = g_strdupv (value.p);
-  else if (kind == GPU_KIND_VARIANT)
-    g_variant_ref (value.p);
-  else if (kind == GPU_KIND_OBJECT)
-    g_object_ref (value.p);
-  return value;
-}
-
-static gboolean
-values_equal (GpuKind kind, GpuValue a, GpuValue b)
-{
-  if (kind == GPU_KIND_STRING)
-    return strcmp (a.p, b.p) == 0;
-  if (kind == GPU_KIND_STRV)
-    return g_strv_equal (a.p, b.p);
-  if (kind == GPU_KIND_VARIANT)
-    return g_variant_equal (a.p, b.p);
-  return a.u == b.u;
-}
+  GBoxedCopyFunc copy;
+  GDestroyNotify free;
+  GEqualFunc equal;
+} pointers[] = {
+  [GPU_KIND_STRING] = { (GBoxedCopyFunc) g_strdup, g_free, g_str_equal },
+  [GPU_KIND_STRV] = { (GBoxedCopyFunc) g_strdupv, (GDestroyNotify) g_strfreev,
+                      (GEqualFunc) g_strv_equal },
+  [GPU_KIND_VARIANT] = { (GBoxedCopyFunc) g_variant_ref, (GDestroyNotify) g_variant_unref,
+                         g_variant_equal },
+  [GPU_KIND_OBJECT] = { g_object_ref, g_object_unref, g_direct_equal },
+};
 
 static GpuKind
 stored_kind (const GpuRow *row, const GpuCell *cell)
@@ -55,16 +26,21 @@ stored_kind (const GpuRow *row, const GpuCell *cell)
 static void
 free_cell (const GpuRow *row, const GpuCell *cell)
 {
-  free_value (stored_kind (row, cell), cell->value);
+  GpuKind kind = stored_kind (row, cell);
+
+  if (kind >= GPU_KIND_STRING && cell->value.p != NULL)
+    pointers[kind].free (cell->value.p);
 }
 
 static GpuCell
 copy_cell (const GpuRow *row, GpuCell cell)
 {
-  if (cell.state == GPU_CELL_PRESENT || cell.state == GPU_CELL_REFERENCE)
-    cell.value = copy_value (stored_kind (row, &cell), cell.value);
-  else
+  GpuKind kind = stored_kind (row, &cell);
+
+  if (cell.state != GPU_CELL_PRESENT && cell.state != GPU_CELL_REFERENCE)
     cell.value.u = 0;
+  else if (kind >= GPU_KIND_STRING)
+    cell.value.p = pointers[kind].copy (cell.value.p);
   return cell;
 }
 
@@ -253,19 +229,23 @@ gpu_record_copy (const GpuRecord *self)
   return copy;
 }
 
-static gboolean
-cell_equal (const GpuRecord *a, const GpuRecord *b, guint row)
+gboolean
+gpu_record_cell_equal (const GpuRecord *a, const GpuRecord *b, guint row)
 {
+  GpuKind kind = a->table->rows[row].kind;
+
   if (!gpu_record_has (a, row) || !gpu_record_has (b, row))
     return gpu_record_has (a, row) == gpu_record_has (b, row);
-  return values_equal (a->table->rows[row].kind, gpu_record_get (a, row), gpu_record_get (b, row));
+  if (kind >= GPU_KIND_STRING)
+    return pointers[kind].equal (gpu_record_get (a, row).p, gpu_record_get (b, row).p);
+  return gpu_record_get (a, row).u == gpu_record_get (b, row).u;
 }
 
 gboolean
 gpu_record_equal (const GpuRecord *a, const GpuRecord *b)
 {
   for (guint i = 0; i < a->table->n_rows; i++)
-    if (!cell_equal (a, b, i))
+    if (!gpu_record_cell_equal (a, b, i))
       return FALSE;
   return TRUE;
 }
@@ -285,7 +265,7 @@ gpu_record_update (GpuRecord *self, const GpuRecord *fresh, guint *changed)
       if (!row->changes)
         continue;
 
-      if (!cell_equal (self, fresh, i))
+      if (!gpu_record_cell_equal (self, fresh, i))
         {
           GpuValue value = copy_cell (row, fresh->cells[i]).value;
 

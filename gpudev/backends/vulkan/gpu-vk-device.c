@@ -74,23 +74,14 @@ read_handle (VkInstance instance, VkPhysicalDevice handle, GError **error)
 static gboolean
 may_be (const GpuRecord *seen, const GpuRecord *known)
 {
-  static const guint numbers[] = { GPU_DEVICE_ROW_VENDOR_ID, ROW (DEVICE_ID), ROW (DRIVER_ID) };
-  static const guint texts[] = { GPU_DEVICE_ROW_NAME, GPU_DEVICE_ROW_UUID,
-                                 GPU_DEVICE_ROW_PCI_ADDRESS };
+  static const guint rows[] = { GPU_DEVICE_ROW_VENDOR_ID, ROW (DEVICE_ID),
+                                ROW (DRIVER_ID),          GPU_DEVICE_ROW_NAME,
+                                GPU_DEVICE_ROW_UUID,      GPU_DEVICE_ROW_PCI_ADDRESS };
+  g_autoptr (GpuRecord) copy = gpu_record_copy (known); /* another thread may refresh it */
 
-  for (guint i = 0; i < G_N_ELEMENTS (numbers); i++)
-    if (gpu_record_has (seen, numbers[i])
-        && gpu_record_get_uint (seen, numbers[i]) != gpu_record_get_uint (known, numbers[i]))
+  for (guint i = 0; i < G_N_ELEMENTS (rows); i++)
+    if (gpu_record_has (seen, rows[i]) && !gpu_record_cell_equal (seen, copy, rows[i]))
       return FALSE;
-
-  for (guint i = 0; i < G_N_ELEMENTS (texts); i++)
-    {
-      g_auto (GpuHeldCell) held = gpu_record_hold (known, texts[i]);
-
-      if (gpu_record_has (seen, texts[i])
-          && g_strcmp0 (gpu_record_get_pointer (seen, texts[i]), held.cell.value.p) != 0)
-        return FALSE;
-    }
   return TRUE;
 }
 
