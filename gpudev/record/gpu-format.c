@@ -52,59 +52,42 @@ append_float (GString *out, double number, GpuStyle style)
 
 static void append_number (GString *out, const GpuRow *row, GpuValue value, GpuStyle style);
 
-/* In a row of bytes, the items and fields of 64 bits are the sizes. */
-static gboolean
-is_size (const GpuRow *row, GVariant *item)
-{
-  return g_strcmp0 (row->unit, "bytes") == 0 && g_variant_is_of_type (item, G_VARIANT_TYPE_UINT64);
-}
-
+/* An array, or a tuple in it. In a row of bytes, the items of 64 bits are the sizes. */
 static void
-append_tuple (GString *out, const GpuRow *row, GVariant *tuple, GpuStyle style)
+append_items (GString *out, const GpuRow *row, GVariant *items, GpuStyle style)
 {
-  for (gsize i = 0; i < g_variant_n_children (tuple); i++)
-    {
-      g_autoptr (GVariant) field = g_variant_get_child_value (tuple, i);
-
-      if (i > 0)
-        g_string_append_c (out, style == GPU_STYLE_BARE ? ':' : ' ');
-
-      if (g_variant_is_of_type (field, G_VARIANT_TYPE_STRING))
-        append_text (out, g_variant_get_string (field, NULL));
-      else if (g_variant_is_of_type (field, G_VARIANT_TYPE_BOOLEAN))
-        g_string_append (out, g_variant_get_boolean (field) ? "true" : "false");
-      else if (is_size (row, field))
-        append_number (out, row, (GpuValue){ .u = g_variant_get_uint64 (field) }, style);
-      else if (g_variant_is_of_type (field, G_VARIANT_TYPE_UINT64))
-        g_string_append_printf (out, "0x%" G_GINT64_MODIFIER "x", g_variant_get_uint64 (field));
-      else if (row->type == GPU_VALUE_NAME_VERSIONS)
-        append_version (out, g_variant_get_uint32 (field));
-      else
-        append_uint (out, g_variant_get_uint32 (field));
-    }
-}
-
-static void
-append_array (GString *out, const GpuRow *row, GVariant *array, GpuStyle style)
-{
-  gsize length = g_variant_n_children (array);
+  gboolean is_tuple = g_variant_is_of_type (items, G_VARIANT_TYPE_TUPLE);
+  const char *bare_separator = is_tuple ? ":" : " ";
+  const char *readable_separator = is_tuple ? " " : ", ";
+  gsize length = g_variant_n_children (items);
 
   if (length == 0 && style == GPU_STYLE_READABLE)
     g_string_append (out, "none");
 
   for (gsize i = 0; i < length; i++)
     {
-      g_autoptr (GVariant) item = g_variant_get_child_value (array, i);
+      g_autoptr (GVariant) item = g_variant_get_child_value (items, i);
+      GVariantClass class = g_variant_classify (item);
 
       if (i > 0)
-        g_string_append (out, style == GPU_STYLE_BARE ? " " : ", ");
+        g_string_append (out, style == GPU_STYLE_BARE ? bare_separator : readable_separator);
 
-      if (g_variant_is_container (item))
-        append_tuple (out, row, item, style);
-      else if (g_variant_is_of_type (item, G_VARIANT_TYPE_DOUBLE))
+      if (class == G_VARIANT_CLASS_TUPLE)
+        append_items (out, row, item, style);
+      else if (class == G_VARIANT_CLASS_STRING)
+        append_text (out, g_variant_get_string (item, NULL));
+      else if (class == G_VARIANT_CLASS_BOOLEAN)
+        g_string_append (out, g_variant_get_boolean (item) ? "true" : "false");
+      else if (class == G_VARIANT_CLASS_DOUBLE)
         append_float (out, g_variant_get_double (item), style);
-      else if (is_size (row, item))
+      else if (class == G_VARIANT_CLASS_UINT32 && row->type == GPU_VALUE_NAME_VERSIONS)
+        append_version (out, g_variant_get_uint32 (item));
+      else if (class == G_VARIANT_CLASS_UINT32)
+        append_uint (out, g_variant_get_uint32 (item));
+      else if (g_strcmp0 (row->unit, "bytes") == 0)
         append_number (out, row, (GpuValue){ .u = g_variant_get_uint64 (item) }, style);
+      else if (is_tuple)
+        g_string_append_printf (out, "0x%" G_GINT64_MODIFIER "x", g_variant_get_uint64 (item));
       else
         append_uint (out, g_variant_get_uint64 (item));
     }
@@ -191,17 +174,14 @@ static void
 append_number (GString *out, const GpuRow *row, GpuValue value, GpuStyle style)
 {
   gboolean readable = style == GPU_STYLE_READABLE;
-  char buffer[G_ASCII_DTOSTR_BUF_SIZE];
 
   if (readable && row->unit != NULL && append_scaled (out, row, value))
     return;
 
-  if (row->type == GPU_VALUE_FLOAT)
-    append_float (out, value.d, style);
-  else if (row->kind == GPU_KIND_DOUBLE && readable)
+  if (row->type == GPU_VALUE_DOUBLE && readable)
     g_string_append_printf (out, "%.15g", round (value.d * 10) / 10);
   else if (row->kind == GPU_KIND_DOUBLE)
-    g_string_append (out, gpu_text_from_double (buffer, value.d));
+    append_float (out, value.d, style);
   else if (row->kind == GPU_KIND_INT && value.i < 0)
     g_string_append_printf (out, "%" G_GINT64_FORMAT, value.i);
   else if (row->type == GPU_VALUE_HEX && readable)
@@ -245,7 +225,7 @@ gpu_format_append_value (GString *out, const GpuRow *row, GpuValue value, GpuSty
       append_words (out, row, value.p, style);
       break;
     case GPU_KIND_VARIANT:
-      append_array (out, row, value.p, style);
+      append_items (out, row, value.p, style);
       break;
     case GPU_KIND_OBJECT:
       append_object (out, value.p);
