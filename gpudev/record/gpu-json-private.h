@@ -5,6 +5,7 @@
 
 json_object *gpu_json_from_value (const GpuRow *row, GpuValue value);
 json_object *gpu_json_from_record (const GpuRecord *record);
+json_object *gpu_json_from_objects (const GPtrArray *objects);
 
 /* Fills a record from a JSON object, but for the rows that hold objects. Unknown keys are ignored.
  * @place says where the object is in its file, for the error. */

@@ -48,20 +48,26 @@ from_variant (GVariant *variant)
   return array;
 }
 
+json_object *
+gpu_json_from_objects (const GPtrArray *objects)
+{
+  json_object *array = json_object_new_array ();
+
+  for (guint i = 0; i < objects->len; i++)
+    json_object_array_add (array, gpu_json_from_record (gpu_record_of (objects->pdata[i])));
+  return array;
+}
+
 static json_object *
 from_object (GObject *object)
 {
   g_autoptr (GPtrArray) items = NULL;
-  json_object *array;
 
   if (!G_IS_LIST_MODEL (object))
     return gpu_json_from_record (gpu_record_of (object));
 
   items = gpu_listing_ref_items (object);
-  array = json_object_new_array ();
-  for (guint i = 0; i < items->len; i++)
-    json_object_array_add (array, from_object (items->pdata[i]));
-  return array;
+  return gpu_json_from_objects (items);
 }
 
 json_object *

@@ -23,26 +23,26 @@ typedef struct
 
 typedef gboolean (*ItemFunc) (Loader *loader, json_object *json, const char *place, GError **error);
 
-/* Returns the platform's key, or NULL. A file's platforms may lack their ids. */
-static const char *
+/* Lends the platform, or returns NULL. A file's platforms may lack their ids. */
+static gpointer
 load_platform (Loader *loader, const GpuTable *table, json_object *json, const char *place,
                GError **error)
 {
   GpuRecord *record = gpu_json_to_record (json, table, place, error);
   g_autoptr (GpuAttributes) platform = record != NULL ? gpu_record_object_new (record) : NULL;
   g_autofree char *key = platform != NULL ? gpu_attributes_to_string (platform) : NULL;
-  gpointer known_key;
+  gpointer known;
 
   if (platform == NULL)
     return NULL;
 
   /* Each device carries a copy of its platform, and equal copies are one object. */
-  if (g_hash_table_lookup_extended (loader->platforms, key, &known_key, NULL))
-    return known_key;
+  if ((known = g_hash_table_lookup (loader->platforms, key)) != NULL)
+    return known;
 
-  g_hash_table_insert (loader->platforms, key, platform);
-  g_ptr_array_add (loader->contents->platforms, g_steal_pointer (&platform));
-  return g_steal_pointer (&key);
+  g_hash_table_insert (loader->platforms, g_steal_pointer (&key), platform);
+  g_ptr_array_add (loader->contents->platforms, g_object_ref (platform));
+  return platform;
 }
 
 /* The file does not name their API: they are of the first that has platforms. */
@@ -67,15 +67,6 @@ find_backend (const char *nick)
   return NULL;
 }
 
-/* The name of a device's or a problem's API, or NULL where that is not a string. */
-static const char *
-get_api_nick (json_object *json)
-{
-  json_object *api = json_object_object_get (json, "api");
-
-  return json_object_is_type (api, json_type_string) ? json_object_get_string (api) : NULL;
-}
-
 static void
 skip_device (Loader *loader, const char *nick, const char *place)
 {
@@ -96,15 +87,15 @@ load_own_platform (Loader *loader, const GpuBackend *backend, json_object *devic
   const char *name = record->table->rows[backend->platform_row].name;
   json_object *json = json_object_object_get (device, name);
   g_autofree char *inner = g_strconcat (place, ".", name, NULL);
-  const char *key;
+  gpointer platform;
 
   if (backend->platform_table == NULL || json == NULL)
     return TRUE;
 
-  key = load_platform (loader, backend->platform_table, json, inner, error);
-  if (key != NULL)
-    gpu_record_set_reference (record, backend->platform_row, key);
-  return key != NULL;
+  platform = load_platform (loader, backend->platform_table, json, inner, error);
+  if (platform != NULL)
+    gpu_record_take (record, backend->platform_row, g_object_ref (platform));
+  return platform != NULL;
 }
 
 static gboolean
@@ -130,7 +121,7 @@ static gboolean
 load_device (Loader *loader, json_object *json, const char *place, GError **error)
 {
   g_autoptr (GpuRecord) record = NULL;
-  const char *nick = get_api_nick (json);
+  const char *nick = gpu_json_get_string (json, "api");
   const GpuBackend *backend;
   GpuDevice *device;
   const char *id;
@@ -159,7 +150,6 @@ load_device (Loader *loader, json_object *json, const char *place, GError **erro
   if (!load_own_platform (loader, backend, json, record, place, error))
     return FALSE;
 
-  gpu_record_resolve (record, loader->platforms);
   device = gpu_record_object_new (g_steal_pointer (&record));
   gpu_device_set_listed_number (device, gpu_record_of (device));
   g_ptr_array_add (loader->contents->devices, device);
@@ -170,7 +160,7 @@ static GpuRecord *
 read_problem (json_object *json, const char *place, GError **error)
 {
   const char *all = gpu_row_get_nick (&gpu_problem_table.rows[GPU_PROBLEM_ROW_API], GPU_API_ALL);
-  const char *nick = get_api_nick (json);
+  const char *nick = gpu_json_get_string (json, "api");
 
   /* The message of a later API's problem is still worth reading. */
   if (nick != NULL && !g_str_equal (nick, all) && find_backend (nick) == NULL)

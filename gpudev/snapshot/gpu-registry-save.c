@@ -6,18 +6,8 @@
 #include "cards/gpu-card-private.h"
 #include "record/gpu-json-private.h"
 #include "util/gpu-error-private.h"
+#include "util/gpu-listing-private.h"
 #include "util/gpu-snapshot-limits-private.h"
-
-static json_object *
-list_to_json (const GPtrArray *objects, GHashTable *left_out)
-{
-  json_object *list = json_object_new_array ();
-
-  for (guint i = 0; i < objects->len; i++)
-    if (!g_hash_table_contains (left_out, objects->pdata[i]))
-      json_object_array_add (list, gpu_json_from_record (gpu_record_of (objects->pdata[i])));
-  return list;
-}
 
 /* NULL for a card that has not been read. */
 static json_object *
@@ -38,18 +28,17 @@ reading_to_json (GpuCard *card)
 static json_object *
 cards_to_json (const GPtrArray *cards, gboolean identify)
 {
-  json_object *list = json_object_new_array ();
+  json_object *list = gpu_json_from_objects (cards);
 
   for (guint i = 0; i < cards->len; i++)
     {
-      json_object *json = gpu_json_from_record (gpu_record_of (cards->pdata[i]));
+      json_object *json = json_object_array_get_idx (list, i);
       json_object *reading = reading_to_json (cards->pdata[i]);
 
       if (!identify)
         json_object_object_del (json, gpu_card_table.rows[GPU_CARD_ROW_SERIAL].name);
       if (reading != NULL)
         json_object_object_add (json, "reading", reading);
-      json_object_array_add (list, json);
     }
   return list;
 }
@@ -57,17 +46,16 @@ cards_to_json (const GPtrArray *cards, gboolean identify)
 static json_object *
 devices_to_json (const GPtrArray *devices, GPtrArray *cards)
 {
-  json_object *list = json_object_new_array ();
+  json_object *list = gpu_json_from_objects (devices);
 
   for (guint i = 0; i < devices->len; i++)
     {
-      json_object *json = gpu_json_from_record (gpu_record_of (devices->pdata[i]));
+      json_object *json = json_object_array_get_idx (list, i);
       GpuCard *card = gpu_device_get_card (devices->pdata[i]);
 
       /* A device may know of a card that was plugged in since the list's last refresh. */
       if (g_ptr_array_find (cards, card, NULL))
         json_object_object_add (json, "card", json_object_new_string (gpu_card_get_id (card)));
-      json_object_array_add (list, json);
     }
   return list;
 }
@@ -127,23 +115,24 @@ add_machine (json_object *root, GpuRegistry *self, const GpuContents *contents)
 char *
 gpu_registry_to_json (GpuRegistry *self)
 {
-  g_autoptr (GHashTable) nested = g_hash_table_new (NULL, NULL);
   g_autoptr (json_object) root = json_object_new_object ();
   g_autoptr (GpuContents) contents = NULL;
+  g_autoptr (GPtrArray) empty = NULL;
   g_autoptr (GPtrArray) cards = NULL;
   g_autofree char *text = NULL;
 
   g_return_val_if_fail (GPU_IS_REGISTRY (self), NULL);
 
   contents = gpu_registry_ref_contents (self);
+  empty = gpu_listing_copy_objects (contents->platforms);
   for (guint i = 0; i < contents->devices->len; i++)
-    g_hash_table_add (nested, gpu_contents_get_platform (contents->devices->pdata[i]));
+    g_ptr_array_remove (empty, gpu_contents_get_platform (contents->devices->pdata[i]));
 
   json_object_object_add (root, "format", json_object_new_int (GPU_SNAPSHOT_FORMAT));
   cards = add_machine (root, self, contents);
   json_object_object_add (root, "devices", devices_to_json (contents->devices, cards));
-  json_object_object_add (root, "empty-platforms", list_to_json (contents->platforms, nested));
-  json_object_object_add (root, "problems", list_to_json (contents->problems, nested));
+  json_object_object_add (root, "empty-platforms", gpu_json_from_objects (empty));
+  json_object_object_add (root, "problems", gpu_json_from_objects (contents->problems));
 
   text = gpu_json_to_text (root, TRUE);
   return g_strconcat (text, "\n", NULL);

@@ -9,5 +9,8 @@
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (json_object, json_object_put)
 
+/* NULL where the object has no such member, or that is not a string. */
+const char *gpu_json_get_string (json_object *object, const char *key);
+
 /* The text is safe in a terminal. */
 char *gpu_json_to_text (json_object *json, gboolean pretty);

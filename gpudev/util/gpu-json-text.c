@@ -2,6 +2,14 @@
 
 #include "gpu-text-private.h"
 
+const char *
+gpu_json_get_string (json_object *object, const char *key)
+{
+  json_object *value = json_object_object_get (object, key);
+
+  return json_object_is_type (value, json_type_string) ? json_object_get_string (value) : NULL;
+}
+
 char *
 gpu_json_to_text (json_object *json, gboolean pretty)
 {

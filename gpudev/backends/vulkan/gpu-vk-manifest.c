@@ -3,10 +3,10 @@
 #include "gpu-vk-reader-private.h"
 
 #include <dlfcn.h>
-#include <json.h>
 #include <link.h>
 #include <string.h>
 
+#include "util/gpu-json-text-private.h"
 #include "util/gpu-sysfs-private.h"
 
 #define MAX_SIZE 65536
@@ -75,14 +75,6 @@ is_foreign_library (const char *path)
   return header.e_ident[EI_CLASS] != own->e_ident[EI_CLASS] || header.e_machine != own->e_machine;
 }
 
-static const char *
-get_string (json_object *object, const char *key)
-{
-  json_object *value = json_object_object_get (object, key);
-
-  return json_object_is_type (value, json_type_string) ? json_object_get_string (value) : NULL;
-}
-
 /* A bare name is left to the dynamic linker, and a relative path starts at the manifest. */
 static char *
 locate_library (const char *manifest, const char *library)
@@ -98,15 +90,15 @@ static char *
 take_library (json_object *root, const char *path, char **flaw)
 {
   json_object *icd = json_object_object_get (root, "ICD");
-  const char *name = get_string (icd, "library_path");
-  const char *bits = get_string (icd, "library_arch");
+  const char *name = gpu_json_get_string (icd, "library_path");
+  const char *bits = gpu_json_get_string (icd, "library_arch");
   g_autofree char *library = NULL;
 
   if (name == NULL || *name == '\0')
     *flaw = g_strdup ("names no library in \"ICD\", \"library_path\"");
-  else if (get_string (root, "file_format_version") == NULL)
+  else if (gpu_json_get_string (root, "file_format_version") == NULL)
     *flaw = g_strdup ("has no \"file_format_version\"");
-  else if (get_string (icd, "api_version") == NULL)
+  else if (gpu_json_get_string (icd, "api_version") == NULL)
     *flaw = g_strdup ("has no \"api_version\"");
 
   if (*flaw != NULL || g_strcmp0 (bits, sizeof (gpointer) == 8 ? "32" : "64") == 0)
