@@ -82,6 +82,7 @@ def test_monitors_that_want_different_things_share_a_start_and_each_read(machine
             monitor.start()
         run_until(lambda: len(ticks) == 3)
         Gpu.CardList.get_default().scan()
+        Gpu.Registry.get_default().pick()[0].query_free_memory()
 
         reads, ticks[:] = count_reads(), []
         run_until(lambda: len(ticks) == 8)

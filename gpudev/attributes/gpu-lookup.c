@@ -100,7 +100,8 @@ static GPtrArray *
 list_owners (GpuLookup *self, const char *name)
 {
   GpuMonitorState state = self->monitor ? gpu_monitor_get_state (self->monitor) : 0;
-  gboolean away = state == GPU_MONITOR_STATE_SUSPENDED || state == GPU_MONITOR_STATE_LOST;
+  gboolean away = state == GPU_MONITOR_STATE_SUSPENDED || state == GPU_MONITOR_STATE_LOST
+                  || (self->monitor != NULL && gpu_monitor_get_resting (self->monitor));
   gboolean read =
       (self->card != NULL || state == GPU_MONITOR_STATE_ACTIVE) && !is_unsaved (self, name);
   GPtrArray *owners = g_ptr_array_new ();
@@ -108,7 +109,7 @@ list_owners (GpuLookup *self, const char *name)
 
   offer_devices (owners, platforms, self->named, name);
 
-  /* What a card had at its last refresh is no reading of one that has since gone away. */
+  /* What a card had at its last refresh is no reading of one that has since been left alone. */
   if (!offer_owner (owners, read ? self->monitor : NULL, name) || !away)
     offer_owner (owners, self->card, name);
   if (!is_of_cards (name))
@@ -146,10 +147,8 @@ gpu_lookup_new_for_device (GpuDevice *device, const char *const *names)
 {
   GpuLookup *self = g_object_new (GPU_TYPE_LOOKUP, NULL);
   const GpuRecord *record = gpu_record_of (device);
-  const char *job_id =
-      gpu_record_get_pointer (record, gpu_backend_find_for_table (record->table)->job_row);
 
-  self->saved_instance = !device->parent_instance.live && g_str_has_prefix (job_id ?: "", "MIG-");
+  self->saved_instance = !device->parent_instance.live && gpu_backend_is_instance (record, FALSE);
   g_ptr_array_add (self->named, g_object_ref (device));
   g_set_object (&self->card, gpu_device_get_card (device));
   if (self->card != NULL || device->parent_instance.live)

@@ -56,6 +56,9 @@ guint gpu_backend_get_position (GpuApi api);
 /* The back end whose devices or platforms have the table, or NULL. */
 const GpuBackend *gpu_backend_find_for_table (const GpuTable *table);
 
+/* Whether the device is a MIG instance; @otherwise where its API does not tell. */
+gboolean gpu_backend_is_instance (const GpuRecord *device, gboolean otherwise);
+
 /* Those of the APIs that have a back end. */
 GpuApi gpu_backend_filter_apis (GpuApi apis);
 

@@ -21,6 +21,15 @@ gpu_backend_find_for_table (const GpuTable *table)
   return NULL;
 }
 
+gboolean
+gpu_backend_is_instance (const GpuRecord *device, gboolean otherwise)
+{
+  guint row = gpu_backend_find_for_table (device->table)->job_row;
+  const char *id = row != 0 ? gpu_record_get_pointer (device, row) : NULL;
+
+  return id != NULL ? g_str_has_prefix (id, "MIG-") : otherwise;
+}
+
 GpuApi
 gpu_backend_filter_apis (GpuApi apis)
 {

@@ -1,6 +1,7 @@
 #include "gpu-monitor-private.h"
 
 #include "advice/gpu-rules-private.h"
+#include "backends/gpu-backend-private.h"
 
 /**
  * GpuMonitor:
@@ -281,8 +282,10 @@ gpu_monitor_new_for_device (GpuCard *card, const GpuRecord *device)
       gpu_record_copy_cell (target, GPU_TARGET_ROW_PCI_ADDRESS, values, GPU_DEVICE_ROW_PCI_ADDRESS);
     }
 
-  /* Only a vendor's library divides a card. */
-  if (card == NULL || (target != NULL && gpu_record_has (target, GPU_TARGET_ROW_LIBRARY)))
+  /* Only a vendor's library divides a card. A whole one is read by the card's own station. */
+  if (card == NULL
+      || (target != NULL && gpu_record_has (target, GPU_TARGET_ROW_LIBRARY)
+          && gpu_backend_is_instance (values, TRUE)))
     gpu_record_copy_cell (target, GPU_TARGET_ROW_UUID, values, GPU_DEVICE_ROW_UUID);
   self->target = target;
   return self;

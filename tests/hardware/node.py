@@ -13,7 +13,7 @@ gi.require_version("Gpu", "1.0")
 from gi.repository import Gpu  # noqa: E402
 
 TORCH_PYTHON, ADDRESS = sys.argv[1:]
-EVERYTHING = Gpu.Readings(0xFF)
+EVERYTHING = Gpu.Readings(0x1FF)
 
 # Our name -> nvidia-smi's field, and its unit in ours or what its words stand for.
 ON = {"Enabled": True, "Disabled": False, "Yes": True, "No": False}
@@ -163,7 +163,10 @@ def main():
     cards = Gpu.CardList.get_default()
     cards.scan()
     card = cards.find(ADDRESS)
-    monitor, events = Gpu.Monitor(card=card, readings=EVERYTHING), []
+    # The changes of the clocks are then added to an event set that exists.
+    monitor, events = Gpu.Monitor(card=card, readings=Gpu.Readings.EVENTS), []
+    monitor.sample()
+    monitor.readings = EVERYTHING
     monitor.connect("event", lambda _, event: events.append(event.kind))
     check_facts(card, monitor)
     check_readings("idle", monitor)
