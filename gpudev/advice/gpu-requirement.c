@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "attributes/gpu-attribute-info-private.h"
-#include "gpu-units-private.h"
+#include "util/gpu-units-private.h"
 #include "record/gpu-format-private.h"
 #include "util/gpu-text-private.h"
 

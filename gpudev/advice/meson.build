@@ -3,4 +3,4 @@ install_headers(headers, install_dir: header_dir / 'advice')
 public_headers += headers
 
 public_sources += files('gpu-registry-pick.c')
-private_sources += files('gpu-closest.c', 'gpu-requirement.c', 'gpu-rules.c', 'gpu-units.c')
+private_sources += files('gpu-closest.c', 'gpu-requirement.c', 'gpu-rules.c')

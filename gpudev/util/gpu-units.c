@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "util/gpu-nearest-private.h"
+#include "gpu-nearest-private.h"
 
 typedef struct
 {
