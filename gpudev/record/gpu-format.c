@@ -4,6 +4,7 @@
 
 #include "gpu-record-object-private.h"
 #include "util/gpu-text-private.h"
+#include "util/gpu-units-private.h"
 
 static void
 append_text (GString *out, const char *text)
@@ -130,44 +131,29 @@ append_si (GString *out, double number, const char *unit)
 static gboolean
 append_scaled (GString *out, const GpuRow *row, GpuValue value)
 {
-  static const struct
-  {
-    const char *unit, *base;
-    double factor;
-  } scales[] = {
-    { "Hz", "Hz", 1 },         { "kHz", "Hz", 1e3 },  { "MHz", "Hz", 1e6 }, { "bytes/s", "B/s", 1 },
-    { "FLOP/s", "FLOP/s", 1 }, { "KiB", NULL, 1024 }, { "bytes", NULL, 1 },
-  };
+  GpuUnit unit = gpu_units_find (row->unit);
   double number = row->kind == GPU_KIND_DOUBLE ? value.d
                   : row->kind == GPU_KIND_INT  ? (double) value.i
                                                : (double) value.u;
+  double scaled = number * unit.size;
+  g_autofree char *size = NULL;
+  g_autoptr (GString) text = NULL;
 
-  for (guint i = 0; i < G_N_ELEMENTS (scales); i++)
+  if (gpu_text_has_word ("Hz B/s FLOP/s", unit.quantity))
     {
-      double scaled = number * scales[i].factor;
-      g_autofree char *size = NULL;
-      g_autoptr (GString) text = NULL;
-
-      if (!g_str_equal (scales[i].unit, row->unit))
-        continue;
-
-      if (scales[i].base != NULL)
-        {
-          append_si (out, scaled, scales[i].base);
-          return TRUE;
-        }
-      if (scaled < 0 || scaled >= 0x1p64)
-        return FALSE;
-
-      size = g_format_size_full ((guint64) scaled, G_FORMAT_SIZE_IEC_UNITS);
-
-      /* Its no-break space would be a question mark in a program that sets no locale. */
-      text = g_string_new (size);
-      g_string_replace (text, "\u00a0", " ", 1);
-      g_string_append (out, text->str);
+      append_si (out, scaled, unit.quantity);
       return TRUE;
     }
-  return FALSE;
+  if (!g_str_equal (unit.quantity, "B") || scaled < 0 || scaled >= 0x1p64)
+    return FALSE;
+
+  size = g_format_size_full ((guint64) scaled, G_FORMAT_SIZE_IEC_UNITS);
+
+  /* Its no-break space would be a question mark in a program that sets no locale. */
+  text = g_string_new (size);
+  g_string_replace (text, "\u00a0", " ", 1);
+  g_string_append (out, text->str);
+  return TRUE;
 }
 
 static void

@@ -4,14 +4,7 @@
 
 #include "gpu-nearest-private.h"
 
-typedef struct
-{
-  const char *name;
-  const char *quantity; /* units of one quantity convert into each other */
-  double size;
-} Unit;
-
-static const Unit units[] = {
+static const GpuUnit units[] = {
   { "bytes", "B", 1 },
   { "B", "B", 1 },
   { "KiB", "B", 0x1p10 },
@@ -41,18 +34,17 @@ static const Unit units[] = {
   { "C", "°C", 1 },
 };
 
-/* One that is not listed converts into no other. */
-static Unit
-find_unit (const char *name)
+GpuUnit
+gpu_units_find (const char *name)
 {
   for (guint i = 0; i < G_N_ELEMENTS (units); i++)
     if (g_str_equal (units[i].name, name))
       return units[i];
-  return (Unit){ name, name, 1 };
+  return (GpuUnit){ name, name, 1 };
 }
 
 static char *
-refuse_unit (const char *name, Unit own)
+refuse_unit (const char *name, GpuUnit own)
 {
   GpuNearest nearest = { name };
 
@@ -66,7 +58,7 @@ refuse_unit (const char *name, Unit own)
 char *
 gpu_units_parse (const char *text, const char *unit, double *number)
 {
-  Unit given, own;
+  GpuUnit given, own;
   char *suffix;
 
   *number = g_ascii_strtod (text, &suffix);
@@ -80,8 +72,8 @@ gpu_units_parse (const char *text, const char *unit, double *number)
   if (unit == NULL)
     return g_strdup_printf ("the attribute has no unit, so leave out “%s”", suffix);
 
-  given = find_unit (suffix);
-  own = find_unit (unit);
+  given = gpu_units_find (suffix);
+  own = gpu_units_find (unit);
   if (!g_str_equal (given.quantity, own.quantity))
     return refuse_unit (suffix, own);
 
