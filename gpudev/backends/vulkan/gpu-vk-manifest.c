@@ -101,7 +101,7 @@ take_library (json_object *root, const char *path, char **flaw)
   else if (gpu_json_get_string (icd, "api_version") == NULL)
     *flaw = g_strdup ("has no \"api_version\"");
 
-  if (*flaw != NULL || g_strcmp0 (bits, sizeof (gpointer) == 8 ? "32" : "64") == 0)
+  if (name == NULL || *flaw != NULL || g_strcmp0 (bits, sizeof (gpointer) == 8 ? "32" : "64") == 0)
     return NULL;
 
   library = locate_library (path, name);

@@ -222,7 +222,8 @@ def describe(table: Table, row: Row) -> list[str]:
              "Needs " + " or ".join(f"{table.standard} {need}" if need[0].isdigit() else f"`{need}`"
                                     for need in row.needs.split()) + "." if row.needs else "",
              "The value can change." if row.changes else "",
-             "It is read with " + " or ".join(f"`GPU_READINGS_{c_name(nick)}`" for nick in row.reads)
+             "It is read with "
+             + " or ".join(f"`GPU_READINGS_{c_name(nick)}`" for nick in row.reads)
              + "." if row.reads else ""]
     return [row.description, "", " ".join(fact for fact in facts if fact)]
 
