@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import subprocess
 import sys
 
 from gtk_driver import (file, keep_working, load_computer, open_tab, open_window, says, select,
@@ -9,7 +10,7 @@ from gtk_driver import (file, keep_working, load_computer, open_tab, open_window
 from gi.repository import Adw, Gpu, Gtk
 
 from gtk_computers import SECRET
-from machine import ROOT
+from machine import GPUDEV, ROOT
 from programs import find_probes
 
 SHOWN_MARKUP = "<b>&\\u001b"
@@ -51,8 +52,6 @@ def opening_wakes_nothing(laptop):
     until(lambda: says(geforce, "0000:01:00.0"))
     devices = open_tab(geforce, "devices")
     until(lambda: says(devices, "Wake and Scan"))
-    window.save_snapshot(file(laptop.machine.folder / "saved.json"))
-    until(lambda: says(window, "Snapshot saved"))
     assert cuda_calls() == nvml_calls() == []
 
     devices.get_child().get_child().activate()
@@ -175,6 +174,10 @@ def only_what_is_on_screen_is_read(server):
     assert devices_asked() == [8, 0, 0, 0]
 
 
+def without_time(snapshot):
+    return {**json.loads(snapshot), "time": None}
+
+
 def snapshots(server):
     window = open_window()
     saved = server.machine.folder / "<saved>.json"
@@ -182,6 +185,8 @@ def snapshots(server):
     window.save_snapshot(file(saved))
     until(saved.exists)
     assert all("reading" in card for card in json.loads(saved.read_text())["cards"])
+    printed = subprocess.run([GPUDEV, "--json"], capture_output=True, check=True).stdout
+    assert without_time(saved.read_text()) == without_time(printed)
 
     window.open_snapshot(file(ROOT / "meson.build"))
     assert "line 1" in window.dialog.get_body() and window.computer is window.machine

@@ -17,8 +17,7 @@ TOO_LARGE = "Too large to save: a snapshot can't have more than 64 MiB"
 
 
 def take(machine, identify=False):
-    return machine.puppet("scan", "facts", "read basic,health,processes",
-                          "snapshot identify" if identify else "snapshot")
+    return machine.puppet("capture", "snapshot identify" if identify else "snapshot")
 
 
 def with_top(**values):

@@ -1,10 +1,12 @@
 """Monitors of one card share a station, whatever each of them wants."""
 
+import json
+
 import pytest
 
 from computers import arc
 from machine import ADDRESS, Card, write
-from nodes import lone_card
+from nodes import lone_card, nvswitch_node
 from programs import python
 from test_sleep import can_sleep, nvidia_laptop
 
@@ -262,3 +264,11 @@ def test_a_tick_wakes_the_station_once_and_the_supervisor_never(machine):
         supervisor, worker = (count_sleeps(pid) - old for pid, old in zip(probes, before))
         assert supervisor <= 2 and worker < 35, (supervisor, worker)
         """)
+
+
+def test_a_capture_and_the_command_save_the_same_snapshot(machine):
+    """The window's is compared in gtk_scenarios.py."""
+    nvswitch_node(machine)
+    captured = json.loads(machine.puppet("capture", "snapshot")[-1])
+    assert {**captured, "time": None} == {**machine.json(), "time": None}
+    assert sum(card["reading"]["state"] == "active" for card in captured["cards"]) == 8

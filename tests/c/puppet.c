@@ -173,6 +173,8 @@ run (char **words, GError **error)
       gpu_card_list_scan (gpu_card_list_get_default ());
       return describe_all (gpu_card_list_get_default ());
     }
+  if (g_str_equal (command, "capture"))
+    return json_object_new_boolean (gpu_registry_capture (gpu_registry_peek_default (), NULL));
   if (g_str_equal (command, "snapshot"))
     {
       g_autofree char *text = NULL;
