@@ -53,6 +53,9 @@ def check_prototypes(header, source, private):
     theirs = re.sub(r"/\*.*?\*/", "", header.read_text(), flags=re.S)
     ours = (ROOT / "gpudev" / private).read_text()
     symbols = re.findall(r'SYMBOL \("(\w+)", (\w+)', (ROOT / "gpudev" / source).read_text())
+    listed = re.findall(r'F \((\w+), "(\w+)",[\s\\]*(\([^)]*\))', ours)
+    symbols += [(symbol, slot) for slot, symbol, _ in listed]
+    ours += "".join(f"(*{slot}) {arguments}" for slot, _, arguments in listed)
     assert len(symbols) > 10
     for symbol, slot in symbols:
         # cuda.h declares some under the unsuffixed name, and maps that with a macro.

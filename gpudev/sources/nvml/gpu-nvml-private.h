@@ -180,63 +180,93 @@ typedef enum
 
 typedef int (*GpuNvmlListProcesses) (gpointer device, guint *count, gpointer processes);
 
+/* The functions that return NVML's code: our name for each, its symbol and its arguments. */
+/* clang-format off */
+#define GPU_NVML_FUNCTIONS(F) \
+  F (Init, "nvmlInit_v2", (void)) \
+  F (Shutdown, "nvmlShutdown", (void)) \
+  F (GetHandleByPciBusId, "nvmlDeviceGetHandleByPciBusId_v2", \
+     (const char *address, gpointer *device)) \
+  F (GetHandleByUUID, "nvmlDeviceGetHandleByUUID", (const char *uuid, gpointer *device)) \
+  F (GetUUID, "nvmlDeviceGetUUID", (gpointer device, char *uuid, guint length)) \
+  F (GetMemoryInfo1, "nvmlDeviceGetMemoryInfo", (gpointer device, GpuNvmlMemory1 *memory)) \
+  F (GetMemoryInfo2, "nvmlDeviceGetMemoryInfo_v2", (gpointer device, GpuNvmlMemory2 *memory)) \
+  F (GetUtilizationRates, "nvmlDeviceGetUtilizationRates", \
+     (gpointer device, GpuNvmlUtilization *utilization)) \
+  F (GetEncoderUtilization, "nvmlDeviceGetEncoderUtilization", \
+     (gpointer device, guint *percent, guint *period)) \
+  F (GetDecoderUtilization, "nvmlDeviceGetDecoderUtilization", \
+     (gpointer device, guint *percent, guint *period)) \
+  F (GetTemperature, "nvmlDeviceGetTemperature", \
+     (gpointer device, int sensor, guint *temperature)) \
+  F (GetTemperatureV, "nvmlDeviceGetTemperatureV", \
+     (gpointer device, GpuNvmlTemperature *temperature)) \
+  F (GetPowerUsage, "nvmlDeviceGetPowerUsage", (gpointer device, guint *milliwatts)) \
+  F (GetEnforcedPowerLimit, "nvmlDeviceGetEnforcedPowerLimit", \
+     (gpointer device, guint *milliwatts)) \
+  F (GetFanSpeed, "nvmlDeviceGetFanSpeed", (gpointer device, guint *percent)) \
+  F (GetFanSpeedRPM, "nvmlDeviceGetFanSpeedRPM", (gpointer device, GpuNvmlFanSpeed *speed)) \
+  F (GetClockInfo, "nvmlDeviceGetClockInfo", (gpointer device, int clock, guint *megahertz)) \
+  F (GetClocksReasons, "nvmlDeviceGetCurrentClocksEventReasons", \
+     (gpointer device, unsigned long long *reasons)) \
+  F (GetFieldValues, "nvmlDeviceGetFieldValues", \
+     (gpointer device, int count, GpuNvmlFieldValue *values)) \
+  F (GetProcessUtilization, "nvmlDeviceGetProcessUtilization", \
+     (gpointer device, GpuNvmlProcessSample *samples, guint *count, unsigned long long since)) \
+  F (GetPerformanceState, "nvmlDeviceGetPerformanceState", (gpointer device, guint *state)) \
+  F (GetTotalEnergyConsumption, "nvmlDeviceGetTotalEnergyConsumption", \
+     (gpointer device, unsigned long long *millijoules)) \
+  F (GetCurrPcieLinkGeneration, "nvmlDeviceGetCurrPcieLinkGeneration", \
+     (gpointer device, guint *generation)) \
+  F (GetCurrPcieLinkWidth, "nvmlDeviceGetCurrPcieLinkWidth", (gpointer device, guint *lanes)) \
+  F (GetPcieThroughput, "nvmlDeviceGetPcieThroughput", \
+     (gpointer device, int counter, guint *kibibytes)) \
+  F (GetRemappedRows, "nvmlDeviceGetRemappedRows", \
+     (gpointer device, guint *corrected, guint *uncorrected, guint *pending, guint *failed)) \
+  F (SystemGetDriverVersion, "nvmlSystemGetDriverVersion", (char *version, guint length)) \
+  F (GetSerial, "nvmlDeviceGetSerial", (gpointer device, char *serial, guint length)) \
+  F (GetVbiosVersion, "nvmlDeviceGetVbiosVersion", (gpointer device, char *version, guint length)) \
+  F (GetIndex, "nvmlDeviceGetIndex", (gpointer device, guint *index)) \
+  F (GetArchitecture, "nvmlDeviceGetArchitecture", (gpointer device, guint *architecture)) \
+  F (GetMaxClockInfo, "nvmlDeviceGetMaxClockInfo", (gpointer device, int clock, guint *megahertz)) \
+  F (GetPowerManagementLimitConstraints, "nvmlDeviceGetPowerManagementLimitConstraints", \
+     (gpointer device, guint *lowest, guint *highest)) \
+  F (GetPowerManagementDefaultLimit, "nvmlDeviceGetPowerManagementDefaultLimit", \
+     (gpointer device, guint *milliwatts)) \
+  F (GetTemperatureThreshold, "nvmlDeviceGetTemperatureThreshold", \
+     (gpointer device, int threshold, guint *temperature)) \
+  F (GetEccMode, "nvmlDeviceGetEccMode", (gpointer device, guint *current, guint *pending)) \
+  F (GetMigMode, "nvmlDeviceGetMigMode", (gpointer device, guint *current, guint *pending)) \
+  F (GetPersistenceMode, "nvmlDeviceGetPersistenceMode", (gpointer device, guint *enabled)) \
+  F (GetNvLinkState, "nvmlDeviceGetNvLinkState", (gpointer device, guint link, guint *active)) \
+  F (GetNvLinkRemoteDeviceType, "nvmlDeviceGetNvLinkRemoteDeviceType", \
+     (gpointer device, guint link, guint *type)) \
+  F (GetNvLinkRemotePciInfo, "nvmlDeviceGetNvLinkRemotePciInfo_v2", \
+     (gpointer device, guint link, GpuNvmlPciInfo *info)) \
+  F (GetSupportedEventTypes, "nvmlDeviceGetSupportedEventTypes", \
+     (gpointer device, unsigned long long *types)) \
+  F (RegisterEvents, "nvmlDeviceRegisterEvents", \
+     (gpointer device, unsigned long long types, gpointer set)) \
+  F (EventSetCreate, "nvmlEventSetCreate", (gpointer *set)) \
+  F (EventSetWait, "nvmlEventSetWait_v2", (gpointer set, GpuNvmlEvent *event, guint milliseconds)) \
+  F (EventSetFree, "nvmlEventSetFree", (gpointer set)) \
+  F (GpmQueryDeviceSupport, "nvmlGpmQueryDeviceSupport", \
+     (gpointer device, GpuNvmlGpmSupport *support)) \
+  F (GpmSampleAlloc, "nvmlGpmSampleAlloc", (gpointer *sample)) \
+  F (GpmSampleFree, "nvmlGpmSampleFree", (gpointer sample)) \
+  F (GpmSampleGet, "nvmlGpmSampleGet", (gpointer device, gpointer sample)) \
+  F (GpmMetricsGet, "nvmlGpmMetricsGet", (GpuNvmlGpmQuery *query))
+/* clang-format on */
+
+/* NOLINTNEXTLINE(bugprone-macro-parentheses) */
+#define GPU_NVML_DECLARE(name, symbol, arguments) int (*name) arguments;
+
 /* Any of these may be NULL, but for the first three. */
 typedef struct
 {
-  int (*Init) (void);
-  int (*Shutdown) (void);
-  int (*GetHandleByPciBusId) (const char *address, gpointer *device);
+  GPU_NVML_FUNCTIONS (GPU_NVML_DECLARE)
   const char *(*ErrorString) (int code);
-  int (*GetHandleByUUID) (const char *uuid, gpointer *device);
-  int (*GetUUID) (gpointer device, char *uuid, guint length);
-  int (*GetMemoryInfo1) (gpointer device, GpuNvmlMemory1 *memory);
-  int (*GetMemoryInfo2) (gpointer device, GpuNvmlMemory2 *memory);
-  int (*GetUtilizationRates) (gpointer device, GpuNvmlUtilization *utilization);
-  int (*GetEncoderUtilization) (gpointer device, guint *percent, guint *period);
-  int (*GetDecoderUtilization) (gpointer device, guint *percent, guint *period);
-  int (*GetTemperature) (gpointer device, int sensor, guint *temperature);
-  int (*GetTemperatureV) (gpointer device, GpuNvmlTemperature *temperature);
-  int (*GetPowerUsage) (gpointer device, guint *milliwatts);
-  int (*GetEnforcedPowerLimit) (gpointer device, guint *milliwatts);
-  int (*GetFanSpeed) (gpointer device, guint *percent);
-  int (*GetFanSpeedRPM) (gpointer device, GpuNvmlFanSpeed *speed);
-  int (*GetClockInfo) (gpointer device, int clock, guint *megahertz);
-  int (*GetClocksReasons) (gpointer device, unsigned long long *reasons);
-  int (*GetFieldValues) (gpointer device, int count, GpuNvmlFieldValue *values);
-  int (*GetProcessUtilization) (gpointer device, GpuNvmlProcessSample *samples, guint *count,
-                                unsigned long long since);
-  int (*GetPerformanceState) (gpointer device, guint *state);
-  int (*GetTotalEnergyConsumption) (gpointer device, unsigned long long *millijoules);
-  int (*GetCurrPcieLinkGeneration) (gpointer device, guint *generation);
-  int (*GetCurrPcieLinkWidth) (gpointer device, guint *lanes);
-  int (*GetPcieThroughput) (gpointer device, int counter, guint *kibibytes);
-  int (*GetRemappedRows) (gpointer device, guint *corrected, guint *uncorrected, guint *pending,
-                          guint *failed);
-  int (*SystemGetDriverVersion) (char *version, guint length);
-  int (*GetSerial) (gpointer device, char *serial, guint length);
-  int (*GetVbiosVersion) (gpointer device, char *version, guint length);
-  int (*GetIndex) (gpointer device, guint *index);
-  int (*GetArchitecture) (gpointer device, guint *architecture);
-  int (*GetMaxClockInfo) (gpointer device, int clock, guint *megahertz);
-  int (*GetPowerManagementLimitConstraints) (gpointer device, guint *lowest, guint *highest);
-  int (*GetPowerManagementDefaultLimit) (gpointer device, guint *milliwatts);
-  int (*GetTemperatureThreshold) (gpointer device, int threshold, guint *temperature);
-  int (*GetEccMode) (gpointer device, guint *current, guint *pending);
-  int (*GetMigMode) (gpointer device, guint *current, guint *pending);
-  int (*GetPersistenceMode) (gpointer device, guint *enabled);
-  int (*GetNvLinkState) (gpointer device, guint link, guint *active);
-  int (*GetNvLinkRemoteDeviceType) (gpointer device, guint link, guint *type);
-  int (*GetNvLinkRemotePciInfo) (gpointer device, guint link, GpuNvmlPciInfo *info);
-  int (*GetSupportedEventTypes) (gpointer device, unsigned long long *types);
-  int (*RegisterEvents) (gpointer device, unsigned long long types, gpointer set);
-  int (*EventSetCreate) (gpointer *set);
-  int (*EventSetWait) (gpointer set, GpuNvmlEvent *event, guint milliseconds);
-  int (*EventSetFree) (gpointer set);
-  int (*GpmQueryDeviceSupport) (gpointer device, GpuNvmlGpmSupport *support);
-  int (*GpmSampleAlloc) (gpointer *sample);
-  int (*GpmSampleFree) (gpointer sample);
-  int (*GpmSampleGet) (gpointer device, gpointer sample);
-  int (*GpmMetricsGet) (GpuNvmlGpmQuery *query);
+
   /* For each GpuNvmlList: of GpuNvmlProcess2, and of GpuNvmlProcess1. */
   GpuNvmlListProcesses GetProcesses2[GPU_NVML_N_LISTS];
   GpuNvmlListProcesses GetProcesses1[GPU_NVML_N_LISTS];
