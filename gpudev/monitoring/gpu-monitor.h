@@ -1,9 +1,5 @@
 #pragma once
 
-#if !defined(GPUDEV_INSIDE) && !defined(GPUDEV_COMPILATION)
-#error "Only <gpudev/gpudev.h> can be included directly."
-#endif
-
 #include <gpudev/cards/gpu-card.h>
 #include <gpudev/gpu-enums.h>
 

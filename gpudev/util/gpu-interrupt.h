@@ -1,9 +1,5 @@
 #pragma once
 
-#if !defined(GPUDEV_INSIDE) && !defined(GPUDEV_COMPILATION)
-#error "Only <gpudev/gpudev.h> can be included directly."
-#endif
-
 #include <gpudev/gpu-version.h>
 
 G_BEGIN_DECLS
