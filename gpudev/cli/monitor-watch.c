@@ -64,6 +64,15 @@ on_sampled (GpuMonitor *monitor, Watch *watch)
     g_hash_table_add (watch->view->reported, monitor);
 }
 
+/* A card that comes later is read at once, between the others' ticks, and joins them at the next.
+ */
+static void
+join_next_tick (GpuMonitor *monitor, Watch *watch)
+{
+  g_signal_handlers_disconnect_by_func (monitor, join_next_tick, watch);
+  g_signal_connect (monitor, "sampled", G_CALLBACK (on_sampled), watch);
+}
+
 /* With no card, nothing else prints a tick. */
 static gboolean
 tick_without_cards (gpointer data)
@@ -92,7 +101,9 @@ follow_cards (Watch *watch)
   for (guint i = 0; i < watch->monitors->len; i++)
     if (!g_ptr_array_find (before, watch->monitors->pdata[i], NULL))
       {
-        g_signal_connect (watch->monitors->pdata[i], "sampled", G_CALLBACK (on_sampled), watch);
+        g_signal_connect (watch->monitors->pdata[i], "sampled",
+                          before->len > 0 ? G_CALLBACK (join_next_tick) : G_CALLBACK (on_sampled),
+                          watch);
         gpu_monitor_set_interval (watch->monitors->pdata[i], watch->view->options->interval);
         gpu_monitor_start (watch->monitors->pdata[i]);
       }
