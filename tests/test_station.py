@@ -269,6 +269,6 @@ def test_a_tick_wakes_the_station_once_and_the_supervisor_never(machine):
 def test_a_capture_and_the_command_save_the_same_snapshot(machine):
     """The window's is compared in gtk_scenarios.py."""
     nvswitch_node(machine)
-    captured = json.loads(machine.puppet("capture", "snapshot")[-1])
+    captured = json.loads(machine.puppet("capture", "snapshot"))
     assert {**captured, "time": None} == {**machine.json(), "time": None}
     assert sum(card["reading"]["state"] == "active" for card in captured["cards"]) == 8
