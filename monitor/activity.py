@@ -10,7 +10,7 @@ from process_list import ProcessList
 from watch import Watch
 from widgets import grid, scrolling_page, status_page
 
-FIELDS = ["findings", "throttle-reasons", "processes",
+FIELDS = ["findings", "throttle-reasons", "processes", "processes-complete",
           *(name for topic in TOPICS for name in topic.list_fields())]
 
 

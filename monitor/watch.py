@@ -49,7 +49,7 @@ class Watch:
 
     def feed(self, widget: Gtk.Widget, fields: Iterable[str], update: Callable[[], None]) -> None:
         """Has the fields read while the widget is on screen, and calls update after each time."""
-        view = View( frozenset(fields), update)
+        view = View(frozenset(fields), update)
 
         def show(_: Gtk.Widget) -> None:
             self.views[widget] = view
