@@ -120,17 +120,23 @@ find_card (const GpuCardReader *self)
   return g_steal_pointer (&card);
 }
 
+/* A vendor's library tells of a card's loss itself. */
+static gboolean
+is_held (const GpuCardReader *self)
+{
+  return self->sources != NULL && gpu_record_has (self->target, GPU_TARGET_ROW_LIBRARY);
+}
+
 /* Brings the card up to date. Returns whether it is there. */
 static gboolean
 look_at_card (GpuCardReader *self, gint64 now)
 {
   char buffer[GPU_SYSFS_MAX];
   const char *uevent = gpu_sysfs_file_read (&self->uevent_file, self->folder, buffer);
-  gboolean held = self->sources != NULL && gpu_record_has (self->target, GPU_TARGET_ROW_LIBRARY);
   g_autoptr (GpuFoundCard) card = NULL;
 
   if (self->card != NULL && uevent != NULL && g_strcmp0 (uevent, self->uevent) == 0
-      && (held || now - self->look_time < LOOK_PERIOD))
+      && (is_held (self) || now - self->look_time < LOOK_PERIOD))
     return TRUE;
 
   g_free (self->uevent);
@@ -269,7 +275,7 @@ read_awake_card (GpuCardReader *self, GpuReading *reading)
     return;
 
   /* What was read of a card while it was unplugged can't be trusted. */
-  if (!look_at_card (self, reading->started))
+  if (!is_held (self) && !look_at_card (self, reading->started))
     leave_alone (self, reading, GPU_MONITOR_STATE_LOST);
   else if (may_rest && gpu_reading_get_state (reading) == GPU_MONITOR_STATE_ACTIVE
            && self->sources != NULL

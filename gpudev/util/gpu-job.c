@@ -60,6 +60,17 @@ watch_descriptors (JobSource *self)
   g_array_append_vals (g_array_set_size (self->watched, 0), fds->data, fds->len);
 }
 
+/* Not g_source_set_ready_time(), which wakes the main context once more at each tick. */
+static gboolean
+prepare (GSource *source, int *timeout)
+{
+  gint64 until = ((JobSource *) source)->wait.until;
+  gint64 left = MAX (until - g_source_get_time (source), 0);
+
+  *timeout = until != GPU_NEVER ? (int) MIN ((left + 999) / 1000, G_MAXINT) : -1;
+  return left == 0;
+}
+
 static gboolean
 dispatch (GSource *source, GSourceFunc at_end, gpointer user_data)
 {
@@ -74,7 +85,7 @@ dispatch (GSource *source, GSourceFunc at_end, gpointer user_data)
       && !self->job->advance (self->job, &self->wait))
     {
       watch_descriptors (self);
-      g_source_set_ready_time (source, self->wait.until != GPU_NEVER ? self->wait.until : -1);
+      g_source_set_ready_time (source, -1);
       return G_SOURCE_CONTINUE;
     }
 
@@ -94,7 +105,7 @@ finalize (GSource *source)
 GSource *
 gpu_job_source_new (GpuJob *job)
 {
-  static GSourceFuncs funcs = { .dispatch = dispatch, .finalize = finalize };
+  static GSourceFuncs funcs = { .prepare = prepare, .dispatch = dispatch, .finalize = finalize };
   GSource *source = g_source_new (&funcs, sizeof (JobSource));
   JobSource *self = (JobSource *) source;
 
