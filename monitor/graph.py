@@ -29,7 +29,7 @@ TOPICS = [
     Topic("memory-used", "green", ("system-memory-used",), limit="memory-total"),
     Topic("power", "orange", limit="power-limit"),
     Topic("temperature", "red", ("hotspot-temperature", "memory-temperature"),
-            card_limit="slowdown-temperature"),
+          card_limit="slowdown-temperature"),
     Topic("sm-utilization", "blue", ("sm-occupancy",)),
     Topic("tensor-utilization", "purple"),
     Topic("video-utilization", "purple"),
