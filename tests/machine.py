@@ -125,7 +125,8 @@ class Machine:
             "UMOCKDEV_DIR": str(self.root),
             "G_DEBUG": "fatal-warnings",
             "G_SLICE": "always-malloc",
-            "ASAN_OPTIONS": "verify_asan_link_order=0",
+            # LeakSanitizer guesses wrongly at a loaded library's thread-local storage, and crashes.
+            "ASAN_OPTIONS": "verify_asan_link_order=0:intercept_tls_get_addr=0",
             "LSAN_OPTIONS": f"suppressions={DATA / 'leaks.supp'}:print_suppressions=0",
             "UBSAN_OPTIONS": "halt_on_error=1:print_stacktrace=1",
             "TSAN_OPTIONS": "halt_on_error=1:die_after_fork=0:ignore_noninstrumented_modules=1",
