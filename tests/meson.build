@@ -32,7 +32,7 @@ if scanner.found()
   subdir('bindings')
   suites += {'bindings': ['calls', 'probe', 'limits', 'station', 'lifetimes', 'bindings',
                           'examples', 'advice', 'node_readings', 'own_loader', 'bind', 'labels',
-                          'asking', 'python', 'lists'],
+                          'asking', 'python', 'lists', 'jobs'],
              'gtk': ['gtk_monitor']}
 endif
 if vapigen.found()
