@@ -83,18 +83,29 @@ def test_an_apus_carve_out_alone_is_not_its_memory(machine, ask):
     (gpu_metrics((1, 3), 0), []),
     (gpu_metrics((1, 3), 1 << 16 | 1 << 35), ["power-cap", "thermal"]),
     (gpu_metrics((1, 3), 1 << 46), ["hardware-thermal"]),
-    (gpu_metrics((1, 3), 1 << 36, hotspot=45), []),
-    (gpu_metrics((1, 3), 1 << 36, hotspot=110), ["thermal"]),
+    (gpu_metrics((1, 3), 1 << 9), None),
     (gpu_metrics((1, 3), 1 << 57), None),
     (gpu_metrics((1, 3), 2**64 - 1), None),
     (gpu_metrics((1, 3), 1)[:116], None),
     (gpu_metrics((2, 1), 1 << 1 | 1 << 5), ["power-cap", "thermal"]),
     (gpu_metrics((2, 2), 1 << 4), ["power-cap"]),
     (gpu_metrics((9, 0), 1), None),
-], ids=["none", "current and heat", "PROCHOT", "a cool hotspot", "a hot one", "no name", "unfilled",
-        "short", "Phoenix", "Renoir", "unknown version"])
+    (gpu_metrics((2, 5), 1), None),
+], ids=["none", "current and heat", "PROCHOT", "an unused bit", "no name", "unfilled", "short",
+        "Phoenix", "Renoir", "unknown version", "a later revision"])
 def test_amds_throttling(machine, ask, table, reasons):
     machine.amd_card().set({"gpu_metrics": table})
+    assert ask("sample")[0].get("throttle-reasons") == reasons
+
+
+@pytest.mark.parametrize("hotspot, limit, others, reasons", [
+    (45, 110, 0, []), (88, 110, 0, []), (106, 110, 1, ["power-cap"]), (108, 110, 0, ["thermal"]),
+    (95, 95, 0, ["thermal"]), (88, 110, 1 << 34, ["thermal"]), (88, 0, 0, None),
+    (88, 0, 1, ["power-cap"]), (0xFFFF, 110, 0, None)])
+def test_the_hotspots_bit_counts_only_near_the_sensors_limit(machine, ask, hotspot, limit, others,
+                                                             reasons):
+    machine.amd_card().set({"gpu_metrics": gpu_metrics((1, 3), 1 << 36 | others, hotspot)}).sensors(
+        {"temp1_crit": 85000, "temp2_crit": limit * 1000})
     assert ask("sample")[0].get("throttle-reasons") == reasons
 
 

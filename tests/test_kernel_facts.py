@@ -213,10 +213,50 @@ def test_traffic_gives_the_link_to_the_slot(machine):
     (0x74A1, metrics(4, 24, 5 << 16), {"energy": 5}),
     (0x74A1, metrics(5, 88, 5 << 16), {"energy": 5}),
     (0x74A1, metrics(5, 88, 5 << 16)[:95], {}), (0x74A1, metrics(5, 24, 5 << 16), {}),
-    (0x740C, metrics(3, 24, 0), {}), (0x73BF, metrics(3, 24, 5 << 16), {})], ids=range(6))
+    (0x74A1, metrics(6, 16, 5 << 16), {"energy": 5}),
+    (0x74A1, metrics(7, 24, 5 << 16), {"energy": 5}),
+    (0x74A1, metrics(8, 24, 5 << 16), {"energy": 5}),
+    (0x74A1, b"\x1f\0" + metrics(8, 24, 5 << 16)[2:], {}),
+    (0x74A1, metrics(10, 24, 5 << 16), {}), (0x74A1, b"\4\0\1", {}),
+    (0x740C, metrics(3, 24, 0), {}), (0x73BF, metrics(3, 24, 5 << 16), {})], ids=range(12))
 def test_energy_is_given_where_the_table_counts_it(machine, model, table, expected):
     instinct(machine, model=model).set({"gpu_metrics": table})
     assert read(machine, "ENERGY") == expected
+
+
+def field(number, letter, *values, unit=0, kind=None):
+    """One of version 1.9: an encoding, as the kernel's AMDGPU_METRICS_ENC_ATTR, and the values."""
+    kind = "BbHhIiQq".index(letter) if kind is None else kind
+    return struct.pack(f"<Q{len(values)}{letter}",
+                       unit << 24 | kind << 20 | number << 10 | len(values), *values)
+
+
+def tagged(*fields, count=None, revision=9):
+    body = b"".join(fields)
+    return struct.pack("<HBBi", 8 + len(body), 1, revision, count or len(fields)) + body
+
+
+ENERGY = field(7, "Q", 5 << 16)
+HOTSPOT = field(0, "H", 44, unit=2)
+
+
+@pytest.mark.parametrize("table, joules", [
+    pytest.param(tagged(HOTSPOT, field(6, "Q", 5300, unit=8), ENERGY, field(8, "Q", 1)), 5,
+                 id="MI300"),
+    pytest.param(tagged(*[field(900, letter, 1, 2, 3) for letter in "BbHhIiQq"], ENERGY), 5,
+                 id="lists of each type"),
+    pytest.param(tagged(field(900, "B", 1, kind=8), ENERGY), None, id="after an unknown type"),
+    pytest.param(tagged(field(7, "Q", 5 << 16, unit=11)), None, id="another unit"),
+    pytest.param(tagged(field(7, "I", 5 << 16), HOTSPOT), None, id="32 bits"),
+    pytest.param(tagged(field(7, "Q", 2**64 - 1)), None, id="unfilled"),
+    pytest.param(tagged(HOTSPOT, ENERGY, count=1), None, id="beyond the count"),
+    pytest.param(tagged(HOTSPOT, count=2**31 - 1), None, id="too high a count"),
+    pytest.param(tagged(HOTSPOT, ENERGY)[:-1], None, id="short"),
+    pytest.param(tagged(ENERGY, revision=10), None, id="a later revision"),
+])
+def test_energy_in_a_tagged_table(machine, table, joules):
+    instinct(machine, model=0x74A1).set({"gpu_metrics": table})
+    assert read(machine, "ENERGY").get("energy") == joules
 
 
 @pytest.mark.parametrize("pages, expected", [

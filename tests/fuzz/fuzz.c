@@ -13,6 +13,7 @@
 #include "monitoring/gpu-monitor-private.h"
 #include "sources/gpu-share-private.h"
 #include "sources/gpu-source-private.h"
+#include "sources/drm/gpu-amd-metrics-private.h"
 #include "sources/drm/gpu-fdinfo-private.h"
 #include "util/gpu-proc-private.h"
 #include "backends/opencl/gpu-cl-reader-private.h"
@@ -281,6 +282,20 @@ fuzz_fdinfo (char *text, gsize size)
     g_assert_cmpuint (client.engines[i].capacity, >, 0);
 }
 
+/* The copy has no byte to spare, so that ASan sees any read beyond it. */
+static void
+fuzz_metrics (char *text, gsize size)
+{
+  g_autofree guint8 *bytes = g_memdup2 (text, size);
+  const GpuAmdMetrics metrics = { bytes, size };
+  GpuThrottleReasons reasons;
+  double joules;
+
+  gpu_amd_metrics_find_throttling (&metrics, size % 2 ? 110 : NAN, &reasons);
+  if (gpu_amd_metrics_find_energy (&metrics, 0x740f, &joules))
+    g_assert_cmpfloat (joules, >, 0);
+}
+
 int
 LLVMFuzzerTestOneInput (const guint8 *data, size_t size)
 {
@@ -291,7 +306,7 @@ LLVMFuzzerTestOneInput (const guint8 *data, size_t size)
   } targets[] = {
     { "records", fuzz_records },   { "snapshots", fuzz_snapshots }, { "answers", fuzz_answers },
     { "versions", fuzz_versions }, { "selectors", fuzz_selectors }, { "sysfs", fuzz_sysfs },
-    { "fdinfo", fuzz_fdinfo },     { "readings", fuzz_readings },
+    { "fdinfo", fuzz_fdinfo },     { "readings", fuzz_readings },   { "metrics", fuzz_metrics },
   };
   g_autofree char *text = g_malloc0 (size + 1);
 

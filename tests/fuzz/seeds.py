@@ -72,6 +72,9 @@ SEEDS = {
     "selectors": lambda: [b"cuda:2", b"cl:GPU-ab-cd", b"0:1:0.0", b"CU_DEVICE_ATTRIBUTE_WARP_SIZE"],
     "sysfs": lambda: [b"PCI_CLASS=30000\nPCI_ID=10DE:2330", b"\n10de  N\n\t2330  H\n",
                       b"1 (a) " + b"1 " * 24, b"1|edge|2|3|4|5|6|0x7|D3hot"],
+    "metrics": lambda: [struct.pack("<HBBiQHQQ", 160, kind, revision, 2, 2 << 20 | 1, 44,
+                                    6 << 20 | 7 << 10 | 1, 5).ljust(160, b"\1")
+                        for kind in (1, 2) for revision in range(10)],
     "fdinfo": lambda: [b"drm-client-id:\t1\ndrm-engine-gfx: 2 ns\ndrm-engine-capacity-gfx: 2\n"
                        b"drm-cycles-a: 1\ndrm-total-cycles-a: 2\ndrm-memory-vram: 1 KiB\n"
                        b"drm-resident-local0: 3 MiB\n"],

@@ -23,6 +23,8 @@ typedef struct
   gboolean omits_idle_engines;  /* so that a client without counters has done nothing */
   gboolean has_one_video_queue; /* which is named for encoding, and decodes too */
 
+  double hotspot_limit; /* of amdgpu, in degrees; NaN until it is known */
+
   /* The uncorrected memory errors at the last tick that could count them. */
   gboolean knows_uncorrected;
   guint64 uncorrected;

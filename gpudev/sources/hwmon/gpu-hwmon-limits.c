@@ -9,18 +9,27 @@
 #define MAX_MILLIDEGREES 200000
 #define MAX_MICROWATTS ((gint64) 5000 * 1000000)
 
-/* A limit that the firmware does not give is 0. */
-static void
-read_limit (const char *folder, const char *channel, const char *item, GpuRecord *facts, guint row)
+/* NaN for a limit that the firmware does not give, whose file has 0. */
+static double
+read_value (const char *folder, const char *channel, const char *item)
 {
   g_autofree char *file = g_strjoin ("_", channel, item, NULL);
   gboolean is_power = g_str_has_prefix (channel, "power");
   gint64 value;
 
-  if (!gpu_record_has (facts, row)
-      && gpu_sysfs_read_bounded (folder, file, 1, is_power ? MAX_MICROWATTS : MAX_MILLIDEGREES,
-                                 &value))
-    gpu_record_set_double (facts, row, (double) value / (is_power ? 1e6 : 1e3));
+  if (!gpu_sysfs_read_bounded (folder, file, 1, is_power ? MAX_MICROWATTS : MAX_MILLIDEGREES,
+                               &value))
+    return NAN;
+  return (double) value / (is_power ? 1e6 : 1e3);
+}
+
+static void
+read_limit (const char *folder, const char *channel, const char *item, GpuRecord *facts, guint row)
+{
+  double value = gpu_record_has (facts, row) ? NAN : read_value (folder, channel, item);
+
+  if (!isnan (value))
+    gpu_record_set_double (facts, row, value);
 }
 
 /* These are the limits of the sensor that gives a monitor's temperature, so that they compare. */
@@ -71,4 +80,19 @@ gpu_hwmon_read_limits (const GpuFoundCard *card, GpuRecord *facts)
   names = gpu_sysfs_list (folder, "");
   read_temperatures (folder, names, facts);
   read_power (folder, names, facts);
+}
+
+double
+gpu_hwmon_read_hotspot_limit (const GpuFoundCard *card)
+{
+  g_autofree char *folder = gpu_hwmon_find_folder (card);
+  g_autoptr (GPtrArray) names = NULL;
+  g_autofree char *channel = NULL;
+
+  if (folder == NULL)
+    return NAN;
+
+  names = gpu_sysfs_list (folder, "temp");
+  channel = gpu_hwmon_find_channel (folder, names, "temp", "junction");
+  return channel != NULL ? read_value (folder, channel, "crit") : NAN;
 }

@@ -11,3 +11,6 @@ char *gpu_hwmon_find_channel (const char *folder, GPtrArray *names, const char *
                               const char *label);
 
 void gpu_hwmon_read_limits (const GpuFoundCard *card, GpuRecord *facts);
+
+/* The temperature at which the hotspot slows the card down, or NaN. */
+double gpu_hwmon_read_hotspot_limit (const GpuFoundCard *card);
