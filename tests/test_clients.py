@@ -5,8 +5,8 @@ import stat
 
 import pytest
 
-from computers import (ACCELERATOR, MIB, RENDER, Span, add_nodes, arc, be_ordinary_user, busy,
-                       fdinfo, intel_igpu, pick, platform_device, set_parent)
+from computers import (ACCELERATOR, MIB, RENDER, VGA, Span, add_nodes, arc, be_ordinary_user,
+                       busy, fdinfo, intel_igpu, pick, platform_device, set_parent)
 from machine import AMD, Card
 
 LOADS = ("utilization", "video-utilization")
@@ -82,13 +82,17 @@ def test_a_radeon_shows_an_ordinary_user_its_video_load(machine, ask):
     assert pick(span.card, *LOADS) == [34, span.load(90)]
 
 
-@pytest.mark.parametrize("version", [3, 4, 5])
-def test_vcn_has_one_queue_from_version_4_on(machine, ask, version):
-    machine.amd_card().set({"ip_discovery/die/0/12/0/major": version})
+@pytest.mark.parametrize("model, version, apart", [
+    (0x73BF, 3, True), (0x744C, 4, False), (0x7550, 5, False), (0x7FFF, 7, False),
+    (0x687F, 7, True), (0x69AF, 7, True), (0x66AF, 7, True)])
+def test_vcn_has_one_queue_from_version_4_on_and_vegas_uvd_has_two(machine, ask, model, version,
+                                                                   apart):
+    machine.card("amdgpu", "0000:03:00.0", AMD, model, 0, VGA).set(
+        {"ip_discovery/die/0/12/0/major": version})
     hold(machine, busy(1, gfx=1, enc=1))
     span = Span(ask, lambda: hold(machine, busy(1, gfx=11, enc=121)))
     assert pick(span.card, "video-utilization", "encoder-utilization", "decoder-utilization") == [
-        span.load(120), *([span.load(120), 0] if version < 4 else [None, None])]
+        span.load(120), *([span.load(120), 0] if apart else [None, None])]
     assert pick(span.card["processes"][0], *LOADS) == [span.load(10), span.load(120)]
 
 

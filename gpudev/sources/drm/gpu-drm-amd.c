@@ -11,8 +11,8 @@
 
 #define ROW(name) GPU_MONITOR_ROW_##name
 
-/* The version of the video block, whose hardware number is 12. */
-#define VCN_MAJOR "ip_discovery/die/0/12/0/major"
+/* The version of the video block. VCN has the hardware number 12, as UVD had before it. */
+#define VIDEO_MAJOR "ip_discovery/die/0/12/0/major"
 
 static void
 read_metrics (GpuDrm *drm, GpuReading *reading)
@@ -59,6 +59,16 @@ read_level (const GpuDrm *drm, const char *file, const char *mark, GpuRecord *re
     }
 }
 
+/* Vega 10, 12 and 20 are the only chips that list their blocks and have UVD, in version 7. */
+static gboolean
+has_uvd (const GpuFoundCard *card)
+{
+  guint model = gpu_record_get_uint (card->record, GPU_CARD_ROW_DEVICE_ID);
+
+  return (model >= 0x6860 && model <= 0x687f) || (model >= 0x69a0 && model <= 0x69af)
+         || (model >= 0x66a0 && model <= 0x66af);
+}
+
 static void
 amdgpu_open (GpuDrm *drm)
 {
@@ -69,10 +79,10 @@ amdgpu_open (GpuDrm *drm)
   drm->omits_idle_engines = TRUE;
   drm->hotspot_limit = NAN;
 
-  if (!gpu_sysfs_read_int (drm->card->folder, VCN_MAJOR, &version))
+  if (!gpu_sysfs_read_int (drm->card->folder, VIDEO_MAJOR, &version))
     return;
 
-  drm->has_one_video_queue = version >= 4;
+  drm->has_one_video_queue = version >= 4 && !has_uvd (drm->card);
   if (!drm->has_one_video_queue)
     drm->counted |= GPU_WORK_BIT (ENCODER) | GPU_WORK_BIT (DECODER);
 }
