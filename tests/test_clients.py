@@ -96,6 +96,56 @@ def test_vcn_has_one_queue_from_version_4_on_and_vegas_uvd_has_two(machine, ask,
     assert pick(span.card["processes"][0], *LOADS) == [span.load(10), span.load(120)]
 
 
+def panthor(machine, profiling):
+    return platform_device(machine, "fb000000.gpu", "panthor", nodes=["card0", "renderD128"]).set(
+        {"profiling": profiling})
+
+
+@pytest.mark.parametrize("before, now, highest, milliseconds", [
+    ("500000000 Hz", "500000000 Hz", "1000000000 Hz", 120),
+    ("1000000000 Hz", "300000 KHz", "1000000000 Hz", 200), ("0 Hz", "0 Hz", "1000 MHz", 60),
+    ("1 GHz", "1 GHz", "0 Hz", None)], ids=["steady", "slowing", "the highest alone", "no rate"])
+def test_cycles_give_a_load_by_the_rate_of_the_clock(machine, ask, before, now, highest,
+                                                     milliseconds):
+    def work(cycles, rate):
+        hold(machine, fdinfo(1, cycles_panthor=cycles, maxfreq_panthor=highest,
+                             curfreq_panthor=rate))
+
+    panthor(machine, 1)
+    work(10**12, before)
+    span = Span(ask, lambda: work(10**12 + 60 * 10**6, now))
+    assert [span.card.get("utilization"), span.card["processes"][0].get("utilization")] == [
+        milliseconds and span.load(milliseconds)] * 2
+
+
+def test_time_takes_over_from_cycles(machine, ask):
+    panthor(machine, 1)
+    hold(machine, fdinfo(1, cycles_panthor=10**12, curfreq_panthor="1000 MHz"))
+    span = Span(ask, lambda: hold(machine, fdinfo(
+        1, engine_panthor="90000000 ns", cycles_panthor=10**12 + 5, curfreq_panthor="1000 MHz")))
+    assert span.card["utilization"] == span.load(90)
+
+
+@pytest.mark.parametrize("info", [
+    fdinfo(1, maxfreq_panthor="1000 MHz", curfreq_panthor="1000 MHz"),
+    fdinfo(1, engine_a="5 us"), fdinfo(1, engine_a="5 ns", cycles_b=5),
+    busy(1, **{f"ring{number}": 1 for number in range(17)}),
+], ids=["profiling switched off", "an unknown unit", "cycles with no clock", "too many engines"])
+def test_work_that_cannot_be_read_is_not_idleness(machine, ask, info):
+    panthor(machine, 3)
+    hold(machine, info)
+    assert "utilization" not in Span(ask, lambda: None).card
+
+
+@pytest.mark.parametrize("more", [
+    {"resident_vram1": "2 GiB"}, {f"resident_vram{number}": "1 MiB" for number in range(1, 17)}],
+    ids=["an unknown unit", "too many regions"])
+def test_a_part_of_a_clients_memory_is_not_given_as_the_whole(machine, more):
+    arc(machine, "xe")
+    hold(machine, fdinfo(1, resident_vram0="1 MiB", **more))
+    assert "memory-used" not in machine.readings()[0]["processes"][0]
+
+
 def test_a_job_that_starts_between_two_ticks_counts_from_zero(machine, ask):
     arc(machine)
     span = Span(ask, lambda: hold(machine, busy(1, render=180)))

@@ -77,7 +77,7 @@ SEEDS = {
                         for kind in (1, 2) for revision in range(10)],
     "fdinfo": lambda: [b"drm-client-id:\t1\ndrm-engine-gfx: 2 ns\ndrm-engine-capacity-gfx: 2\n"
                        b"drm-cycles-a: 1\ndrm-total-cycles-a: 2\ndrm-memory-vram: 1 KiB\n"
-                       b"drm-resident-local0: 3 MiB\n"],
+                       b"drm-resident-local0: 3 MiB\ndrm-curfreq-a: 4 Hz\ndrm-maxfreq-a: 5 MHz\n"],
 }
 
 for index, seed in enumerate(SEEDS[sys.argv[1]]()):

@@ -116,6 +116,55 @@ add_holder (Search *self, const GpuClient *info, guint pid)
     g_array_append_val (client->holders, pid);
 }
 
+/* Fills in what tells how busy the engine is, for a client that was read at this time. Returns
+ * FALSE if nothing does. */
+static gboolean
+make_counter (const GpuEngine *engine, gint64 time, GpuCounter *counter)
+{
+  guint64 megahertz = engine->megahertz ?: engine->max_megahertz;
+
+  *counter = (GpuCounter){
+    .kind = GPU_COUNTER_CLIENT_TIME,
+    .value = engine->busy,
+    .clock = (guint64) time * 1000,
+    .channel = g_str_hash (engine->name),
+    .capacity = MIN (engine->capacity, G_MAXUINT32),
+  };
+  if (engine->has_time || !engine->has_cycles)
+    return engine->has_time;
+
+  if (engine->has_total)
+    {
+      counter->kind = GPU_COUNTER_CLIENT_CYCLES;
+      counter->clock = engine->total;
+      return TRUE;
+    }
+
+  /* In a nanosecond, an engine can do as many thousandths of a cycle as it has megahertz. They get
+   * a channel of their own, since the driver may be told to count time from one tick on. */
+  counter->channel = ~counter->channel;
+  counter->capacity = MIN (counter->capacity * megahertz, G_MAXUINT32);
+  return megahertz != 0 && g_uint64_checked_mul (&counter->value, engine->busy, 1000);
+}
+
+/* Whether the client's counters have all of its work. */
+static gboolean
+tells_its_work (const GpuDrm *drm, const GpuClient *info)
+{
+  gboolean tells = drm->omits_idle_engines;
+
+  for (guint i = 0; i < info->n_engines; i++)
+    {
+      GpuCounter counter;
+
+      if (make_counter (&info->engines[i], 0, &counter))
+        tells = TRUE;
+      else if (info->engines[i].has_cycles)
+        return FALSE;
+    }
+  return tells && info->has_id && !info->has_unread_work;
+}
+
 static void
 read_descriptor (Search *self, const GpuDescriptor *descriptor)
 {
@@ -133,7 +182,7 @@ read_descriptor (Search *self, const GpuDescriptor *descriptor)
   if (!ours)
     return;
 
-  self->silent |= !info.has_id || (info.n_engines == 0 && !self->drm->omits_idle_engines);
+  self->silent |= !tells_its_work (self->drm, &info);
   if (info.has_id)
     add_holder (self, &info, descriptor->pid);
   else
@@ -161,22 +210,17 @@ static void
 add_engine (Search *self, const Client *client, const GpuEngine *engine, guint pid,
             GpuReading *reading)
 {
-  GpuCounter counter = {
-    .kind = engine->has_time ? GPU_COUNTER_CLIENT_TIME : GPU_COUNTER_CLIENT_CYCLES,
-    .value = engine->busy,
-    .clock = engine->has_time ? (guint64) client->time * 1000 : engine->total,
-    .client = client->info.id,
-    .channel = g_str_hash (engine->name),
-    .capacity = MIN (engine->capacity, G_MAXUINT32),
-  };
+  GpuCounter counter;
   GpuWork work;
 
   if (!classify_engine (self->drm, engine->name, &work)
-      || !(engine->has_time || (engine->has_cycles && engine->has_total)))
+      || !make_counter (engine, client->time, &counter))
     return;
 
-  /* The counters of a process that uses ROCm leave that work out, so they are not its load. */
+  counter.client = client->info.id;
   counter.work = work;
+
+  /* The counters of a process that uses ROCm leave that work out, so they are not its load. */
   if (work != GPU_WORK_GPU || !(self->drm->never_counted & GPU_WORK_BIT (GPU))
       || !g_hash_table_contains (self->kfd_users, GUINT_TO_POINTER (pid)))
     counter.pid = pid;

@@ -6,7 +6,8 @@
 
 #define ROW(name) GPU_MONITOR_ROW_##name
 
-/* Mali's drivers count only after an administrator has switched that on. */
+/* Mali's drivers count only after an administrator has switched that on. Panthor's file is a
+ * mask: 1 counts cycles, and 2 time. */
 static void
 pan_open (GpuDrm *drm)
 {

@@ -9,8 +9,9 @@
 typedef struct
 {
   char name[24];
-  guint64 busy;  /* nanoseconds or, where there is a total, cycles */
-  guint64 total; /* the cycles that have passed, busy or not */
+  guint64 busy;                     /* nanoseconds or, where there is no time, cycles */
+  guint64 total;                    /* the cycles that have passed, busy or not */
+  guint32 megahertz, max_megahertz; /* of its clock, or 0 */
   guint64 capacity;
   gboolean has_time, has_cycles, has_total;
 } GpuEngine;
@@ -22,6 +23,7 @@ typedef struct
   guint64 own_memory;    /* on the card */
   guint64 system_memory; /* the host's, which the card uses */
   gboolean has_id, has_own_memory, has_system_memory;
+  gboolean has_unread_work; /* in an unknown unit, or on more engines than there is room for */
   guint n_engines;
   GpuEngine engines[GPU_MAX_ENGINES];
 } GpuClient;

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #define MAX_REGIONS 16
+#define MAX_HERTZ ((guint64) 30000 * 1000000)
 #define MAX_BYTES ((guint64) 1 << 48)
 
 /* amdgpu gives a region under two keys, so regions are collected before they are added up. */
@@ -11,6 +12,7 @@ typedef struct
   guint count;
   const char *names[MAX_REGIONS];
   guint64 bytes[MAX_REGIONS];
+  gboolean incomplete;
 } Regions;
 
 /* Finds the engine, or adds it. NULL when there is no room. */
@@ -49,7 +51,10 @@ add_region (Regions *regions, const char *name, guint64 number, const char *unit
   while (i < regions->count && !g_str_equal (regions->names[i], name))
     i++;
   if (i == MAX_REGIONS || scale == 0 || number > MAX_BYTES / scale)
-    return;
+    {
+      regions->incomplete = TRUE;
+      return;
+    }
 
   regions->names[i] = name;
   regions->bytes[i] = number * scale;
@@ -73,6 +78,9 @@ add_up (const Regions *regions, GpuClient *client)
   static const char *const own[] = { "vram", "local", NULL };
   static const char *const system[] = { "gtt", "system", "memory", NULL };
 
+  if (regions->incomplete)
+    return;
+
   for (guint i = 0; i < regions->count; i++)
     if (starts_with_any (regions->names[i], own))
       {
@@ -86,17 +94,48 @@ add_up (const Regions *regions, GpuClient *client)
       }
 }
 
+/* 0 for an absurd number, or an unknown unit. */
+static guint32
+to_megahertz (guint64 number, const char *unit)
+{
+  guint64 scale = *unit == '\0' || g_str_equal (unit, "Hz") ? 1
+                  : g_str_equal (unit, "KHz")               ? 1000
+                  : g_str_equal (unit, "MHz")               ? 1000000
+                                                            : 0;
+
+  return scale != 0 && number <= MAX_HERTZ / scale ? (number * scale + 500000) / 1000000 : 0;
+}
+
 static void
-add_engine_key (GpuClient *client, const char *key, guint64 number)
+add_clock_key (GpuClient *client, const char *key, guint64 number, const char *unit)
+{
+  const char *highest = after (key, "maxfreq-");
+  GpuEngine *engine = get_engine (client, highest ?: after (key, "curfreq-"));
+
+  if (engine != NULL && highest != NULL)
+    engine->max_megahertz = to_megahertz (number, unit);
+  else if (engine != NULL)
+    engine->megahertz = to_megahertz (number, unit);
+}
+
+static void
+add_engine_key (GpuClient *client, const char *key, guint64 number, const char *unit)
 {
   const char *capacity = after (key, "engine-capacity-");
   const char *total = after (key, "total-cycles-");
   const char *cycles = after (key, "cycles-");
   const char *name = capacity ?: total ?: cycles ?: after (key, "engine-");
-  GpuEngine *engine = name != NULL ? get_engine (client, name) : NULL;
+  GpuEngine *engine;
 
-  if (engine == NULL)
+  if (name == NULL)
     return;
+
+  engine = get_engine (client, name);
+  if (engine == NULL || (*unit != '\0' && !g_str_equal (unit, "ns")))
+    {
+      client->has_unread_work = TRUE;
+      return;
+    }
 
   if (capacity != NULL)
     engine->capacity = MAX (number, 1);
@@ -134,15 +173,18 @@ gpu_fdinfo_parse (char *text, GpuClient *client)
         continue;
 
       number = g_ascii_strtoull (line, &unit, 10);
+      g_strchug (unit);
       if (g_str_equal (key, "client-id"))
         {
           client->id = number;
           client->has_id = TRUE;
         }
       else if ((region = after (key, "resident-") ?: after (key, "memory-")) != NULL)
-        add_region (&regions, region, number, g_strchug (unit));
+        add_region (&regions, region, number, unit);
+      else if (g_str_has_prefix (key, "curfreq-") || g_str_has_prefix (key, "maxfreq-"))
+        add_clock_key (client, key, number, unit);
       else
-        add_engine_key (client, key, number);
+        add_engine_key (client, key, number, unit);
     }
   add_up (&regions, client);
 }
