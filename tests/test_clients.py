@@ -60,7 +60,9 @@ def test_xe_shows_an_ordinary_user_its_load(machine, ask):
 
 IDLE_COUNTERS = [("i915", "drm/card0/gt/gt0/rc6_residency_ms"),
                  ("i915", "drm/card0/power/rc6_residency_ms"),
-                 ("xe", "tile0/gt0/gtidle/idle_residency_ms")]
+                 ("i915", "drm/card0/gt/gt2/rc6_residency_ms"),
+                 ("xe", "tile0/gt0/gtidle/idle_residency_ms"),
+                 ("xe", "tile1/gt2/gtidle/idle_residency_ms")]
 
 
 @pytest.mark.parametrize("driver, counter", IDLE_COUNTERS)

@@ -147,6 +147,14 @@ def test_direct_links_are_those_of_one_hop_to_another_card(machine):
         "gfx1100", ["0000:06:00.0", "0000:06:00.0", "0001:08:00.0"]]
 
 
+@pytest.mark.parametrize("ratio, links", [(72, ["0000:06:00.0"] * 72), (50000, None)])
+def test_many_direct_links_are_all_counted_or_missing(machine, ratio, links):
+    instinct(machine)
+    kfd_node(machine, 1, location_id=5 << 8, links=[(11, 2, 15, 10, 10 * ratio)])
+    kfd_node(machine, 2, location_id=6 << 8)
+    assert scan(machine)[0].get("direct_links") == links
+
+
 def test_an_arcs_facts_and_energy_under_i915(machine):
     arc(machine).set({
         "drm/card0/gt_RP0_freq_mhz": 2450, "drm/card0/gt/gt1/rps_act_freq_mhz": 900,

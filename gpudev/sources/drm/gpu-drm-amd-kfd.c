@@ -12,7 +12,9 @@
 
 #define TYPE_XGMI 11
 #define WEIGHT_OF_A_HOP 15
-#define MAX_LINKS_TO_A_PEER 16
+
+/* A ratio above this is no number of links. */
+#define MAX_LINKS_TO_A_PEER 256
 
 /* The lines of a node's or a link's file, each a name and a number. */
 static char *
@@ -57,9 +59,10 @@ count_links (const char *entry)
   if (get_property (entry, "type") != TYPE_XGMI
       || (weight > WEIGHT_OF_A_HOP && weight % WEIGHT_OF_A_HOP == 0))
     return 0;
-  return one > 0 ? CLAMP (all / one, 1, MAX_LINKS_TO_A_PEER) : 1;
+  return one > 0 ? MAX (all / one, 1) : 1;
 }
 
+/* NULL if they can't be counted. */
 static GStrv
 list_far_ends (const char *name, const char *address)
 {
@@ -77,6 +80,8 @@ list_far_ends (const char *name, const char *address)
       /* A card's further partitions share the links of its first. */
       if (end == NULL || !g_str_has_suffix (end, strrchr (address, '.')))
         continue;
+      if (count_links (entry) > MAX_LINKS_TO_A_PEER)
+        return NULL;
       for (guint links = count_links (entry); links > 0; links--)
         g_strv_builder_add (ends, end);
     }

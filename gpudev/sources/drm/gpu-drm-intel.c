@@ -13,9 +13,6 @@
 #define MILLISECOND_NS 1000000
 #define MAX_ANSWER 65536
 
-/* A chip has a GT for graphics and, from Meteor Lake on, one for video. */
-#define MAX_GTS 2
-
 static void
 read_intel_throttling (const char *folder, const char *status, const char *prefix,
                        GpuRecord *record)
@@ -60,6 +57,20 @@ add_bytes (GpuRecord *record, guint row, guint64 bytes)
                        gpu_record_get_uint (record, row) + MIN (bytes, 2 * GPU_DRM_MAX_BYTES));
 }
 
+/* The paths of the entries of one of the card's folders, from the card's own. A card has one or
+ * more tiles, and each a GT for graphics and, from Meteor Lake on, one for video. */
+static GPtrArray *
+list_parts (const GpuDrm *drm, const char *parent, const char *prefix)
+{
+  g_autofree char *folder = g_build_filename (drm->card->folder, parent, NULL);
+  g_autoptr (GPtrArray) names = gpu_sysfs_list (folder, prefix);
+  GPtrArray *paths = g_ptr_array_new_with_free_func (g_free);
+
+  for (guint i = 0; i < names->len; i++)
+    g_ptr_array_add (paths, g_build_filename (parent, names->pdata[i], NULL));
+  return paths;
+}
+
 static void
 read_rc6 (const GpuDrm *drm, const char *folder, GpuReading *reading)
 {
@@ -100,16 +111,13 @@ i915_read (GpuDrm *drm, GpuReading *reading)
 static void
 i915_read_time_off (GpuDrm *drm, GpuReading *reading)
 {
-  g_autofree char *gts = name_i915_file (drm, "gt");
+  g_autofree char *parent = name_i915_file (drm, "gt");
+  g_autoptr (GPtrArray) gts = list_parts (drm, parent, "gt");
   g_autofree char *before_gts = name_i915_file (drm, "power");
   guint n_counters = reading->counters->len;
 
-  for (guint gt = 0; gt < MAX_GTS; gt++)
-    {
-      g_autofree char *folder = g_strdup_printf ("%s/gt%u", gts, gt);
-
-      read_rc6 (drm, folder, reading);
-    }
+  for (guint i = 0; i < gts->len; i++)
+    read_rc6 (drm, gts->pdata[i], reading);
   if (reading->counters->len == n_counters)
     read_rc6 (drm, before_gts, reading);
 }
@@ -178,11 +186,18 @@ xe_read (GpuDrm *drm, GpuReading *reading)
 static void
 xe_read_time_off (GpuDrm *drm, GpuReading *reading)
 {
-  for (guint gt = 0; gt < MAX_GTS; gt++)
-    {
-      g_autofree char *file = g_strdup_printf ("tile0/gt%u/gtidle/idle_residency_ms", gt);
+  g_autoptr (GPtrArray) tiles = list_parts (drm, "", "tile");
 
-      gpu_drm_read_counter (drm, file, MILLISECOND_NS, GPU_COUNTER_POWERED_DOWN, reading);
+  for (guint tile = 0; tile < tiles->len; tile++)
+    {
+      g_autoptr (GPtrArray) gts = list_parts (drm, tiles->pdata[tile], "gt");
+
+      for (guint i = 0; i < gts->len; i++)
+        {
+          g_autofree char *file = g_strconcat (gts->pdata[i], "/gtidle/idle_residency_ms", NULL);
+
+          gpu_drm_read_counter (drm, file, MILLISECOND_NS, GPU_COUNTER_POWERED_DOWN, reading);
+        }
     }
 }
 
@@ -207,6 +222,9 @@ xe_read_memory (GpuDrm *drm, GpuRecord *record)
     {
       const GpuXeRegion *region = &answer->mem_regions[i];
       gboolean system = region->mem_class == GPU_XE_CLASS_SYSMEM;
+
+      if (!system && region->mem_class != GPU_XE_CLASS_VRAM)
+        continue;
 
       /* Early versions of the driver give 0 to whoever lacks CAP_PERFMON. */
       add_bytes (record, system ? ROW (SYSTEM_MEMORY_TOTAL) : ROW (MEMORY_TOTAL),

@@ -7,6 +7,7 @@
 
 #define GPU_XE_QUERY_MEM_REGIONS 1
 #define GPU_XE_CLASS_SYSMEM 0
+#define GPU_XE_CLASS_VRAM 1
 
 typedef struct
 {
