@@ -1,26 +1,16 @@
 """Our numbers, names and prototypes, against the vendors' own headers."""
 
-import os
 import re
 import subprocess
-from pathlib import Path
 from xml.etree.ElementTree import parse
 
 import pytest
 
+from headers import find
 from machine import BUILD, ROOT
 from tables import ENUMS, ROWS, TABLES, model
 
 MEMBERS = {member.constant: member.value for enum in ENUMS.values() for member in enum.members}
-
-
-def find(header):
-    folders = [*os.environ.get("CPATH", "").split(":"), "/usr/local/cuda/include", "/usr/include"]
-    folders += map(str, ROOT.glob("_build-tools/nvml/targets/*/include"))
-    for path in (Path(folder, header) for folder in folders if folder):
-        if path.exists():
-            return path
-    pytest.skip(f"{header} is not installed; name its folder in CPATH")
 
 
 def compile_checks(header, private, checks):
@@ -29,7 +19,7 @@ def compile_checks(header, private, checks):
     flags = subprocess.check_output(["pkg-config", "--cflags", "gio-2.0"], text=True).split()
     result = subprocess.run(
         ["cc", "-fsyntax-only", "-w", "-xc", "-", "-DGPUDEV_COMPILATION", *flags,
-         "-DCL_TARGET_OPENCL_VERSION=300", "-DVK_ENABLE_BETA_EXTENSIONS",
+         "-DCL_TARGET_OPENCL_VERSION=300", "-DVK_ENABLE_BETA_EXTENSIONS", f"-I{header.parents[1]}",
          *(f"-I{top}{sub}" for top in (ROOT, BUILD) for sub in ("", "/gpudev"))],
         input=source, text=True, capture_output=True)
     assert result.stderr == ""
