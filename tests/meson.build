@@ -21,7 +21,7 @@ suites = {'library': ['c']}
 if sanitizer != 'thread'
   suites = {'library': ['c', 'loading', 'readings', 'metrics', 'answers', 'identity', 'cli',
                         'monitor_command', 'snapshots', 'saving', 'vulkan', 'sleep', 'drivers',
-                        'clients', 'random_trees', 'cards', 'kernel_facts']}
+                        'clients', 'random_trees', 'cards', 'abilities', 'kernel_facts']}
 endif
 if sanitizer == 'none'
   subdir('kernel')
@@ -32,7 +32,7 @@ if scanner.found()
   subdir('bindings')
   suites += {'bindings': ['calls', 'probe', 'limits', 'station', 'lifetimes', 'bindings',
                           'examples', 'advice', 'node_readings', 'own_loader', 'bind', 'labels',
-                          'asking', 'python', 'lists', 'jobs'],
+                          'occupancy', 'asking', 'python', 'lists', 'jobs'],
              'gtk': ['gtk_monitor']}
 endif
 if vapigen.found()

@@ -55,9 +55,10 @@ def test_derived_values_of_an_h100(machine):
 def test_common_attributes_agree_between_the_apis(machine):
     machine.h100()
     first, second = machine.devices()
-    for row in TABLES["GpuDevice"].rows:
-        assert (first[row.name] == second[row.name]) == (row.name not in ("id", "api",
-                                                                          "api-version"))
+    assert {row.name for row in TABLES["GpuDevice"].rows
+            if first[row.name] != second.get(row.name)} == {
+        "id", "api", "api-version", "supports-fp16", "matrix-types", "max-allocation-size",
+        "max-work-group-counts", "max-local-mem-size"}
 
 
 @pytest.mark.parametrize("answer, reason", [
@@ -74,7 +75,7 @@ def test_a_bad_size_makes_that_attribute_missing(machine, answer, reason):
 def test_no_query_is_trusted(machine):
     spared = ("name", "extensions", "version", "reference-count", "platform")
     device = opencl(machine, {name: "size:" for name in CL if name not in spared})
-    assert set(device) == {*spared, "id", "api", "api-version", "supports-fp64"}
+    assert set(device) == {*spared, "id", "api", "api-version", "supports-fp64", "supports-fp16"}
 
 
 def test_an_eight_byte_answer_does_not_fit_a_uint(machine):

@@ -52,7 +52,8 @@ def replay(machine, content, **keywords):
     return machine.gpudev("--json", "--from", path, **keywords)
 
 
-@pytest.mark.parametrize("path", [FORMAT_1, NODE, *sorted(ROOT.glob("data/snapshots/*.json"))],
+@pytest.mark.parametrize("path", [*sorted(ROOT.glob("tests/data/format-*.json")),
+                                  *sorted(ROOT.glob("data/snapshots/*.json"))],
                          ids=lambda path: path.name)
 def test_a_released_snapshot_opens_whole(machine, path):
     assert machine.json("--from", path) == json.loads(path.read_text())

@@ -67,6 +67,8 @@ def test_the_common_properties(machine):
     device = read(machine, extensions="VK_NV_shader_sm_builtins VK_EXT_pci_bus_info",
                   shaderSMCount=132, maxComputeWorkGroupInvocations=1024, shaderFloat64=1,
                   maxComputeSharedMemorySize=49152, maxUniformBufferRange=65536,
+                  shaderFloat16=1, maxComputeWorkGroupCount=[9, 8, 7],
+                  maxMemoryAllocationSize=1 << 30, maxBufferSize=1 << 40,
                   heaps=[(80 << 30, 1), (64 << 30, 0), (246 << 20, 1)])
     assert {row.name: device.get(row.name) for row in TABLES["GpuDevice"].rows} == {
         "id": f"vk:nvidia-proprietary:{UUID}", "api": "vulkan", "name": "NVIDIA H100 80GB HBM3",
@@ -75,7 +77,9 @@ def test_the_common_properties(machine):
         "compute-units": 132, "max-clock-hz": None, "max-work-group-size": 1024,
         "max-work-item-sizes": [1024, 1024, 64], "simd-width": 32, "supports-fp64": True,
         "total-memory": 80 << 30, "local-mem-size": 49152, "constant-mem-size": 65536,
-        "integrated": False, "ecc-enabled": None}
+        "integrated": False, "ecc-enabled": None, "supports-fp16": True, "matrix-types": None,
+        "max-work-group-counts": [9, 8, 7], "max-allocation-size": 1 << 30,
+        "max-local-mem-size": 49152}
 
 
 @pytest.mark.parametrize("values, name, expected", [

@@ -63,7 +63,7 @@ ARGUMENTS = {
     "InterruptFunc": "go_on",
     "Readings": "Gpu.Readings.BASIC | Gpu.Readings.PROCESSES",
     "gboolean": ("true", "false"),
-    "gdouble": "1", "gint64": "1", "guint": "1", "guintptr": "0",
+    "gdouble": "1", "gint64": "1", "guint": "1", "guint64": "1", "guintptr": "0",
 }
 
 

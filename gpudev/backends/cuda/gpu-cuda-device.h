@@ -14,5 +14,10 @@ GPU_PUBLIC int gpu_cuda_device_query_handle (GpuCudaDevice *self, GError **error
 GPU_PUBLIC gboolean gpu_cuda_device_check_compute_capability (GpuCudaDevice *self, guint major,
                                                               guint minor);
 GPU_PUBLIC gboolean gpu_cuda_device_can_access_peer (GpuCudaDevice *self, GpuCudaDevice *peer);
+GPU_PUBLIC int gpu_cuda_device_count_active_blocks (GpuCudaDevice *self, guint threads,
+                                                    guint registers, guint64 shared_bytes,
+                                                    GError **error);
+GPU_PUBLIC int gpu_cuda_device_suggest_block_size (GpuCudaDevice *self, guint registers,
+                                                   guint64 shared_bytes, GError **error);
 
 G_END_DECLS

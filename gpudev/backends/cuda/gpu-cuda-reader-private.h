@@ -23,3 +23,6 @@ GpuRecord *gpu_cuda_reader_read (GpuCudaReader *self, guint ordinal);
 
 /* Fills the rows that follow from the driver's attributes. */
 void gpu_cuda_derive (GpuRecord *record);
+
+/* The row that has the most shared memory that a block can get. */
+guint gpu_cuda_choose_shared_memory_row (const GpuRecord *record);

@@ -136,12 +136,31 @@ gpu_cl_read_identity (cl_device_id device)
   return reading.record;
 }
 
+/* OpenCL has no query for them. Only Intel's extensions say which there are. */
+static void
+derive_matrix_types (GpuRecord *record)
+{
+  GpuMatrixTypes types = 0;
+
+  if (gpu_record_has_word (record, ROW (EXTENSIONS),
+                           "cl_intel_subgroup_matrix_multiply_accumulate"))
+    types |= GPU_MATRIX_TYPES_FP16 | GPU_MATRIX_TYPES_BF16 | GPU_MATRIX_TYPES_INT8;
+  if (gpu_record_has_word (record, ROW (EXTENSIONS),
+                           "cl_intel_subgroup_matrix_multiply_accumulate_tf32"))
+    types |= GPU_MATRIX_TYPES_TF32;
+
+  if (types != 0)
+    gpu_record_set_uint (record, GPU_DEVICE_ROW_MATRIX_TYPES, types);
+}
+
 static void
 derive_common (GpuRecord *record)
 {
   /* Where a row has several sources, the first that answered counts. */
   static const guint copies[][2] = {
     { GPU_DEVICE_ROW_TOTAL_MEMORY, ROW (GLOBAL_MEM_SIZE) },
+    { GPU_DEVICE_ROW_MAX_ALLOCATION_SIZE, ROW (MAX_MEM_ALLOC_SIZE) },
+    { GPU_DEVICE_ROW_MAX_LOCAL_MEM_SIZE, GPU_DEVICE_ROW_LOCAL_MEM_SIZE },
     { GPU_DEVICE_ROW_COMPUTE_UNITS, ROW (MAX_COMPUTE_UNITS) },
     { GPU_DEVICE_ROW_CONSTANT_MEM_SIZE, ROW (MAX_CONSTANT_BUFFER_SIZE) },
     { GPU_DEVICE_ROW_ECC_ENABLED, ROW (ERROR_CORRECTION_SUPPORT) },
@@ -164,6 +183,10 @@ derive_common (GpuRecord *record)
     gpu_record_set_uint (record, GPU_DEVICE_ROW_SUPPORTS_FP64,
                          gpu_record_get_uint (record, ROW (DOUBLE_FP_CONFIG)) != 0
                              || gpu_record_has_word (record, ROW (EXTENSIONS), "cl_khr_fp64"));
+  if (gpu_record_has (record, ROW (EXTENSIONS)))
+    gpu_record_set_uint (record, GPU_DEVICE_ROW_SUPPORTS_FP16,
+                         gpu_record_has_word (record, ROW (EXTENSIONS), "cl_khr_fp16"));
+  derive_matrix_types (record);
 }
 
 GpuRecord *

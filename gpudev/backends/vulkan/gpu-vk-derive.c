@@ -111,13 +111,27 @@ derive_pci_address (const GpuRecord *record)
   return gpu_text_from_pci_address (domain, bus, device, function);
 }
 
+/* A buffer needs one allocation, in one heap. A driver with no limit may give the largest number.
+ */
+static void
+derive_max_allocation_size (GpuRecord *record, guint64 largest_heap)
+{
+  guint64 limit =
+      MIN (gpu_record_get_uint (record, ROW (MAX_MEMORY_ALLOCATION_SIZE)), largest_heap);
+
+  if (gpu_record_has (record, ROW (MAX_BUFFER_SIZE)))
+    limit = MIN (limit, gpu_record_get_uint (record, ROW (MAX_BUFFER_SIZE)));
+  if (limit > 0)
+    gpu_record_set_uint (record, GPU_DEVICE_ROW_MAX_ALLOCATION_SIZE, limit);
+}
+
 /* The part of the memory that the host can map may be a heap of its own. On NVIDIA's cards that
  * heap is a window into the large one, while other drivers take it off the large one's size. */
 static void
-derive_total_memory (GpuRecord *record, gboolean heaps_overlap)
+derive_memory (GpuRecord *record, gboolean heaps_overlap)
 {
   GVariant *heaps = gpu_record_get_pointer (record, ROW (MEMORY_HEAPS));
-  guint64 total = 0;
+  guint64 sum = 0, largest = 0;
 
   for (gsize i = 0; heaps != NULL && i < g_variant_n_children (heaps); i++)
     {
@@ -128,14 +142,54 @@ derive_total_memory (GpuRecord *record, gboolean heaps_overlap)
       if ((flags & VK_MEMORY_HEAP_DEVICE_LOCAL_BIT) == 0)
         continue;
 
-      if (heaps_overlap)
-        total = MAX (total, size);
-      else if (!g_uint64_checked_add (&total, total, size))
+      largest = MAX (largest, size);
+      if (!heaps_overlap && !g_uint64_checked_add (&sum, sum, size))
         return;
     }
 
-  if (total > 0)
-    gpu_record_set_uint (record, GPU_DEVICE_ROW_TOTAL_MEMORY, total);
+  if (largest > 0)
+    gpu_record_set_uint (record, GPU_DEVICE_ROW_TOTAL_MEMORY, heaps_overlap ? largest : sum);
+  derive_max_allocation_size (record, largest);
+}
+
+static GpuMatrixTypes
+find_matrix_type (const char *component)
+{
+  static const struct
+  {
+    const char *component;
+    GpuMatrixTypes type;
+  } types[] = {
+    { "float16", GPU_MATRIX_TYPES_FP16 },    { "bfloat16", GPU_MATRIX_TYPES_BF16 },
+    { "float64", GPU_MATRIX_TYPES_FP64 },    { "float8-e4m3", GPU_MATRIX_TYPES_FP8 },
+    { "float8-e5m2", GPU_MATRIX_TYPES_FP8 }, { "sint8", GPU_MATRIX_TYPES_INT8 },
+    { "uint8", GPU_MATRIX_TYPES_INT8 },
+  };
+
+  for (guint i = 0; i < G_N_ELEMENTS (types); i++)
+    if (g_str_equal (types[i].component, component))
+      return types[i].type;
+  return 0;
+}
+
+static void
+derive_matrix_types (GpuRecord *record)
+{
+  GVariant *products = gpu_record_get_pointer (record, ROW (COOPERATIVE_MATRICES));
+  GpuMatrixTypes types = 0;
+
+  if (products == NULL)
+    return;
+
+  for (gsize i = 0; i < g_variant_n_children (products); i++)
+    {
+      const char *a, *b;
+
+      g_variant_get_child (products, i, "(uuu&s&sssbs)", NULL, NULL, NULL, &a, &b, NULL, NULL, NULL,
+                           NULL);
+      types |= find_matrix_type (a) | find_matrix_type (b);
+    }
+  gpu_record_set_uint (record, GPU_DEVICE_ROW_MATRIX_TYPES, types);
 }
 
 void
@@ -150,8 +204,11 @@ gpu_vk_derive (const GpuVkReader *self)
     { GPU_DEVICE_ROW_COMPUTE_UNITS, ROW (SHADER_CORE_COUNT) },
     { GPU_DEVICE_ROW_MAX_WORK_GROUP_SIZE, ROW (MAX_COMPUTE_WORK_GROUP_INVOCATIONS) },
     { GPU_DEVICE_ROW_MAX_WORK_ITEM_SIZES, ROW (MAX_COMPUTE_WORK_GROUP_SIZE) },
+    { GPU_DEVICE_ROW_MAX_WORK_GROUP_COUNTS, ROW (MAX_COMPUTE_WORK_GROUP_COUNT) },
     { GPU_DEVICE_ROW_SIMD_WIDTH, ROW (SUBGROUP_SIZE) },
     { GPU_DEVICE_ROW_SUPPORTS_FP64, ROW (SHADER_FLOAT64) },
+    { GPU_DEVICE_ROW_SUPPORTS_FP16, ROW (SHADER_FLOAT16) },
+    { GPU_DEVICE_ROW_MAX_LOCAL_MEM_SIZE, ROW (MAX_COMPUTE_SHARED_MEMORY_SIZE) },
     { GPU_DEVICE_ROW_LOCAL_MEM_SIZE, ROW (MAX_COMPUTE_SHARED_MEMORY_SIZE) },
     { GPU_DEVICE_ROW_CONSTANT_MEM_SIZE, ROW (MAX_UNIFORM_BUFFER_RANGE) },
   };
@@ -167,5 +224,6 @@ gpu_vk_derive (const GpuVkReader *self)
   gpu_record_take (record, GPU_DEVICE_ROW_PCI_ADDRESS, derive_pci_address (record));
   derive_versions (self);
   derive_type (record, self->properties.deviceType);
-  derive_total_memory (record, vendor_id == GPU_VENDOR_NVIDIA);
+  derive_memory (record, vendor_id == GPU_VENDOR_NVIDIA);
+  derive_matrix_types (record);
 }
