@@ -26,6 +26,7 @@ endif
 if sanitizer == 'none'
   subdir('kernel')
   suites = {'kernel': ['kernel']} + suites
+  suites += {'vulkan': ['vulkan_loader']}
   suites += {'headers': ['headers', 'layers'], 'sandbox': ['sandbox'], 'scripts': ['dev', 'completion']}
 endif
 if scanner.found()

@@ -96,7 +96,7 @@ typedef struct
                            VkCooperativeMatrixPropertiesKHR *matrices);
 } GpuVkApi;
 
-/* Makes an instance through the open loader, with no layer and no extension. */
+/* Makes an instance through the open loader, with no layer. */
 VkResult gpu_vk_create_instance (gpointer loader, VkInstance *instance);
 
 /* Finds the instance's functions, and adds its VkPhysicalDevices to the array. */

@@ -6,6 +6,9 @@
 
 #include "backends/gpu-backend-private.h"
 
+/* VK_INSTANCE_CREATE_ENUMERATE_PORTABILITY_BIT_KHR, which the oldest headers lack. */
+#define ENUMERATE_PORTABILITY 1
+
 static PFN_vkVoidFunction
 find_function (gpointer loader, VkInstance instance, const char *name)
 {
@@ -31,8 +34,18 @@ gpu_vk_create_instance (gpointer loader, VkInstance *instance)
     .sType = VK_STRUCTURE_TYPE_INSTANCE_CREATE_INFO,
     .pApplicationInfo = &application,
   };
+  VkInstanceCreateInfo with_portability = info;
+  VkResult code;
 
-  return create != NULL ? create (&info, NULL, instance) : VK_ERROR_UNKNOWN;
+  if (create == NULL)
+    return VK_ERROR_UNKNOWN;
+
+  /* A loader that has this extension hides the drivers that don't fully conform, unless asked. */
+  with_portability.flags = ENUMERATE_PORTABILITY;
+  with_portability.enabledExtensionCount = 1;
+  with_portability.ppEnabledExtensionNames = (const char *[]){ "VK_KHR_portability_enumeration" };
+  code = create (&with_portability, NULL, instance);
+  return code == VK_ERROR_EXTENSION_NOT_PRESENT ? create (&info, NULL, instance) : code;
 }
 
 #define FIND(name) ((PFN_##name) find_function (loader, instance, #name))

@@ -8,31 +8,51 @@
 
 #define SUBFOLDER "vulkan/icd.d"
 
-/* A filter is a list of patterns for a manifest's file name, with commas between them. */
+/* The loader ignores any more than these. */
+#define MAX_PATTERNS 16
+
+/* A star is a wildcard at either end of a pattern, and nowhere else. */
 static gboolean
-matches_filter (const char *filter, const char *path)
+matches_pattern (const char *pattern, const char *name)
+{
+  gboolean open_start = *pattern == '*';
+  const char *rest = pattern + open_start;
+  gboolean open_end = g_str_has_suffix (rest, "*");
+  g_autofree char *text = g_strndup (rest, strlen (rest) - open_end);
+
+  if (open_start)
+    return open_end ? strstr (name, text) != NULL : g_str_has_suffix (name, text);
+  if (open_end)
+    return g_str_has_prefix (name, text);
+  return g_str_equal (name, text) || g_str_equal (text, "~all~");
+}
+
+/* The variable has patterns for a manifest's file name, with commas between them. Without any, this
+ * returns @otherwise. */
+static gboolean
+matches_filter (const char *variable, const char *path, gboolean otherwise)
 {
   g_autofree char *name = g_path_get_basename (path);
   g_autofree char *lower_name = g_ascii_strdown (name, -1);
-  g_autofree char *lower_filter = g_ascii_strdown (filter, -1);
-  g_auto (GStrv) patterns = g_strsplit (lower_filter, ",", -1);
+  g_autofree char *filter = g_ascii_strdown (g_getenv (variable) ?: "", -1);
+  g_auto (GStrv) patterns = g_strsplit (filter, ",", -1);
+  guint count = 0;
 
-  for (GStrv pattern = patterns; *pattern != NULL; pattern++)
-    if (g_str_equal (*pattern, "~all~") || g_pattern_match_simple (*pattern, lower_name))
-      return TRUE;
-  return FALSE;
+  for (GStrv pattern = patterns; *pattern != NULL && count < MAX_PATTERNS; pattern++)
+    {
+      if (matches_pattern (*pattern, lower_name))
+        return TRUE;
+      count += **pattern != '\0';
+    }
+  return count == 0 && otherwise;
 }
 
 /* As in the loader, selecting a driver outweighs disabling it. */
 static gboolean
 is_wanted (const char *path)
 {
-  const char *selected = gpu_backend_get_setting ("VK_LOADER_DRIVERS_SELECT");
-  const char *disabled = gpu_backend_get_setting ("VK_LOADER_DRIVERS_DISABLE");
-
-  if (selected != NULL)
-    return matches_filter (selected, path);
-  return disabled == NULL || !matches_filter (disabled, path);
+  return matches_filter ("VK_LOADER_DRIVERS_SELECT", path,
+                         !matches_filter ("VK_LOADER_DRIVERS_DISABLE", path, FALSE));
 }
 
 static gboolean
@@ -121,15 +141,21 @@ add_usual_places (GPtrArray *drivers)
 void
 gpu_vk_find_icds (GPtrArray *drivers)
 {
-  const char *chosen =
-      gpu_backend_get_setting ("VK_DRIVER_FILES") ?: gpu_backend_get_setting ("VK_ICD_FILENAMES");
+  /* To the loader, a list that is set and empty names no driver. */
+  const char *variable =
+      g_getenv ("VK_DRIVER_FILES") != NULL ? "VK_DRIVER_FILES" : "VK_ICD_FILENAMES";
+  const char *chosen = g_getenv (variable);
 
   if (chosen != NULL)
     add_paths (drivers, chosen);
   else
     add_usual_places (drivers);
 
-  gpu_backend_add_loader (
-      drivers, GPU_API_VULKAN, GPU_VK_LOADER, chosen ?: "/usr/share/" SUBFOLDER,
-      "Vulkan driver to use. Install your GPU's; Mesa has those for AMD and Intel.");
+  if (chosen != NULL && *chosen == '\0')
+    gpu_backend_add_loader (drivers, GPU_API_VULKAN, GPU_VK_LOADER, variable,
+                            "Vulkan driver, since it is empty. Unset it to use the usual ones.");
+  else
+    gpu_backend_add_loader (
+        drivers, GPU_API_VULKAN, GPU_VK_LOADER, chosen ?: "/usr/share/" SUBFOLDER,
+        "Vulkan driver to use. Install your GPU's; Mesa has those for AMD and Intel.");
 }
