@@ -62,3 +62,49 @@ def test_a_portability_driver_is_listed(machine):
     driver = add_driver(machine, "alpha")
     write_manifest(driver.manifest, driver.library, is_portability_driver=True)
     check(machine, "alpha")
+
+
+@pytest.fixture
+def crowd(machine):
+    """The names of the manifests go against the loader's order."""
+    add_driver(machine, "a-new-type", deviceType=9, deviceID=1)
+    add_driver(machine, "b-cpu", deviceType=CPU, deviceID=2, extensions="")
+    add_driver(machine, "c-other", deviceType=OTHER, deviceID=3)
+    add_driver(machine, "d-virtual", deviceType=VIRTUAL, deviceID=4)
+    add_driver(machine, "e-integrated", deviceType=INTEGRATED, deviceID=5, pciDevice=2)
+    add_driver(machine, "f-off-pci", vendorID=0x10, deviceID=0x01, extensions="")
+    add_driver(machine, "g-off-pci", vendorID=0x10, deviceID=0x11, extensions="")
+    add_driver(machine, "h-between", deviceID=6, pciBus=2, pciFunction=1)
+    add_driver(machine, "i-near", pciBus=2).device(
+        {"deviceName": "i-far", "deviceUUID": uuid.UUID(int=1), "pciDomain": 1, "pciBus": 1}, 1)
+    return ("i-near h-between i-far g-off-pci f-off-pci e-integrated d-virtual c-other b-cpu "
+            "a-new-type")
+
+
+def test_devices_go_by_type_and_then_by_address(machine, crowd):
+    check(machine, crowd)
+    assert machine.gpudev("get", "vk:1", "name").stdout == "h-between\n"
+
+
+@pytest.mark.parametrize("choice, first", [
+    ("10de:5", "e-integrated"), ("0x10de:0x2", "b-cpu"), ("10de:2330", "i-near"),
+    ("10de:ffff", "i-near"), ("10de", "i-near")])
+def test_the_chosen_device_comes_first(machine, crowd, choice, first):
+    check(machine, f"{first} {crowd.replace(first, '')}", VK_LOADER_DEVICE_SELECT=choice)
+    assert machine.gpudev("get", "vk:0", "name", env={"VK_LOADER_DEVICE_SELECT": choice}
+                          ).stdout == f"{first}\n"
+
+
+def test_a_snapshot_keeps_the_order_in_which_it_was_saved(machine):
+    add_driver(machine, "a", deviceType=INTEGRATED)
+    add_driver(machine, "b")
+    saved = machine.gpudev("--json", env={"VK_LOADER_DISABLE_SELECT": "1"}).stdout
+    assert names_in(machine.json()) == ["b", "a"]
+    assert names_in(machine.json("--from", "-", input=saved)) == ["a", "b"]
+
+
+def test_a_new_device_takes_its_place_at_the_next_scan(machine, ask):
+    add_driver(machine, "a", deviceType=INTEGRATED)
+    assert [device["name"] for device in ask("scan")] == ["a"]
+    add_driver(machine, "b")
+    assert [device["name"] for device in ask("scan")] == ["b", "a"]

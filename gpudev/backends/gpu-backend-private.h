@@ -45,6 +45,10 @@ struct _GpuBackend
 
   /* Loads the driver and reads it. */
   void (*read_driver) (const GpuDriver *driver, GpuRecordFunc take, gpointer data);
+
+  /* Optional. It runs in the caller, and puts the records of all drivers' devices in the order in
+   * which the API lists them. */
+  void (*sort_devices) (GPtrArray *devices);
 };
 
 /* In the order in which their devices are listed, with NULL at the end. */

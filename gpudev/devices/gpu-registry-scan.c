@@ -163,6 +163,27 @@ merge_list (const Merge *merge, GPtrArray *list, const GPtrArray *before, GType 
   g_ptr_array_sort (list, compare_ranks);
 }
 
+/* The back end's devices change places among themselves. */
+static void
+sort_backends_devices (GPtrArray *devices, const GpuBackend *backend)
+{
+  g_autoptr (GPtrArray) records = g_ptr_array_new ();
+  g_autoptr (GHashTable) by_record = g_hash_table_new (NULL, NULL);
+  guint next = 0;
+
+  for (guint i = 0; i < devices->len; i++)
+    if (gpu_record_of (devices->pdata[i])->table == backend->device_table)
+      {
+        g_ptr_array_add (records, gpu_record_of (devices->pdata[i]));
+        g_hash_table_insert (by_record, gpu_record_of (devices->pdata[i]), devices->pdata[i]);
+      }
+
+  backend->sort_devices (records);
+  for (guint i = 0; i < devices->len; i++)
+    if (gpu_record_of (devices->pdata[i])->table == backend->device_table)
+      devices->pdata[i] = g_hash_table_lookup (by_record, records->pdata[next++]);
+}
+
 static GpuContents *
 merge_contents (const Scan *self, const GpuContents *before, GpuScanStatus status)
 {
@@ -173,6 +194,9 @@ merge_contents (const Scan *self, const GpuContents *before, GpuScanStatus statu
   GpuContents *after = gpu_contents_new ();
 
   merge_list (&merge, after->devices, before->devices, GPU_TYPE_DEVICE);
+  for (guint i = 0; gpu_backends[i] != NULL; i++)
+    if (gpu_backends[i]->sort_devices != NULL)
+      sort_backends_devices (after->devices, gpu_backends[i]);
   gpu_contents_number_devices (after);
   for (guint i = 0; i < after->devices->len; i++)
     add_once (&merge, after->platforms, gpu_contents_get_platform (after->devices->pdata[i]));

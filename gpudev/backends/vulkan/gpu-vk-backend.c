@@ -166,4 +166,5 @@ const GpuBackend gpu_vk_backend = {
   .node_row = ROW (RENDER_MINOR),
   .find_drivers = gpu_vk_find_icds,
   .read_driver = read_driver,
+  .sort_devices = gpu_vk_sort_devices,
 };

@@ -31,6 +31,8 @@ void gpu_vk_derive (const GpuVkReader *self);
 /* The text in a driver's array of characters; NULL unless it ends there and is UTF-8. */
 char *gpu_vk_dup_text (const char *bytes, gsize size);
 
+void gpu_vk_sort_devices (GPtrArray *devices);
+
 /* An ICD is a driver. Its manifest is the JSON file that names its library. */
 void gpu_vk_find_icds (GPtrArray *drivers);
 
