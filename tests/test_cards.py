@@ -4,7 +4,7 @@ import pytest
 
 from computers import (ACCELERATOR, VGA, add_nodes, apu, link, link_files, pick, platform_device,
                        plug_in)
-from machine import AMD, INTEL, NVIDIA, Card, write
+from machine import ADDRESS, AMD, INTEL, NVIDIA, Card, write
 
 PCI_IDS = """# A comment
 1002  Advanced Micro Devices, Inc. [AMD/ATI]
@@ -48,6 +48,7 @@ def lists(machine):
     ("radeon", "0000:01:00.0", AMD, 0x6779, VGA, "card0 renderD128", "discrete"),
     ("amdgpu", "0000:05:00.0", AMD, 0x74A1, ACCELERATOR, "card0 renderD128", "discrete"),
     ("amdgpu", "0000:05:00.0", AMD, 0x74A0, ACCELERATOR, "card0 renderD128", "integrated"),
+    ("amdgpu", "0002:00:00.0", AMD, 0x74B5, ACCELERATOR, "card0 renderD128", "virtual"),
     (None, "0000:05:00.0", AMD, 0x15BF, VGA, "", None),
     ("intel_vpu", "0000:00:0b.0", INTEL, 0x7D1D, ACCELERATOR, "accel0", "npu"),
     (None, "0000:00:0b.0", INTEL, 0x7D1D, ACCELERATOR, "", "npu"),
@@ -63,6 +64,23 @@ def test_the_kind_of_a_card_on_pci(machine, driver, address, vendor, model, pci_
     add_nodes(machine, machine.card(driver, address, vendor, model, None, pci_class),
               *nodes.split())
     assert [card.get("kind") for card in cards(machine)] == [kind]
+
+
+@pytest.mark.parametrize("name, kind", [
+    ("NVIDIA A10-4Q", "virtual"), ("GRID T4-16C", "virtual"), ("GRID A100-1-5CME", "virtual"),
+    ("GRID M10-1B4", "virtual"), ("NVIDIA A100-SXM4-40GB", "discrete"), ("GRID K520", "discrete"),
+    ("NVIDIA H20-3e", "discrete"), ("NVIDIA P106-100", "discrete"),
+    ("NVIDIA GeForce RTX 2070 with Max-Q", "discrete")])
+def test_a_guests_share_of_an_nvidia_card_is_virtual(machine, name, kind):
+    machine.card("nvidia")
+    write(machine.root / f"proc/driver/nvidia/gpus/{ADDRESS}/information", f"Model: \t\t {name}")
+    assert pick(cards(machine)[0], "name", "kind") == [name, kind]
+    assert machine.puppet("facts")[0]["kind"] == kind
+
+
+def test_an_intel_card_of_a_new_model_is_not_integrated_in_a_guest(machine):
+    machine.card("xe", "0000:00:10.0", INTEL, 0xFFF0, 0, VGA).sensors({"name": "xe"})
+    assert cards(machine)[0]["kind"] == "discrete"
 
 
 def test_a_device_of_the_npus_class_is_a_card_only_with_an_accel_node(machine):

@@ -1,6 +1,8 @@
-/* Tells what sort of hardware a card is, from sysfs alone. */
+/* Tells what sort of hardware a card is, from sysfs and its driver's name for it. */
 
 #include "gpu-found-card-private.h"
+
+#include <string.h>
 
 #include "gpu-nodes-private.h"
 #include "util/gpu-sysfs-private.h"
@@ -22,6 +24,13 @@ static const struct
   { 0x1b36, 0, 0xffff, GPU_CARD_KIND_VIRTUAL },      /* QXL */
   { 0x1d0f, 0x1111, 0x1111, GPU_CARD_KIND_VIRTUAL }, /* Amazon's VGA */
   { 0x80ee, 0, 0xffff, GPU_CARD_KIND_VIRTUAL },      /* VirtualBox */
+
+  /* The SR-IOV functions of AMD's cards have numbers of their own, which a guest sees too. */
+  { GPU_VENDOR_AMD, 0x686c, 0x686c, GPU_CARD_KIND_VIRTUAL }, /* MI25 and V340 */
+  { GPU_VENDOR_AMD, 0x73ae, 0x73ae, GPU_CARD_KIND_VIRTUAL }, /* V620 */
+  { GPU_VENDOR_AMD, 0x7461, 0x7461, GPU_CARD_KIND_VIRTUAL }, /* V710 */
+  { GPU_VENDOR_AMD, 0x74b5, 0x74bd, GPU_CARD_KIND_VIRTUAL }, /* MI300 series */
+  { GPU_VENDOR_AMD, 0x75b0, 0x75b3, GPU_CARD_KIND_VIRTUAL }, /* MI350 series */
 
   { 0x102b, 0, 0xffff, GPU_CARD_KIND_DISPLAY_ONLY },              /* Matrox */
   { 0x126f, 0, 0xffff, GPU_CARD_KIND_DISPLAY_ONLY },              /* Silicon Motion */
@@ -105,6 +114,31 @@ find_amds_kind (const GpuFoundCard *card, const char *address, const GpuPciDevic
                                                        : GPU_CARD_KIND_DISCRETE;
 }
 
+/* A guest may have a discrete card on its root bus, though not where the integrated one is. Only
+ * discrete cards have sensors. */
+static GpuCardKind
+find_intels_kind (const GpuFoundCard *card, const char *address, const GpuPciDevice *pci)
+{
+  if (pci->base_class == GPU_PCI_CLASS_ACCELERATOR)
+    return is_on_root_bus (address) ? GPU_CARD_KIND_NPU : GPU_CARD_KIND_UNKNOWN;
+  if (!is_on_root_bus (address)
+      || (!g_str_has_prefix (address, "0000:00:02.") && gpu_sysfs_exists (card->folder, "hwmon")))
+    return GPU_CARD_KIND_DISCRETE;
+  return GPU_CARD_KIND_INTEGRATED;
+}
+
+/* NVIDIA's vGPU has the numbers of the whole card, but its driver names it after its profile. That
+ * ends in the gigabytes and a letter for the use, as in "NVIDIA A10-4Q" or "GRID A100-1-5CME". */
+static gboolean
+is_named_as_vgpu (const GpuRecord *record)
+{
+  static const char *const uses[] = { "A", "B", "B4", "C", "CME", "Q", NULL };
+  const char *dash = strrchr (gpu_record_get_pointer (record, ROW (NAME)) ?: "", '-');
+
+  return dash != NULL && g_ascii_isdigit (dash[1])
+         && g_strv_contains (uses, dash + 1 + strspn (dash + 1, "0123456789"));
+}
+
 static GpuCardKind
 find_pci_kind (const GpuFoundCard *card, const char *address)
 {
@@ -113,6 +147,8 @@ find_pci_kind (const GpuFoundCard *card, const char *address)
 
   if (!gpu_sysfs_parse_pci (gpu_sysfs_read (card->folder, "uevent", buffer), &pci))
     return GPU_CARD_KIND_UNKNOWN;
+  if (pci.vendor_id == GPU_VENDOR_NVIDIA && is_named_as_vgpu (card->record))
+    return GPU_CARD_KIND_VIRTUAL;
 
   for (guint i = 0; i < G_N_ELEMENTS (models); i++)
     if (models[i].vendor == pci.vendor_id && pci.device_id >= models[i].first
@@ -121,10 +157,8 @@ find_pci_kind (const GpuFoundCard *card, const char *address)
 
   if (pci.vendor_id == GPU_VENDOR_AMD)
     return find_amds_kind (card, address, &pci);
-  if (pci.vendor_id == GPU_VENDOR_INTEL && pci.base_class == GPU_PCI_CLASS_ACCELERATOR)
-    return is_on_root_bus (address) ? GPU_CARD_KIND_NPU : GPU_CARD_KIND_UNKNOWN;
   if (pci.vendor_id == GPU_VENDOR_INTEL)
-    return is_on_root_bus (address) ? GPU_CARD_KIND_INTEGRATED : GPU_CARD_KIND_DISCRETE;
+    return find_intels_kind (card, address, &pci);
   return has_only_primary_node (card->record) ? GPU_CARD_KIND_DISPLAY_ONLY : GPU_CARD_KIND_UNKNOWN;
 }
 

@@ -103,7 +103,7 @@ static gboolean
 has_amds_inner_link (const GpuFoundCard *card)
 {
   return gpu_sysfs_exists (card->folder, "pp_dpm_socclk")
-         && gpu_found_card_find_kind (card) == GPU_CARD_KIND_DISCRETE;
+         && gpu_found_card_find_kind (card) != GPU_CARD_KIND_INTEGRATED;
 }
 
 /* The firmware knows the outer link, and marks it among its levels: "1: 16.0GT/s, x16 1143Mhz *".
