@@ -1,6 +1,7 @@
 """Runs each case of the programs in c/, on the machine that its path names."""
 
 import os
+import re
 import subprocess
 import time
 import uuid
@@ -8,19 +9,42 @@ from pathlib import Path
 
 import pytest
 
-from machine import BUILD
+from machine import BUILD, write
 
 SANITIZER = os.environ.get("GPUDEV_SANITIZER", "none")
 
 
+def list_paths(program):
+    """Newer versions of GLib print the list as comments of their TAP output."""
+    text = subprocess.check_output([program, "-l"], text=True)
+    paths = re.findall(r"^(?:# )?(/\S+)$", text, re.M)
+    assert paths, f"{program} lists no test:\n{text}"
+    return paths
+
+
 def list_cases():
+    cases = []
     for name in ("registry", "host", "monitor", "records"):
         program = BUILD / f"tests/c/test-{name}"
-        for line in subprocess.check_output([program, "-l"], text=True).splitlines():
+        for path in list_paths(program):
             # PoCL's own threads are not instrumented.
-            threaded = "/threads/" in line and not line.startswith("/pocl")
-            if line.startswith("/") and (SANITIZER != "thread" or threaded):
-                yield pytest.param(program, line, id=name + line)
+            threaded = "/threads/" in path and not path.startswith("/pocl")
+            if SANITIZER != "thread" or threaded:
+                cases.append(pytest.param(program, path, id=name + path))
+    assert cases, "pytest would skip an empty list"
+    return cases
+
+
+def test_each_form_of_the_list_is_read_and_an_empty_one_fails(tmp_path):
+    def list_from(text):
+        write(tmp_path / "program", f"#!/bin/sh\nprintf '{text}'")
+        (tmp_path / "program").chmod(0o755)
+        return list_paths(tmp_path / "program")
+
+    assert list_from("# random seed: R02\n/a/b\n") == ["/a/b"]
+    assert list_from("TAP version 14\n# random seed: R02\n# /a/b\n1..0\n") == ["/a/b"]
+    with pytest.raises(AssertionError, match="lists no test"):
+        list_from("TAP version 14\n1..0\n")
 
 
 def set_up(machine, kind):
