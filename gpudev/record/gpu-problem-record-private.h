@@ -9,3 +9,6 @@ GpuRecord *gpu_problem_record_new (GpuApi api, const char *source, GpuProblemCod
 /* For a library that dlopen() has just refused. That makes it "not-installed", unless this process
  * can open no file at all. */
 GpuRecord *gpu_problem_record_new_unloadable (GpuApi api, const char *source, const char *remedy);
+
+/* Marks the problem as gpudev's own trouble, and returns it. */
+GpuRecord *gpu_problem_record_own (GpuRecord *problem);

@@ -26,15 +26,23 @@ gpu_problem_record_new (GpuApi api, const char *source, GpuProblemCode code, con
 }
 
 GpuRecord *
+gpu_problem_record_own (GpuRecord *problem)
+{
+  gpu_record_set_uint (problem, GPU_PROBLEM_ROW_IS_OWN, TRUE);
+  return problem;
+}
+
+GpuRecord *
 gpu_problem_record_new_unloadable (GpuApi api, const char *source, const char *remedy)
 {
   g_autofree char *cause = g_strdup (dlerror ());
 
   if (!gpu_sysfs_can_open_files ())
-    return gpu_problem_record_new (api, source, GPU_PROBLEM_CODE_FAILED,
-                                   "%s could not be opened, since no descriptor is left. Raise the "
-                                   "limit on open files.",
-                                   source);
+    return gpu_problem_record_own (
+        gpu_problem_record_new (api, source, GPU_PROBLEM_CODE_FAILED,
+                                "%s could not be opened, since no descriptor is left. Raise the "
+                                "limit on open files.",
+                                source));
   return gpu_problem_record_new (api, source, GPU_PROBLEM_CODE_NOT_INSTALLED, "%s. %s", cause,
                                  remedy);
 }

@@ -311,10 +311,10 @@ gpu_card_reader_read (GpuCardReader *self, const GpuWants *wants, const char **l
     {
       /* The card may be asleep, so it must not be read. */
       self->look_time = reading->started - LOOK_PERIOD;
-      return gpu_reading_new_lost (gpu_problem_record_new (
+      return gpu_reading_new_lost (gpu_problem_record_own (gpu_problem_record_new (
           0, self->folder, GPU_PROBLEM_CODE_FAILED,
           "%s could not be read, since no descriptor is left. Raise the limit on open files.",
-          self->folder));
+          self->folder)));
     }
 
   if (!present)

@@ -85,6 +85,7 @@ gpu_cuda_api_explain (const GpuCudaApi *api, const char *call, int code)
 
   problem = gpu_problem_record_new (GPU_API_CUDA, api->path, kind, "%s: %s returned %s (%d). %s",
                                     api->path, call, name, code, remedy);
+  gpu_record_set_int (problem, GPU_PROBLEM_ROW_ERROR_CODE, code);
   if (kind == GPU_PROBLEM_CODE_NO_DEVICE)
     gpu_record_set_uint (problem, GPU_PROBLEM_ROW_HIDES_HARDWARE, has_nvidia_card ());
   return problem;

@@ -68,7 +68,8 @@ new_problem (GpuApi apis, GpuProblemCode code, const char *what, const char *rem
 {
   g_autofree char *program = find_program ();
 
-  return gpu_problem_record_new (apis, program, code, "%s %s. %s", program, what, remedy);
+  return gpu_problem_record_own (
+      gpu_problem_record_new (apis, program, code, "%s %s. %s", program, what, remedy));
 }
 
 GpuRecord *
@@ -122,10 +123,10 @@ gpu_probe_get_timeout (GpuApi apis, GpuRecord **problem)
     return llround (seconds * G_TIME_SPAN_SECOND);
 
   if (problem != NULL)
-    *problem = gpu_problem_record_new (
+    *problem = gpu_problem_record_own (gpu_problem_record_new (
         apis, "GPUDEV_TIMEOUT", GPU_PROBLEM_CODE_FAILED,
         "GPUDEV_TIMEOUT is “%s”, so the deadline is %d s. Set it to seconds from 0.001 to %d.",
-        text, DEFAULT_TIMEOUT_S, MAX_TIMEOUT_S);
+        text, DEFAULT_TIMEOUT_S, MAX_TIMEOUT_S));
   return DEFAULT_TIMEOUT_S * G_TIME_SPAN_SECOND;
 }
 

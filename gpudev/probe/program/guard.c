@@ -99,6 +99,8 @@ fail (Guard *self, GpuProblemCode code, const char *what, const char *remedy)
   self->problem =
       gpu_problem_record_new (0, self->library ?: card, code, "%s, asked about %s, %s.%s %s",
                               source, card, what, quote ?: "", remedy);
+  if (code == GPU_PROBLEM_CODE_FAILED || (self->reader != NULL && self->reader->worker->was_killed))
+    gpu_problem_record_own (self->problem);
   self->problem_told = FALSE;
   gpu_backoff_fail (&self->backoff, g_get_monotonic_time ());
 

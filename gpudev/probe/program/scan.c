@@ -106,6 +106,8 @@ blame (Scan *self, Task *task, GpuProblemCode code, const char *what, const char
   g_autoptr (GpuRecord) problem = gpu_problem_record_new (
       driver->backend->api, driver->source, code, "%s %s.%s %s", name, what, quote ?: "", remedy);
 
+  if (task->worker == NULL || task->worker->was_killed)
+    gpu_problem_record_own (problem);
   finish (self, task, problem);
 }
 

@@ -139,12 +139,13 @@ worker_quote_last_line (Worker *self)
 }
 
 char *
-worker_describe_end (const Worker *self)
+worker_describe_end (Worker *self)
 {
   siginfo_t info = { 0 };
 
   if (waitid (P_PID, self->pid, &info, WEXITED | WNOHANG | WNOWAIT) == 0 && info.si_pid == 0)
     return NULL;
+  self->was_killed = info.si_code == CLD_KILLED && info.si_status == SIGKILL;
   if (info.si_code == CLD_EXITED)
     return g_strdup_printf ("ended its process with status %d", info.si_status);
   return g_strdup_printf ("crashed (%s)", strsignal (info.si_status));
@@ -157,7 +158,7 @@ worker_kill (const Worker *self)
 }
 
 static gboolean
-has_ended (const Worker *self)
+has_ended (Worker *self)
 {
   g_autofree char *end = worker_describe_end (self);
 

@@ -11,6 +11,8 @@ typedef struct
   int output; /* the pipe behind its stdout and stderr; -1 when closed */
   GByteArray *printed;
   int lifeline; /* when this is closed, the kernel kills the worker's group */
+  gboolean
+      was_killed; /* from outside, as for want of memory; set with the description of its end */
 } Worker;
 
 /* How long a worker may take to leave. One that is stuck in the kernel is left to init. */
@@ -30,7 +32,7 @@ char *worker_quote_last_line (Worker *self);
 
 /* How the process ended, such as "crashed (Aborted)"; NULL while it runs. This leaves it unreaped,
  * so that its number stays safe to signal. */
-char *worker_describe_end (const Worker *self);
+char *worker_describe_end (Worker *self);
 
 /* Kills the worker, and whatever its driver has started. */
 void worker_kill (const Worker *self);
