@@ -42,7 +42,7 @@ cli_sample_cards (const CliOptions *options, GpuReadings readings)
 
   for (guint i = 0; i < cards->len; i++)
     g_ptr_array_add (monitors, g_object_new (GPU_TYPE_MONITOR, "card", cards->pdata[i], "readings",
-                                             readings, NULL));
+                                             readings, "patient", TRUE, NULL));
   gpu_monitor_sample_all ((GpuMonitor **) monitors->pdata, monitors->len, NULL);
   return monitors;
 }

@@ -19,7 +19,8 @@ struct _GpuMonitor
   GpuReadings readings;
   GStrv fields; /* or NULL */
   gboolean allow_sleep;
-  GpuWants wants; /* what follows from the last three */
+  gboolean patient;
+  GpuWants wants; /* what follows from the last four */
   gboolean has_facts;
   gboolean captures; /* its card is to keep its readings */
 

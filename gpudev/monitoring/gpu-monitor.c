@@ -34,13 +34,15 @@ enum
   PROP_READINGS,
   PROP_FIELDS,
   PROP_ALLOW_SLEEP,
+  PROP_PATIENT,
   PROP_RUNNING,
 };
 
 /* Among the fields, it stands for the readings that findings come from. */
 #define FINDINGS "findings"
 
-static GParamSpec *interval_pspec, *readings_pspec, *fields_pspec, *allow_sleep_pspec;
+static GParamSpec *interval_pspec, *readings_pspec, *fields_pspec, *allow_sleep_pspec,
+    *patient_pspec;
 guint gpu_monitor_sampled_signal, gpu_monitor_event_signal;
 
 /* The one place that decides what is read. */
@@ -56,6 +58,7 @@ update_wants (GpuMonitor *self)
     else
       gpu_wants_add_row (&wants, gpu_table_lookup (&gpu_monitor_table, *field));
   wants.keeps_awake = !self->allow_sleep;
+  wants.patient = self->patient;
 
   if (memcmp (&wants, &self->wants, sizeof wants) == 0)
     return;
@@ -87,6 +90,8 @@ gpu_monitor_get_property (GObject *object, guint id, GValue *value, GParamSpec *
     g_value_set_boxed (value, GPU_MONITOR (object)->fields);
   else if (id == PROP_ALLOW_SLEEP)
     g_value_set_boolean (value, GPU_MONITOR (object)->allow_sleep);
+  else if (id == PROP_PATIENT)
+    g_value_set_boolean (value, GPU_MONITOR (object)->patient);
   else if (id == PROP_RUNNING)
     g_value_set_boolean (value, gpu_monitor_get_running (GPU_MONITOR (object)));
   else
@@ -104,6 +109,8 @@ gpu_monitor_set_property (GObject *object, guint id, const GValue *value, GParam
     gpu_monitor_set_fields (GPU_MONITOR (object), g_value_get_boxed (value));
   else if (id == PROP_ALLOW_SLEEP)
     gpu_monitor_set_allow_sleep (GPU_MONITOR (object), g_value_get_boolean (value));
+  else if (id == PROP_PATIENT)
+    gpu_monitor_set_patient (GPU_MONITOR (object), g_value_get_boolean (value));
   else
     gpu_monitor_set_interval (GPU_MONITOR (object), g_value_get_double (value));
 }
@@ -196,6 +203,20 @@ gpu_monitor_class_init (GpuMonitorClass *klass)
       g_param_spec_boolean ("allow-sleep", NULL, NULL, TRUE,
                             G_PARAM_READWRITE | G_PARAM_EXPLICIT_NOTIFY | G_PARAM_STATIC_STRINGS);
   g_object_class_install_property (object_class, PROP_ALLOW_SLEEP, allow_sleep_pspec);
+
+  /**
+   * GpuMonitor:patient:
+   *
+   * Whether a reading may take `GPUDEV_TIMEOUT` seconds, and not just five, before the card is
+   * `lost`. After a driver's crash the card is also tried once more. This is for a verdict, on
+   * which a card may be taken out of service.
+   *
+   * Since: 0.3
+   */
+  patient_pspec =
+      g_param_spec_boolean ("patient", NULL, NULL, FALSE,
+                            G_PARAM_READWRITE | G_PARAM_EXPLICIT_NOTIFY | G_PARAM_STATIC_STRINGS);
+  g_object_class_install_property (object_class, PROP_PATIENT, patient_pspec);
 
   /**
    * GpuMonitor:running:
@@ -523,4 +544,44 @@ gpu_monitor_set_allow_sleep (GpuMonitor *self, gboolean allow_sleep)
   self->allow_sleep = !!allow_sleep;
   update_wants (self);
   g_object_notify_by_pspec (G_OBJECT (self), allow_sleep_pspec);
+}
+
+/**
+ * gpu_monitor_get_patient: (get-property patient)
+ * @self: a monitor
+ *
+ * Gets whether a reading may take as long as a driver's start.
+ *
+ * Returns: `TRUE` if it may
+ *
+ * Since: 0.3
+ */
+gboolean
+gpu_monitor_get_patient (GpuMonitor *self)
+{
+  g_return_val_if_fail (GPU_IS_MONITOR (self), FALSE);
+
+  return self->patient;
+}
+
+/**
+ * gpu_monitor_set_patient: (set-property patient)
+ * @self: a monitor
+ * @patient: whether a reading may take as long as a driver's start
+ *
+ * With `TRUE`, a slow card is `lost` only after `GPUDEV_TIMEOUT` seconds.
+ *
+ * Since: 0.3
+ */
+void
+gpu_monitor_set_patient (GpuMonitor *self, gboolean patient)
+{
+  g_return_if_fail (GPU_IS_MONITOR (self));
+
+  if (self->patient == !!patient)
+    return;
+
+  self->patient = !!patient;
+  update_wants (self);
+  g_object_notify_by_pspec (G_OBJECT (self), patient_pspec);
 }

@@ -22,6 +22,8 @@ GPU_PUBLIC const char *const *gpu_monitor_get_fields (GpuMonitor *self);
 GPU_PUBLIC void gpu_monitor_set_fields (GpuMonitor *self, const char *const *fields);
 GPU_PUBLIC gboolean gpu_monitor_get_allow_sleep (GpuMonitor *self);
 GPU_PUBLIC void gpu_monitor_set_allow_sleep (GpuMonitor *self, gboolean allow_sleep);
+GPU_PUBLIC gboolean gpu_monitor_get_patient (GpuMonitor *self);
+GPU_PUBLIC void gpu_monitor_set_patient (GpuMonitor *self, gboolean patient);
 GPU_PUBLIC gboolean gpu_monitor_get_running (GpuMonitor *self);
 GPU_PUBLIC void gpu_monitor_sample (GpuMonitor *self);
 GPU_PUBLIC gboolean gpu_monitor_sample_all (GpuMonitor **monitors, gsize n_monitors,

@@ -37,6 +37,7 @@ start_capture (GpuRegistry *registry)
           cards->pdata[i], GPU_READINGS_BASIC | GPU_READINGS_HEALTH | GPU_READINGS_FACTS);
 
       monitor->captures = TRUE;
+      gpu_monitor_set_patient (monitor, TRUE);
       g_ptr_array_add (monitors, monitor);
       gpu_job_join (join, gpu_monitor_start_sample (monitor));
     }

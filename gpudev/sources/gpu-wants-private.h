@@ -7,7 +7,8 @@ typedef struct
 {
   guint64 rows[2];     /* a bit for each of a monitor's */
   guint32 flags;       /* GpuReadings: those that the rows name, and those that have no rows */
-  guint32 keeps_awake; /* whether the card is to get no rest */
+  guint16 keeps_awake; /* whether the card is to get no rest */
+  guint16 patient;     /* whether a read may take as long as a driver's start */
 } GpuWants;
 
 #define GPU_READINGS_ANY_EVENTS (GPU_READINGS_EVENTS | GPU_READINGS_CLOCK_EVENTS)

@@ -30,6 +30,7 @@ gpu_wants_add (GpuWants *self, const GpuWants *other)
     self->rows[i] |= other->rows[i];
   self->flags |= other->flags;
   self->keeps_awake |= other->keeps_awake;
+  self->patient |= other->patient;
 }
 
 gboolean

@@ -11,6 +11,9 @@
 /* While a card that has failed is tried again, a question waits this long for the outcome. */
 #define RETRY_PATIENCE (500 * G_TIME_SPAN_MILLISECOND)
 
+/* A little more than the supervisor's first delay before it tries a card again. */
+#define SECOND_TRY_DELAY (300 * G_TIME_SPAN_MILLISECOND)
+
 /* A pipe is closed when its card fails or changes its driver, and seldom more often for one answer.
  */
 #define MAX_CONNECTIONS 5
@@ -163,13 +166,29 @@ connect_and_ask (GpuChannel *self)
   return handed_over ? NULL : give_up (self, FALSE);
 }
 
+/* A driver that crashes on one card takes down the worker of all, and each then gets its own. So
+ * only a second crash tells whose it was. */
+static gboolean
+deserves_second_try (const GpuChannel *self, const GpuRecord *problem)
+{
+  return self->question.wants.patient && self->problem == NULL && problem != NULL
+         && gpu_record_get_uint (problem, GPU_PROBLEM_ROW_CODE) == GPU_PROBLEM_CODE_CRASHED;
+}
+
 /* Takes the problem; NULL stands for bytes that made no sense. */
 static GpuReading *
 be_turned_away (GpuChannel *self, GpuRecord *problem)
 {
+  gboolean again = deserves_second_try (self, problem);
+
   hang_up (self);
   gpu_record_free (self->problem);
   self->problem = problem ?: gpu_probe_explain_damage (0);
+  if (again)
+    {
+      self->question.due = g_get_monotonic_time () + SECOND_TRY_DELAY;
+      return NULL;
+    }
   return gpu_reading_new_lost (gpu_record_copy (self->problem));
 }
 
@@ -204,7 +223,8 @@ check_deadlines (GpuChannel *self)
   if (gpu_deadline_has_passed (&self->silence, now)
       || gpu_deadline_has_passed (&self->backstop, now))
     return give_up (self, TRUE);
-  if (self->problem != NULL && now - self->question.due >= RETRY_PATIENCE)
+  if (self->problem != NULL && !self->question.wants.patient
+      && now - self->question.due >= RETRY_PATIENCE)
     return gpu_reading_new_lost (gpu_record_copy (self->problem));
   return NULL;
 }

@@ -26,7 +26,8 @@ typedef struct
   GpuPipe *guard;
   int timer;
   gint64 timeout;
-  gint64 limit; /* as the guard was last told */
+  gint64 limit;     /* as the guard was last told */
+  gboolean patient; /* whether a monitor that this read is for is so */
   GpuCardReader *reader;
   GPtrArray *clients;
 } Station;
@@ -44,7 +45,8 @@ static void
 begin_work (gboolean starting, gpointer data)
 {
   Station *self = data;
-  gint64 limit = starting ? self->timeout : MIN (self->timeout, GPU_PIPE_READ_LIMIT);
+  gint64 limit =
+      starting || self->patient ? self->timeout : MIN (self->timeout, GPU_PIPE_READ_LIMIT);
 
   station_set_timer (self->timer, MIN (limit, STATION_SLOW));
   if (limit != self->limit)
@@ -198,6 +200,7 @@ serve (Station *self)
   if (n_due == 0)
     return TRUE;
 
+  self->patient = wants.patient;
   begin_work (FALSE, self);
   reading = gpu_card_reader_read (self->reader, &wants, &library);
   if (reading == NULL)
