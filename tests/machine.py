@@ -105,6 +105,7 @@ class Machine:
         for name in ("libcuda.so.1", "libnvidia-ml.so.1", "libcudart.so", "libcudart.so.13",
                      "libcudart.so.12", "libcudart.so.11.0"):
             write(self.lib / name, b"")
+        write(self.root / "kmsg", b"")
         self.process(1, "init")
         self.namespace(4026531836)
 
@@ -121,7 +122,7 @@ class Machine:
             "OCL_ICD_VENDORS": str(self.vendors),
             "VK_DRIVER_FILES": str(self.manifests),
             "RUSTICL_ENABLE": "llvmpipe",
-            "LD_PRELOAD": "libumockdev-preload.so.0",
+            "LD_PRELOAD": f"{BUILD}/tests/fakes/kmsg.so:libumockdev-preload.so.0",
             "UMOCKDEV_DIR": str(self.root),
             "G_DEBUG": "fatal-warnings",
             "G_SLICE": "always-malloc",

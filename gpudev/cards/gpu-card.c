@@ -81,7 +81,8 @@ void
 gpu_card_read_facts (GpuFoundCard *found)
 {
   static const guint kept[] = { ROW (NAME),           ROW (VENDOR),         ROW (KIND),
-                                ROW (MAX_LINK_SPEED), ROW (MAX_LINK_WIDTH), ROW (SLOT_LINK_WIDTH) };
+                                ROW (MAX_LINK_SPEED), ROW (MAX_LINK_WIDTH), ROW (SLOT_LINK_SPEED),
+                                ROW (SLOT_LINK_WIDTH) };
   GpuCard *known = lookup (found);
   g_autoptr (GpuRecord) old = known != NULL ? gpu_record_copy (gpu_record_of (known)) : NULL;
 

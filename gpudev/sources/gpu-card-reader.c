@@ -201,6 +201,8 @@ read_sources (GpuCardReader *self, GpuReading *reading)
     {
       gpu_reading_fail (reading, gpu_reading_get_state (self->failure),
                         gpu_record_copy (self->failure->problem));
+      gpu_record_copy_cell (reading->record, GPU_MONITOR_ROW_RECOVERY_ACTION, self->failure->record,
+                            GPU_MONITOR_ROW_RECOVERY_ACTION);
       return;
     }
 
@@ -268,6 +270,7 @@ read_awake_card (GpuCardReader *self, GpuReading *reading)
       if (may_rest)
         add_wants_of_policy (&reading->wants);
       read_sources (self, reading);
+      gpu_sources_read_log (self->card, reading);
       copy_fixed_values (self->fixed, reading->record);
     }
   gpu_record_set_uint (reading->record, GPU_MONITOR_ROW_RESTING, resting);
@@ -277,6 +280,10 @@ read_awake_card (GpuCardReader *self, GpuReading *reading)
   /* What was read of a card while it was unplugged can't be trusted. */
   if (!is_held (self) && !look_at_card (self, reading->started))
     leave_alone (self, reading, GPU_MONITOR_STATE_LOST);
+  /* amdgpu refuses each sensor of a card that has just fallen asleep. */
+  else if (reading->record->cells[GPU_MONITOR_ROW_UTILIZATION].state == GPU_CELL_REFUSED
+           && is_suspended (self))
+    leave_alone (self, reading, GPU_MONITOR_STATE_SUSPENDED);
   else if (may_rest && gpu_reading_get_state (reading) == GPU_MONITOR_STATE_ACTIVE
            && self->sources != NULL
            && gpu_sleep_policy_note_reading (self->policy, self->card, reading, reading->finished))

@@ -38,6 +38,25 @@ drop_processes (GpuReading *reading)
       gpu_record_take (gpu_entry_at (reading->processes, i)->record, GPU_PROCESS_ROW_COMMAND, NULL);
 }
 
+/* A snapshot keeps no cell's state, and must lead to the same verdict. So the names are a value. */
+static void
+name_unread (GpuReading *reading, guint row, guint states)
+{
+  const GpuRecord *const records[] = { reading->record, reading->facts };
+  g_autoptr (GStrvBuilder) names = NULL;
+
+  for (guint i = 0; i < G_N_ELEMENTS (records) && records[i] != NULL; i++)
+    for (guint j = 0; j < records[i]->table->n_rows; j++)
+      if (states >> records[i]->cells[j].state & 1)
+        {
+          names = names ?: g_strv_builder_new ();
+          g_strv_builder_add (names, records[i]->table->rows[j].name);
+        }
+
+  if (names != NULL)
+    gpu_record_take (reading->record, row, g_strv_builder_end (names));
+}
+
 void
 gpu_share_reading (GpuReading *reading, const GpuWants *wants, GpuRates *rates)
 {
@@ -58,4 +77,7 @@ gpu_share_reading (GpuReading *reading, const GpuWants *wants, GpuRates *rates)
 
   if (!(wants->flags & GPU_READINGS_FACTS))
     g_clear_pointer (&reading->facts, gpu_record_free);
+
+  name_unread (reading, ROW (FAILED_READINGS), 1 << GPU_CELL_REFUSED | 1 << GPU_CELL_MALFORMED);
+  name_unread (reading, ROW (FORBIDDEN_READINGS), 1 << GPU_CELL_FORBIDDEN);
 }

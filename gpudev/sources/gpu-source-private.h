@@ -37,6 +37,9 @@ typedef struct
   void (*read) (gpointer state, GpuReading *reading);
   void (*close) (gpointer state);
 
+  /* Optional. It adds what the kernel has logged of the card, whether or not that can be opened. */
+  void (*read_log) (const GpuFoundCard *card, GpuReading *reading);
+
   /* Fills the driver's rows of a card's record. */
   void (*read_driver_facts) (gpointer state, GpuRecord *facts);
 } GpuSource;
@@ -47,6 +50,11 @@ const char *gpu_sources_get_library (const GpuFoundCard *card);
 
 /* Asks each source that serves the card. */
 void gpu_sources_read_facts (GpuFoundCard *card);
+
+void gpu_sources_read_log (const GpuFoundCard *card, GpuReading *reading);
+
+/* After a file of sysfs gave no value for the row: notes it there if the driver failed the read. */
+void gpu_source_note_read_error (GpuRecord *record, guint row);
 
 /* The open sources of one card. */
 typedef struct _GpuSourceSet GpuSourceSet;

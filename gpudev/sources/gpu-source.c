@@ -2,6 +2,8 @@
 
 #include "gpu-source-private.h"
 
+#include "util/gpu-sysfs-private.h"
+
 extern const GpuSource gpu_nvml_source, gpu_hwmon_source, gpu_drm_source;
 
 /* In the order in which they are read. */
@@ -44,6 +46,21 @@ gpu_sources_read_facts (GpuFoundCard *card)
 
   /* The bus comes last, since a driver knows a better name. */
   gpu_found_card_read_facts (card);
+}
+
+void
+gpu_sources_read_log (const GpuFoundCard *card, GpuReading *reading)
+{
+  for (guint i = 0; i < G_N_ELEMENTS (sources); i++)
+    if (sources[i]->read_log != NULL && serves (sources[i], card))
+      sources[i]->read_log (card, reading);
+}
+
+void
+gpu_source_note_read_error (GpuRecord *record, guint row)
+{
+  if (gpu_sysfs_get_read_error () != 0 && !gpu_record_has (record, row))
+    gpu_record_set_missing (record, row, GPU_CELL_REFUSED, gpu_sysfs_get_read_error ());
 }
 
 GpuSourceSet *

@@ -40,6 +40,9 @@ void gpu_sysfs_file_close (GpuSysfsFile *self);
 /* Reads a binary file. Returns the number of bytes, or -1. */
 gssize gpu_sysfs_read_bytes (const char *folder, const char *name, gpointer buffer, gsize size);
 
+/* The errno with which the driver failed this thread's last read of a file that is there, or 0. */
+int gpu_sysfs_get_read_error (void);
+
 /* Whether the file or folder is there. This opens nothing. */
 gboolean gpu_sysfs_exists (const char *folder, const char *name);
 

@@ -11,6 +11,7 @@
 #include "gpu-text-private.h"
 
 static _Thread_local guint failures;
+static _Thread_local int read_error;
 
 static void
 note_errno (void)
@@ -62,12 +63,21 @@ gpu_sysfs_read_bytes (const char *folder, const char *name, gpointer buffer, gsi
   int fd = open_file (folder, name);
   gssize length;
 
+  read_error = 0;
   if (fd < 0)
     return -1;
 
   length = TEMP_FAILURE_RETRY (read (fd, buffer, size));
+  read_error = length < 0 ? errno : 0;
   close (fd);
   return length;
+}
+
+int
+gpu_sysfs_get_read_error (void)
+{
+  /* With these, drivers say that this model lacks what the file is for. */
+  return read_error == EOPNOTSUPP || read_error == EINVAL || read_error == ENODATA ? 0 : read_error;
 }
 
 const char *

@@ -54,6 +54,7 @@ NUMBER (nvmlDeviceGetArchitecture, guint, "architecture")
 NUMBER (nvmlDeviceGetPowerManagementDefaultLimit, guint, "default-power-limit")
 NUMBER (nvmlDeviceGetPersistenceMode, guint, "persistence")
 NUMBER (nvmlDeviceGetSupportedEventTypes, unsigned long long, "event-types")
+NUMBER (nvmlDeviceGetUnrepairableMemoryFlag_v1, guint, "unrepairable")
 TWO_NUMBERS (nvmlDeviceGetPowerManagementLimitConstraints, "min-power-limit", "max-power-limit")
 TWO_NUMBERS (nvmlDeviceGetEccMode, "ecc", "pending-ecc")
 TWO_NUMBERS (nvmlDeviceGetMigMode, "mig", "pending-mig")
@@ -81,6 +82,39 @@ nvmlDeviceGetRemappedRows (gpointer device, guint *corrected, guint *uncorrected
   return enter (device, G_STRFUNC, "remap-pending");
 }
 
+FAKE_EXPORT int
+nvmlDeviceGetRepairStatus (gpointer device, GpuNvmlRepairStatus *status)
+{
+  g_assert_cmphex (status->version, ==, 0x100000c);
+  status->channel = fake_get_int (device, "channel-repair", 0);
+  status->cores = fake_get_int (device, "core-repair", 0);
+  return enter (device, G_STRFUNC, "channel-repair");
+}
+
+/* The versions are those that a real driver gave back. */
+FAKE_EXPORT int
+nvmlDeviceGetSramEccErrorStatus (gpointer device, GpuNvmlSramStatus *status)
+{
+  g_assert_cmpuint (status->version, ==, 16777320);
+  status->exceeded = fake_get_int (device, "sram-exceeded", 0);
+  return enter (device, G_STRFUNC, "sram-exceeded");
+}
+
+FAKE_EXPORT int
+nvmlDeviceGetGpuFabricInfo (gpointer device, GpuNvmlFabric1 *fabric)
+{
+  fabric->state = fake_get_int (device, "fabric-state", 0);
+  fabric->status = (int) fake_get_int (device, "fabric-status", 0);
+  return fake_enter (device, G_STRFUNC);
+}
+
+FAKE_EXPORT int
+nvmlDeviceGetGpuFabricInfoV (gpointer device, GpuNvmlFabric2 *fabric)
+{
+  g_assert_cmpuint (fabric->version, ==, 33554468);
+  return fake_enter (device, G_STRFUNC) ?: nvmlDeviceGetGpuFabricInfo (device, &fabric->base);
+}
+
 /* NULL past the end of the list. */
 static char *
 get_word (gpointer device, const char *key, guint position)
@@ -104,6 +138,7 @@ nvmlDeviceGetNvLinkRemoteDeviceType (gpointer device, guint link, guint *type)
 {
   g_autofree char *end = get_word (device, "nvlinks", link);
 
+  FAKE_ENTER (device);
   *type = g_strcmp0 (end, "switch") == 0 ? 2 : 0;
   return 0;
 }
@@ -113,6 +148,10 @@ nvmlDeviceGetNvLinkRemotePciInfo_v2 (gpointer device, guint link, GpuNvmlPciInfo
 {
   g_autofree char *end = get_word (device, "nvlinks", link);
   g_auto (GStrv) parts = g_strsplit (end, ":", 3);
+
+  FAKE_ENTER (device);
+  if (g_strv_length (parts) < 3)
+    return GPU_NVML_NOT_SUPPORTED;
 
   info->domain = g_ascii_strtoull (parts[0], NULL, 16);
   info->bus = g_ascii_strtoull (parts[1], NULL, 16);

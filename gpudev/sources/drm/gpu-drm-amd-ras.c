@@ -24,13 +24,21 @@ static void
 read_counts (GpuDrm *drm, GpuReading *reading)
 {
   char buffer[GPU_SYSFS_MAX];
-  const char *text = gpu_sysfs_read (drm->card->folder, "ras/umc_err_count", buffer);
+  /* Where the firmware keeps the account, as on an MI300, it is in amdgpu_aca.c's file. */
+  const char *file =
+      gpu_sysfs_exists (drm->card->folder, "ras/aca_umc") ? "ras/aca_umc" : "ras/umc_err_count";
+  const char *text = gpu_sysfs_read (drm->card->folder, file, buffer);
   guint64 corrected, uncorrected, deferred;
 
   /* During a reset the file holds a sentence. */
   if (!gpu_sysfs_find_number (text, "ce: ", 10, G_MAXINT64, &corrected)
       || !gpu_sysfs_find_number (text, "ue: ", 10, G_MAXINT64, &uncorrected))
-    return;
+    {
+      if (gpu_sysfs_exists (drm->card->folder, file))
+        gpu_record_set_missing (reading->record, ROW (ECC_UNCORRECTED_ERRORS), GPU_CELL_MALFORMED,
+                                0);
+      return;
+    }
 
   /* A deferred error was not corrected either: the data is marked as bad until it is used. */
   if (gpu_sysfs_find_number (text, "de: ", 10, G_MAXINT64, &deferred))
@@ -58,6 +66,10 @@ read_bad_pages (const GpuFoundCard *card, GpuRecord *record)
   gboolean pending = FALSE, failed = FALSE;
   guint64 reserved = 0;
 
+  if (!gpu_sysfs_exists (card->folder, "ras/gpu_vram_bad_pages"))
+    return;
+
+  gpu_record_set_missing (record, ROW (REMAP_FAILED), GPU_CELL_MALFORMED, 0);
   if (!g_file_get_contents (path, &text, NULL, NULL))
     return;
 

@@ -39,15 +39,17 @@ gpu_drm_read_number (const GpuDrm *self, const char *file, GpuRecord *record, gu
   gint64 value;
 
   /* Each size is needed to check the others. */
-  if ((record->table == &gpu_monitor_table && !is_size && !gpu_wants_row (&self->wants, row))
-      || !gpu_sysfs_read_bounded (self->card->folder, file, 0,
-                                  is_size    ? GPU_DRM_MAX_BYTES
-                                  : is_clock ? MAX_MEGAHERTZ
-                                             : 100,
-                                  &value))
+  if (record->table == &gpu_monitor_table && !is_size && !gpu_wants_row (&self->wants, row))
     return;
 
-  gpu_record_set_number (record, row, (double) value * (is_clock ? 1e6 : 1));
+  if (gpu_sysfs_read_bounded (self->card->folder, file, 0,
+                              is_size    ? GPU_DRM_MAX_BYTES
+                              : is_clock ? MAX_MEGAHERTZ
+                                         : 100,
+                              &value))
+    gpu_record_set_number (record, row, (double) value * (is_clock ? 1e6 : 1));
+  else
+    gpu_source_note_read_error (record, row);
 }
 
 void

@@ -176,7 +176,10 @@ read_sensor (const Hwmon *self, guint sensor, GpuReading *reading)
   if (!gpu_sysfs_read_bounded (self->folder, self->files[sensor], quantities[quantity].lowest,
                                highest, &value)
       || (value == 0 && !quantities[quantity].may_be_zero))
-    return FALSE;
+    {
+      gpu_source_note_read_error (reading->record, row);
+      return FALSE;
+    }
 
   if (quantity == ENERGY)
     gpu_reading_add_counter (

@@ -2,40 +2,10 @@
 
 #include "gpu-nvml-private.h"
 
+#include "sources/gpu-xid-private.h"
+
 /* A storm of events must not hold a tick up. The rest wait for the next. */
 #define MAX_EVENTS_A_TICK 64
-
-static const struct
-{
-  guint xid;
-  const char *meaning;
-} xids[] = {
-  { 8, "The GPU stopped processing" },
-  { 13, "A program's work raised an exception, most often by a bad access" },
-  { 31, "A program touched GPU memory that is not mapped" },
-  { 32, "A stream of commands was corrupt, which points to the PCI Express link" },
-  { 38, "The driver's firmware failed" },
-  { 43, "A program's work was stopped after a fault of its own" },
-  { 45, "A program's work was ended, because it was killed or after another error" },
-  { 48, "A memory error could not be corrected; the card needs a reset" },
-  { 54, "An auxiliary power cable is not connected" },
-  { 61, "A microcontroller of the GPU hit a breakpoint" },
-  { 62, "A microcontroller of the GPU halted" },
-  { 63, "A bad part of memory was noted, to be taken out of use" },
-  { 64, "A bad part of memory could not be taken out of use" },
-  { 68, "The video decoder raised an exception" },
-  { 69, "The graphics engine was given a bad command" },
-  { 74, "An NVLink had an error" },
-  { 79, "The GPU has fallen off the bus" },
-  { 92, "Memory errors are being corrected at a high rate" },
-  { 94, "A memory error could not be corrected, and ended one program" },
-  { 95, "A memory error could not be corrected or contained; the card needs a reset" },
-  { 109, "A switch between programs timed out" },
-  { 119, "The GPU's system processor did not answer in time" },
-  { 120, "The GPU's system processor had an error" },
-  { 140, "A memory error could not be recovered from; the card needs a reset" },
-  { 154, "The driver has changed its advice on recovery" },
-};
 
 /* The set stays as it is otherwise, so a change of what is wanted loses nothing. */
 static void
@@ -62,14 +32,7 @@ subscribe (GpuNvmlCard *self, GpuReadings flags)
 static void
 add_xid (GpuReading *reading, guint xid)
 {
-  const char *meaning = "NVIDIA's catalogue of Xids tells what it means";
-  g_autofree char *message = NULL;
-
-  for (guint i = 0; i < G_N_ELEMENTS (xids); i++)
-    if (xids[i].xid == xid)
-      meaning = xids[i].meaning;
-
-  message = g_strdup_printf ("Xid %u: %s.", xid, meaning);
+  g_autofree char *message = g_strdup_printf ("Xid %u: %s.", xid, gpu_xid_get_meaning (xid));
   gpu_record_set_uint (gpu_reading_add_event (reading, GPU_EVENT_KIND_XID, message),
                        GPU_EVENT_ROW_XID, xid);
 }

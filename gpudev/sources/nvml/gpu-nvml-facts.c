@@ -12,6 +12,12 @@
 /* NVML's longest text, a UUID, takes 96 bytes. */
 #define TEXT_SIZE 128
 
+/* NVML_DEVICE_ARCH_RUBIN, which is newer than the header of CUDA 13. */
+#define ARCH_RUBIN 13
+
+/* For a driver that never says that a link is past the last. */
+#define MAX_LINKS 1024
+
 static const GpuNvmlNumber numbers[] = {
   GPU_NVML_NUMBER (ROW (DRIVER_INDEX), GetIndex, -1, 1, 0, G_MAXUINT),
   GPU_NVML_NUMBER (ROW (DEFAULT_POWER_LIMIT), GetPowerManagementDefaultLimit, -1, 1e3, 0,
@@ -39,7 +45,7 @@ set_text (GpuRecord *record, guint row, int code, const char *text)
 static void
 read_identity (const GpuNvmlCard *self, GpuRecord *record)
 {
-  static const char *const architectures[GPU_NVML_DEVICE_ARCH_BLACKWELL + 1] = {
+  static const char *const architectures[] = {
     [GPU_NVML_DEVICE_ARCH_KEPLER] = "Kepler",
     "Maxwell",
     "Pascal",
@@ -48,7 +54,8 @@ read_identity (const GpuNvmlCard *self, GpuRecord *record)
     "Ampere",
     "Ada Lovelace",
     "Hopper",
-    "Blackwell",
+    [GPU_NVML_DEVICE_ARCH_BLACKWELL] = "Blackwell",
+    [ARCH_RUBIN] = "Rubin",
   };
   char text[TEXT_SIZE] = "";
   guint number = 0;
@@ -76,42 +83,56 @@ read_pairs (const GpuNvmlCard *self, GpuRecord *record)
   code = CALL (GetEccMode, &first, &second);
   gpu_nvml_set_number (record, ROW (ECC_ENABLED), code, first);
   code = CALL (GetMigMode, &first, &second);
-  gpu_nvml_set_number (record, ROW (MIG_ENABLED), code, first);
+  if (gpu_nvml_set_number (record, ROW (MIG_ENABLED), code, first) != GPU_NVML_SUCCESS)
+    gpu_nvml_set_failure (record, ROW (MIG_ENABLED), code);
 }
 
-/* NULL for a link that leads to neither a card nor a switch. */
-static char *
-find_far_end (const GpuNvmlCard *self, guint link)
+/* Adds nothing for a link that leads to neither a card nor a switch. Returns NVML's code. */
+static int
+add_far_end (const GpuNvmlCard *self, guint link, GStrvBuilder *ends)
 {
   guint type = GPU_NVML_NVLINK_DEVICE_TYPE_GPU;
+  int code = CALL (GetNvLinkRemoteDeviceType, link, &type);
+  g_autofree char *address = NULL;
   GpuNvmlPciInfo info = { 0 };
 
-  CALL (GetNvLinkRemoteDeviceType, link, &type);
+  /* Drivers before 470 do not tell the type. */
+  if (code != GPU_NVML_SUCCESS && !gpu_nvml_is_unsupported (code))
+    return code;
   if (type == GPU_NVML_NVLINK_DEVICE_TYPE_SWITCH)
-    return g_strdup ("switch");
-  if (type != GPU_NVML_NVLINK_DEVICE_TYPE_GPU
-      || CALL (GetNvLinkRemotePciInfo, link, &info) != GPU_NVML_SUCCESS)
-    return NULL;
-  return gpu_text_from_pci_address (info.domain, info.bus, info.device, 0);
+    g_strv_builder_add (ends, "switch");
+  if (type != GPU_NVML_NVLINK_DEVICE_TYPE_GPU)
+    return GPU_NVML_SUCCESS;
+
+  code = CALL (GetNvLinkRemotePciInfo, link, &info);
+  address = gpu_text_from_pci_address (info.domain, info.bus, info.device, 0);
+  g_strv_builder_add (ends, address);
+  return code;
 }
 
+/* All or nothing, since a link that is left out would be taken for one that is down. */
 static void
 read_direct_links (const GpuNvmlCard *self, GpuRecord *record)
 {
   g_autoptr (GStrvBuilder) ends = g_strv_builder_new ();
 
-  for (guint link = 0; link < GPU_NVML_NVLINK_MAX_LINKS; link++)
+  for (guint link = 0; link < MAX_LINKS; link++)
     {
       guint active = 0;
       int code = CALL (GetNvLinkState, link, &active);
-      g_autofree char *end = code == GPU_NVML_SUCCESS && active ? find_far_end (self, link) : NULL;
 
-      /* A card that has no such link says so in one of these two ways. */
-      if (code != GPU_NVML_SUCCESS && code != GPU_NVML_NOT_SUPPORTED
-          && code != GPU_NVML_INVALID_ARGUMENT)
-        return;
-      if (end != NULL)
-        g_strv_builder_add (ends, end);
+      /* A card may lack a link among its first, and may have more than the header knows. */
+      if (gpu_nvml_is_unsupported (code) && link >= GPU_NVML_NVLINK_MAX_LINKS)
+        break;
+      if (gpu_nvml_is_unsupported (code))
+        continue;
+
+      code = code ?: active ? add_far_end (self, link, ends) : GPU_NVML_SUCCESS;
+      if (code != GPU_NVML_SUCCESS)
+        {
+          gpu_nvml_set_failure (record, ROW (DIRECT_LINKS), code);
+          return;
+        }
     }
   gpu_record_take (record, ROW (DIRECT_LINKS), g_strv_builder_end (ends));
 }

@@ -23,6 +23,8 @@ enum
   GPU_NVML_RESET_REQUIRED = 16,
   GPU_NVML_OPERATING_SYSTEM = 17,
   GPU_NVML_LIB_RM_VERSION_MISMATCH = 18,
+  GPU_NVML_MEMORY = 20,
+  GPU_NVML_INSUFFICIENT_RESOURCES = 23,
   GPU_NVML_UNKNOWN = 999,
 
   GPU_NVML_CLOCK_GRAPHICS = 0,
@@ -35,6 +37,10 @@ enum
   GPU_NVML_NVLINK_DEVICE_TYPE_GPU = 0,
   GPU_NVML_NVLINK_DEVICE_TYPE_SWITCH = 2,
   GPU_NVML_NVLINK_MAX_LINKS = 18,
+  GPU_NVML_GPU_FABRIC_STATE_NOT_SUPPORTED = 0,
+  GPU_NVML_GPU_FABRIC_STATE_NOT_STARTED = 1,
+  GPU_NVML_GPU_FABRIC_STATE_IN_PROGRESS = 2,
+  GPU_NVML_GPU_FABRIC_STATE_COMPLETED = 3,
   GPU_NVML_DEVICE_ARCH_KEPLER = 2,
   GPU_NVML_DEVICE_ARCH_BLACKWELL = 10,
 
@@ -42,13 +48,21 @@ enum
   GPU_NVML_FI_DEV_ECC_DBE_VOL_TOTAL = 4,
   GPU_NVML_FI_DEV_ECC_SBE_AGG_TOTAL = 5,
   GPU_NVML_FI_DEV_ECC_DBE_AGG_TOTAL = 6,
+  GPU_NVML_FI_DEV_RETIRED_SBE = 29,
+  GPU_NVML_FI_DEV_RETIRED_DBE = 30,
+  GPU_NVML_FI_DEV_RETIRED_PENDING = 31,
   GPU_NVML_FI_DEV_PERF_POLICY_POWER = 74,
   GPU_NVML_FI_DEV_PERF_POLICY_THERMAL = 75,
   GPU_NVML_FI_DEV_MEMORY_TEMP = 82,
   GPU_NVML_FI_DEV_PCIE_REPLAY_COUNTER = 94,
   GPU_NVML_FI_DEV_NVLINK_THROUGHPUT_DATA_TX = 138,
   GPU_NVML_FI_DEV_NVLINK_THROUGHPUT_DATA_RX = 139,
+  GPU_NVML_FI_DEV_REMAPPED_COR = 142,
+  GPU_NVML_FI_DEV_REMAPPED_UNC = 143,
+  GPU_NVML_FI_DEV_REMAPPED_PENDING = 144,
+  GPU_NVML_FI_DEV_REMAPPED_FAILURE = 145,
   GPU_NVML_FI_DEV_GET_GPU_RECOVERY_ACTION = 230,
+  GPU_NVML_FI_DEV_CLOCKS_EVENT_REASON_SW_THERM_SLOWDOWN = 269,
 
   GPU_NVML_GPM_METRIC_SM_UTIL = 2,
   GPU_NVML_GPM_METRIC_SM_OCCUPANCY = 3,
@@ -115,6 +129,33 @@ typedef struct
     unsigned long long ull;
   } value;
 } GpuNvmlFieldValue;
+
+typedef struct
+{
+  guint8 cluster[16];
+  int status;
+  guint clique;
+  guint8 state;
+} GpuNvmlFabric1;
+
+typedef struct
+{
+  guint version;
+  GpuNvmlFabric1 base;
+  guint health;
+} GpuNvmlFabric2;
+
+typedef struct
+{
+  guint version;
+  unsigned long long counts[11];
+  guint exceeded;
+} GpuNvmlSramStatus;
+
+typedef struct
+{
+  guint version, channel, cores;
+} GpuNvmlRepairStatus;
 
 typedef struct
 {
@@ -223,6 +264,13 @@ typedef int (*GpuNvmlListProcesses) (gpointer device, guint *count, gpointer pro
      (gpointer device, int counter, guint *kibibytes)) \
   F (GetRemappedRows, "nvmlDeviceGetRemappedRows", \
      (gpointer device, guint *corrected, guint *uncorrected, guint *pending, guint *failed)) \
+  F (GetRepairStatus, "nvmlDeviceGetRepairStatus", (gpointer device, GpuNvmlRepairStatus *status)) \
+  F (GetUnrepairableMemoryFlag, "nvmlDeviceGetUnrepairableMemoryFlag_v1", \
+     (gpointer device, guint *flag)) \
+  F (GetSramStatus, "nvmlDeviceGetSramEccErrorStatus", \
+     (gpointer device, GpuNvmlSramStatus *status)) \
+  F (GetFabric1, "nvmlDeviceGetGpuFabricInfo", (gpointer device, GpuNvmlFabric1 *fabric)) \
+  F (GetFabric2, "nvmlDeviceGetGpuFabricInfoV", (gpointer device, GpuNvmlFabric2 *fabric)) \
   F (SystemGetDriverVersion, "nvmlSystemGetDriverVersion", (char *version, guint length)) \
   F (GetSerial, "nvmlDeviceGetSerial", (gpointer device, char *serial, guint length)) \
   F (GetVbiosVersion, "nvmlDeviceGetVbiosVersion", (gpointer device, char *version, guint length)) \
@@ -285,6 +333,15 @@ void gpu_nvml_fail (const GpuNvml *nvml, const char *about, int code, GpuReading
 
 /* Whether the code says that the card is lost, and not just that one call failed. */
 gboolean gpu_nvml_is_fatal (int code);
+
+/* Whether it says that this card or driver has no such thing. */
+gboolean gpu_nvml_is_unsupported (int code);
+
+/* Whether it says that memory or the like has run out, which is no fault of the card's. */
+gboolean gpu_nvml_is_shortage (int code);
+
+/* Leaves the row missing, for the reason that the code gives. */
+void gpu_nvml_set_failure (GpuRecord *record, guint row, int code);
 
 /* Sets the row, whatever sort of number it holds, if the code is a success. Returns the code. */
 int gpu_nvml_set_number (GpuRecord *record, guint row, int code, double value);
@@ -358,6 +415,13 @@ typedef struct
 /* Returns NVML's code. */
 int gpu_nvml_read_number (const GpuNvmlCard *card, const GpuNvmlNumber *number, GpuRecord *record);
 
+/* The readings of health that take more than a call. Each returns NVML's code. */
+int gpu_nvml_read_remapping (GpuNvmlCard *card, GpuRecord *record, guint row);
+int gpu_nvml_read_repairs (GpuNvmlCard *card, GpuRecord *record, guint row);
+int gpu_nvml_read_sram (GpuNvmlCard *card, GpuRecord *record, guint row);
+int gpu_nvml_read_fabric (GpuNvmlCard *card, GpuRecord *record, guint row);
+int gpu_nvml_read_thermal_time (GpuNvmlCard *card, GpuRecord *record, guint row);
+
 /* Each takes what is wanted of one sort of reading. */
 void gpu_nvml_events_read (GpuNvmlCard *card, GpuReading *reading);
 void gpu_nvml_queries_read (GpuNvmlCard *card, GpuReading *reading);
@@ -373,6 +437,7 @@ void gpu_nvml_facts_read (gpointer card, GpuRecord *record);
 void gpu_nvidia_read_facts (GpuFoundCard *card);
 gboolean gpu_nvidia_forbids_sleep (const GpuFoundCard *card);
 dev_t gpu_nvidia_find_node (const GpuFoundCard *card);
+void gpu_nvidia_read_log (const GpuFoundCard *card, GpuReading *reading);
 
 /* Whether this process may open the card's own node, as it may not in a container or a batch job
  * that was not given the card. */

@@ -22,6 +22,7 @@ static const GpuNvmlNumber numbers[] = {
   GPU_NVML_NUMBER (ROW (VIDEO_CLOCK_HZ), GetClockInfo, GPU_NVML_CLOCK_VIDEO, 1e-6, 0, G_MAXUINT),
   GPU_NVML_NUMBER (ROW (PERFORMANCE_STATE), GetPerformanceState, -1, 1, 0, 15),
   GPU_NVML_NUMBER (ROW (LINK_WIDTH), GetCurrPcieLinkWidth, -1, 1, 1, 32),
+  GPU_NVML_NUMBER (ROW (UNREPAIRABLE), GetUnrepairableMemoryFlag, -1, 1, 0, G_MAXUINT),
 };
 
 static int
@@ -124,17 +125,6 @@ read_link_speed (GpuNvmlCard *self, GpuRecord *record, guint row)
                               generation < G_N_ELEMENTS (speeds) ? speeds[generation] : NAN);
 }
 
-static int
-read_remapping (GpuNvmlCard *self, GpuRecord *record, guint row)
-{
-  guint corrected = 0, uncorrected = 0, pending = 0, failed = 0;
-  int code = CALL (GetRemappedRows, &corrected, &uncorrected, &pending, &failed);
-
-  gpu_nvml_set_number (record, ROW (REMAP_PENDING), code, pending != 0);
-  gpu_nvml_set_number (record, ROW (REMAP_FAILED), code, failed != 0);
-  return gpu_nvml_set_number (record, row, code, (double) corrected + uncorrected);
-}
-
 static void
 note_result (GpuNvmlCard *self, GpuRecord *record, guint row, int code)
 {
@@ -144,16 +134,9 @@ note_result (GpuNvmlCard *self, GpuRecord *record, guint row, int code)
   if (gpu_nvml_is_fatal (code))
     self->fatal_code = code;
 
-  /* A fan that is not there is an invalid argument. */
-  if (code == GPU_NVML_NOT_SUPPORTED || code == GPU_NVML_FUNCTION_NOT_FOUND
-      || code == GPU_NVML_INVALID_ARGUMENT)
-    {
-      gpu_record_set_missing (record, row, GPU_CELL_UNSUPPORTED, code);
-      gpu_record_copy_cell (self->refusals, row, record, row);
-    }
-  else
-    gpu_record_set_missing (
-        record, row, code == GPU_NVML_NO_PERMISSION ? GPU_CELL_FORBIDDEN : GPU_CELL_REFUSED, code);
+  gpu_nvml_set_failure (record, row, code);
+  if (gpu_nvml_is_unsupported (code))
+    gpu_record_copy_cell (self->refusals, row, record, row);
 }
 
 typedef struct
@@ -171,7 +154,7 @@ static const Field fields[] = {
   { ROW (LINK_REPLAYS), GPU_NVML_FI_DEV_PCIE_REPLAY_COUNTER, 1 },
   { ROW (RECOVERY_ACTION), GPU_NVML_FI_DEV_GET_GPU_RECOVERY_ACTION, 1 },
   { ROW (POWER_THROTTLE_TIME), GPU_NVML_FI_DEV_PERF_POLICY_POWER, 1e9 },
-  { ROW (THERMAL_THROTTLE_TIME), GPU_NVML_FI_DEV_PERF_POLICY_THERMAL, 1e9 },
+
 };
 
 static int
@@ -180,10 +163,11 @@ set_field (GpuRecord *record, const Field *field, const GpuNvmlFieldValue *answe
   double value = gpu_nvml_get_field (answer);
 
   /* Cards with no sensor in their memory answer 0. */
-  if (answer->code == GPU_NVML_SUCCESS
-      && (isnan (value) || (field->row == ROW (MEMORY_TEMPERATURE) && value == 0)
-          || (field->row == ROW (RECOVERY_ACTION) && value > GPU_RECOVERY_ACTION_DRAIN_AND_RESET)))
+  if (field->row == ROW (MEMORY_TEMPERATURE) && value == 0)
     return GPU_NVML_NOT_SUPPORTED;
+  if (answer->code == GPU_NVML_SUCCESS
+      && (isnan (value) || (field->row == ROW (RECOVERY_ACTION) && value > G_MAXINT)))
+    return GPU_NVML_UNKNOWN;
   return gpu_nvml_set_number (record, field->row, answer->code, value / field->unit);
 }
 
@@ -229,7 +213,11 @@ static const Query queries[] = {
   { read_throttling, ROW (THROTTLE_REASONS) },
   { read_energy, ROW (ENERGY) },
   { read_link_speed, ROW (LINK_SPEED) },
-  { read_remapping, ROW (REMAPPED_ROWS), ROW (REMAP_FAILED) },
+  { gpu_nvml_read_remapping, ROW (REMAPPED_ROWS), ROW (REMAP_FAILED) },
+  { gpu_nvml_read_repairs, ROW (REPAIR_PENDING) },
+  { gpu_nvml_read_sram, ROW (SRAM_FAILED) },
+  { gpu_nvml_read_fabric, ROW (FABRIC_STATE) },
+  { gpu_nvml_read_thermal_time, ROW (THERMAL_THROTTLE_TIME) },
 };
 
 /* Asks for the rows that are wanted, and have not been tried. */
@@ -253,24 +241,32 @@ read_calls (GpuNvmlCard *self, const GpuWants *wants, GpuRecord *record)
       note_result (self, record, number->row, gpu_nvml_read_number (self, number, record));
 }
 
-/* NVML's code for a row, which is asked for now if it was not wanted. */
-static int
-find_code (GpuNvmlCard *self, GpuRecord *record, guint row)
+/* Whether NVML fails to give the row, which is asked for now if it was not wanted. */
+static gboolean
+fails (GpuNvmlCard *self, GpuRecord *record, guint row)
 {
   GpuWants wants = { 0 };
 
   gpu_wants_add_row (&wants, row);
   read_calls (self, &wants, record);
-  return record->cells[row].code;
+  return record->cells[row].state == GPU_CELL_REFUSED
+         && !gpu_nvml_is_shortage (record->cells[row].code);
 }
 
-/* NVML's "unknown error" from one call is a slip. From these two, it is a card that is dead. */
+/* An error from one call is a slip. From all of these, it is a card that is dead, though the driver
+ * may still tell its memory. */
 static gboolean
 is_dead (GpuNvmlCard *self, GpuRecord *record)
 {
-  return !gpu_record_has (record, ROW (UTILIZATION))
-         && find_code (self, record, ROW (MEMORY_USED)) == GPU_NVML_UNKNOWN
-         && find_code (self, record, ROW (UTILIZATION)) != GPU_NVML_SUCCESS;
+  static const guint rows[] = { ROW (POWER), ROW (TEMPERATURE), ROW (UTILIZATION) };
+
+  for (guint i = 0; i < G_N_ELEMENTS (rows); i++)
+    if (gpu_record_has (record, rows[i]))
+      return FALSE;
+  for (guint i = 0; i < G_N_ELEMENTS (rows); i++)
+    if (!fails (self, record, rows[i]))
+      return FALSE;
+  return TRUE;
 }
 
 void

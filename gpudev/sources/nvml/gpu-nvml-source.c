@@ -65,7 +65,14 @@ nvml_open (const GpuFoundCard *card, GpuReading *reading)
   int code;
 
   if (nvml == NULL)
-    return NULL;
+    {
+      /* A container that has none of the cards has no use for the library. */
+      if (gpu_record_get_uint (reading->problem, GPU_PROBLEM_ROW_CODE)
+              == GPU_PROBLEM_CODE_NOT_INSTALLED
+          && !gpu_proc_in_first_namespace () && !gpu_nvidia_is_given (card))
+        gpu_record_set_uint (reading->problem, GPU_PROBLEM_ROW_CODE, GPU_PROBLEM_CODE_NO_DEVICE);
+      return NULL;
+    }
 
   self = g_new0 (GpuNvmlCard, 1);
   self->address = address ?: "a GPU that is not on PCI";
@@ -131,6 +138,7 @@ const GpuSource gpu_nvml_source = {
   .open = nvml_open,
   .read = nvml_read,
   .close = nvml_close,
+  .read_log = gpu_nvidia_read_log,
   .read_driver_facts = gpu_nvml_facts_read,
 
 };

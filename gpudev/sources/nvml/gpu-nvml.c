@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "util/gpu-proc-private.h"
+#include "util/gpu-sysfs-private.h"
 
 #define SYMBOL(name, slot)                \
   {                                       \
@@ -59,6 +60,29 @@ gpu_nvml_is_fatal (int code)
   return code == GPU_NVML_GPU_IS_LOST || code == GPU_NVML_RESET_REQUIRED;
 }
 
+gboolean
+gpu_nvml_is_unsupported (int code)
+{
+  /* A fan or a link that is not there is an invalid argument. */
+  return code == GPU_NVML_NOT_SUPPORTED || code == GPU_NVML_FUNCTION_NOT_FOUND
+         || code == GPU_NVML_INVALID_ARGUMENT;
+}
+
+gboolean
+gpu_nvml_is_shortage (int code)
+{
+  return code == GPU_NVML_MEMORY || code == GPU_NVML_INSUFFICIENT_RESOURCES;
+}
+
+void
+gpu_nvml_set_failure (GpuRecord *record, guint row, int code)
+{
+  GpuCellState state = code == GPU_NVML_NO_PERMISSION ? GPU_CELL_FORBIDDEN : GPU_CELL_REFUSED;
+
+  gpu_record_set_missing (record, row,
+                          gpu_nvml_is_unsupported (code) ? GPU_CELL_UNSUPPORTED : state, code);
+}
+
 static GpuRecord *
 explain (const GpuNvml *nvml, const char *about, int code)
 {
@@ -89,6 +113,8 @@ gpu_nvml_fail (const GpuNvml *nvml, const char *about, int code, GpuReading *rea
 
   gpu_reading_fail (reading, lost ? GPU_MONITOR_STATE_LOST : GPU_MONITOR_STATE_UNSUPPORTED,
                     explain (nvml, about, code));
+  if (gpu_nvml_is_shortage (code) || !gpu_sysfs_can_open_files ())
+    gpu_problem_record_own (reading->problem);
   if (code == GPU_NVML_RESET_REQUIRED)
     gpu_record_set_uint (reading->record, GPU_MONITOR_ROW_RECOVERY_ACTION,
                          GPU_RECOVERY_ACTION_RESET);
@@ -137,7 +163,10 @@ gpu_nvml_init (GpuReading *reading)
   if (code == GPU_NVML_SUCCESS)
     return nvml;
 
+  /* A job that was not given a card may still start NVML. One that may not has seen nothing. */
   gpu_nvml_fail (nvml, "nvmlInit", code, reading);
+  if (code == GPU_NVML_NO_PERMISSION)
+    gpu_problem_record_own (reading->problem);
   return NULL;
 }
 

@@ -20,6 +20,24 @@ read_subsystem (GpuFoundCard *card)
     gpu_record_set_uint (card->record, ROW (SUBSYSTEM_DEVICE_ID), number);
 }
 
+/* A mouse's battery has the scope "Device". */
+static gboolean
+has_battery (void)
+{
+  static const char supplies[] = "/sys/class/power_supply";
+  g_autoptr (GPtrArray) names = gpu_sysfs_list (supplies, "");
+
+  for (guint i = 0; i < names->len; i++)
+    {
+      g_autofree char *folder = g_build_filename (supplies, names->pdata[i], NULL);
+
+      if (gpu_sysfs_holds (folder, "type", "Battery")
+          && !gpu_sysfs_holds (folder, "scope", "Device"))
+        return TRUE;
+    }
+  return FALSE;
+}
+
 void
 gpu_found_card_read_facts (GpuFoundCard *card)
 {
@@ -29,6 +47,8 @@ gpu_found_card_read_facts (GpuFoundCard *card)
 
   if (kind != GPU_CARD_KIND_UNKNOWN)
     gpu_record_set_uint (card->record, ROW (KIND), kind);
+  if (!gpu_record_has (card->record, ROW (KERNEL_DRIVER)))
+    gpu_record_set_uint (card->record, ROW (HOST_HAS_BATTERY), has_battery ());
   gpu_found_card_read_names (card);
   if (gpu_found_card_read_display (card, &in_use))
     gpu_record_set_uint (card->record, ROW (DRIVES_DISPLAY), in_use);

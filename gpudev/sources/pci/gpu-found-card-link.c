@@ -140,10 +140,8 @@ read_slot (GpuRecord *record, const char *folder)
 {
   g_autofree char *real = realpath (folder, NULL);
   g_autofree char *port = real != NULL ? g_path_get_dirname (real) : NULL;
-  gint64 width;
-
-  if (gpu_sysfs_read_bounded (port, "max_link_width", 1, MAX_WIDTH, &width))
-    gpu_record_set_uint (record, ROW (SLOT_LINK_WIDTH), width);
+  read_link (record, port, "max_link_speed", ROW (SLOT_LINK_SPEED), "max_link_width",
+             ROW (SLOT_LINK_WIDTH));
 }
 
 /* Returns the folder that tells of the link, or NULL where none does. */
