@@ -26,4 +26,6 @@
 
 /* Last, because it names all of the types above. It adds those that are only a record. */
 #include <gpudev/gpu-getters.h>
+
+#include <gpudev/advice/gpu-check.h>
 #undef GPUDEV_INSIDE

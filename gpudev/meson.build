@@ -8,7 +8,8 @@ tables = files(
   'record/tables/gpu-monitor.enums', 'record/tables/gpu-card.table',
   'record/tables/gpu-monitor.table', 'record/tables/gpu-process.table',
   'record/tables/gpu-target.table', 'record/tables/gpu-event.table',
-  'record/tables/gpu-finding.table',
+  'record/tables/gpu-finding.table', 'record/tables/gpu-skip.table',
+  'record/tables/gpu-report.table',
 )
 
 public_headers = files('gpudev.h')

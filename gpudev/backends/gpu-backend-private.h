@@ -32,6 +32,11 @@ struct _GpuBackend
   guint node_row;   /* holds the minor number of its DRM render node; or 0 */
   guint job_row;    /* holds the id by which a job is told of a device; 0 if none can be picked */
 
+  /* For an API whose start is a part of a check: the kernel driver of its cards, and whether an
+   * error of its driver's is the machine's, and can't be of the caller's environment. */
+  const char *kernel_driver;
+  gboolean (*blames_machine) (gint64 code);
+
   /* For an API whose devices belong to platforms. */
   const GpuTable *platform_table;
   const char *platform_prefix; /* of their ids */

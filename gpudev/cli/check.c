@@ -7,71 +7,81 @@
 static void
 print_finding (gpointer finding)
 {
-  g_autofree char *card = cli_format (finding, "card");
-  g_autofree char *severity = gpu_attributes_query_text (finding, "severity", NULL);
-  g_autofree char *code = gpu_attributes_query_text (finding, "code", NULL);
+  g_autofree char *card = gpu_attributes_format (finding, "card");
+  g_autofree char *title = cli_describe_finding (finding);
   g_autofree char *message = cli_format (finding, "message");
 
-  cli_print ("%s: ", card);
+  cli_print ("%s: ", card ?: "this machine");
   cli_print_styled (gpu_finding_get_severity (finding) == GPU_SEVERITY_FAULT ? CLI_RED : CLI_YELLOW,
-                    "%s: %s", severity, code);
+                    "%s", title);
   cli_print ("\n  %s\n", message);
 }
 
-/* A card that could not be read has no finding, and that is no proof of its health. */
 static void
-print_unread (const GPtrArray *monitors)
+print_skip (gpointer skip)
 {
-  for (guint i = 0; i < monitors->len; i++)
-    {
-      GpuMonitor *monitor = monitors->pdata[i];
-      GpuMonitorState state = gpu_monitor_get_state (monitor);
-      GpuProblem *problem = gpu_monitor_get_problem (monitor);
-      GpuCard *card = gpu_monitor_get_card (monitor);
-      g_autoptr (GPtrArray) findings = gpu_monitor_list_findings (monitor);
-      g_autofree char *id = cli_format (card, "id");
-      g_autofree char *why = problem != NULL ? cli_format (problem, "message") : NULL;
+  g_autofree char *card = cli_format (skip, "card");
 
-      if (state != GPU_MONITOR_STATE_ACTIVE && findings->len == 0
-          && gpu_card_get_kind (card) != GPU_CARD_KIND_DISPLAY_ONLY)
-        cli_print_styled (CLI_DIM, "%s was not checked: %s\n", id,
-                          why
-                              ?: (state == GPU_MONITOR_STATE_SUSPENDED ? "it is asleep."
-                                                                       : "it has no readings."));
+  /* Nobody expects a management chip to be checked. */
+  if (gpu_skip_get_reason (skip) != GPU_SKIP_REASON_DISPLAY_ONLY)
+    cli_print_styled (CLI_DIM, "%s was skipped. %s\n", card, gpu_skip_get_message (skip));
+}
+
+static void
+print_each (GListModel *list, void (*print) (gpointer item))
+{
+  for (guint i = 0; i < g_list_model_get_n_items (list); i++)
+    {
+      g_autoptr (GObject) item = g_list_model_get_item (list, i);
+
+      print (item);
     }
+}
+
+static void
+print_report (GpuReport *report)
+{
+  guint checked = g_strv_length ((GStrv) gpu_report_get_checked (report));
+
+  print_each (gpu_report_get_findings (report), print_finding);
+  if (gpu_report_get_verdict (report) == GPU_VERDICT_SKIPPED)
+    cli_print ("There is no card that can be checked.\n");
+  else if (gpu_report_get_verdict (report) == GPU_VERDICT_HEALTHY)
+    cli_print ("Nothing was found wrong with %u card%s.\n", checked, checked == 1 ? "" : "s");
+
+  print_each (gpu_report_get_skipped (report), print_skip);
+  for (const char *const *note = gpu_report_get_notes (report); *note != NULL; note++)
+    cli_print_styled (CLI_DIM, "%s\n", *note);
 }
 
 int
 cli_check (const CliOptions *options, char **words)
 {
-  g_autoptr (GPtrArray) findings = g_ptr_array_new_with_free_func (g_object_unref);
-  g_autoptr (GPtrArray) monitors = NULL;
-  guint active = 0;
-  int status = CLI_OK;
+  g_autoptr (GPtrArray) cards = g_ptr_array_new_with_free_func (g_object_unref);
+  g_autoptr (GpuReport) report = NULL;
+  GpuVerdict verdict;
 
-  monitors = cli_sample_cards (options, GPU_READINGS_BASIC | GPU_READINGS_HEALTH);
-  for (guint i = 0; i < monitors->len; i++)
+  for (; *words != NULL; words++)
     {
-      g_ptr_array_extend_and_steal (findings, gpu_monitor_list_findings (monitors->pdata[i]));
-      active += gpu_monitor_get_state (monitors->pdata[i]) == GPU_MONITOR_STATE_ACTIVE;
+      g_autoptr (GpuLookup) lookup = cli_open_lookup (options, *words, NULL);
+      GpuMonitor *monitor = lookup != NULL ? gpu_lookup_get_monitor (lookup) : NULL;
+
+      if (lookup == NULL)
+        return CLI_FAILED;
+      if (monitor == NULL || gpu_monitor_get_card (monitor) == NULL)
+        return cli_fail (CLI_FAILED, "“%s” has no card to check", *words);
+      g_ptr_array_add (cards, g_object_ref (gpu_monitor_get_card (monitor)));
     }
 
-  for (guint i = 0; i < findings->len; i++)
-    if (gpu_finding_get_severity (findings->pdata[i]) == GPU_SEVERITY_FAULT)
-      status = CLI_FAULT;
-
+  report = gpu_registry_check (options->registry, (GpuCard **) cards->pdata, cards->len,
+                               options->count, NULL);
   if (options->json)
-    {
-      cli_print_json_list ("findings", findings);
-      return status;
-    }
+    cli_print_json (cli_json_take (gpu_attributes_to_json (GPU_ATTRIBUTES (report))));
+  else
+    print_report (report);
 
-  for (guint i = 0; i < findings->len; i++)
-    print_finding (findings->pdata[i]);
-  if (findings->len == 0 && active == 0)
-    cli_print ("There is no card that can be checked.\n");
-  else if (findings->len == 0)
-    cli_print ("Nothing was found wrong with %u card%s.\n", active, active == 1 ? "" : "s");
-  print_unread (monitors);
-  return status;
+  verdict = gpu_report_get_verdict (report);
+  return verdict == GPU_VERDICT_FAULT     ? CLI_FAULT
+         : verdict == GPU_VERDICT_UNKNOWN ? CLI_FAILED
+                                          : CLI_OK;
 }

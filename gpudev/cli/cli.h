@@ -86,11 +86,16 @@ json_object *cli_json_take (char *text);
 void cli_print_json (json_object *json);
 /* The same for {"KEY": value}. */
 void cli_print_json_member (const char *key, json_object *value);
-/* The same for {"KEY": [...]}, with the objects' attributes. */
+/* A list with each object's attributes. */
+json_object *cli_json_from_objects (const GPtrArray *objects);
+/* Prints {"KEY": [...]}, with the objects' attributes. */
 void cli_print_json_list (const char *key, const GPtrArray *objects);
 
 /* The attribute for people, or a dash where it is missing. */
 char *cli_format (gpointer object, const char *name);
+
+/* Its severity and its code, as in "fault: lost". */
+char *cli_describe_finding (gpointer finding);
 
 typedef struct _CliTable CliTable;
 

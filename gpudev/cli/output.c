@@ -84,18 +84,33 @@ cli_print_json_member (const char *key, json_object *value)
   cli_print_json (json);
 }
 
-void
-cli_print_json_list (const char *key, const GPtrArray *objects)
+json_object *
+cli_json_from_objects (const GPtrArray *objects)
 {
   json_object *list = json_object_new_array ();
 
   for (guint i = 0; i < objects->len; i++)
     json_object_array_add (list, cli_json_take (gpu_attributes_to_json (objects->pdata[i])));
-  cli_print_json_member (key, list);
+  return list;
+}
+
+void
+cli_print_json_list (const char *key, const GPtrArray *objects)
+{
+  cli_print_json_member (key, cli_json_from_objects (objects));
 }
 
 char *
 cli_format (gpointer object, const char *name)
 {
   return gpu_attributes_format (object, name) ?: g_strdup ("-");
+}
+
+char *
+cli_describe_finding (gpointer finding)
+{
+  g_autofree char *severity = gpu_attributes_query_text (finding, "severity", NULL);
+  g_autofree char *code = gpu_attributes_query_text (finding, "code", NULL);
+
+  return g_strconcat (severity, ": ", code, NULL);
 }

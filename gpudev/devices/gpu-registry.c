@@ -127,7 +127,7 @@ gpu_registry_new_fixed (GpuContents *contents)
   gpu_contents_unref (self->contents);
   self->contents = contents;
   gpu_listing_set_items (self, contents->devices);
-  gpu_listing_set_items (self->cards, contents->cards);
+  gpu_card_list_set_replayed (self->cards, contents->cards);
   self->identify = TRUE;
   return self;
 }

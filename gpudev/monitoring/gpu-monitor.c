@@ -1,6 +1,7 @@
 #include "gpu-monitor-private.h"
 
 #include "advice/gpu-rules-private.h"
+#include "advice/gpu-verdict-private.h"
 #include "backends/gpu-backend-private.h"
 
 /**
@@ -54,7 +55,7 @@ update_wants (GpuMonitor *self)
 
   for (GStrv field = self->fields; field != NULL && *field != NULL; field++)
     if (g_str_equal (*field, FINDINGS))
-      gpu_rules_add_wants (&wants);
+      gpu_rules_add_wants (self->card, &wants);
     else
       gpu_wants_add_row (&wants, gpu_table_lookup (&gpu_monitor_table, *field));
   wants.keeps_awake = !self->allow_sleep;
@@ -351,11 +352,11 @@ gpu_monitor_list_processes (GpuMonitor *self)
  * gpu_monitor_list_findings:
  * @self: a monitor
  *
- * Lists what the last reading shows to be wrong with the card, faults first.
+ * Lists what the last reading shows to be wrong with the card, the gravest first.
  *
- * This calls no driver. A monitor whose [property@Gpu.Monitor:readings] lack `health` has only the
- * findings that basic readings show. A card that sleeps, has no driver, is given to a virtual
- * machine or is kept from this process has none.
+ * This calls no driver, and finds only what was read: for all findings, name `findings` in
+ * [property@Gpu.Monitor:fields]. A card that could not be looked at has the finding `unchecked`,
+ * and one that is skipped has none.
  *
  * Returns: (transfer container) (element-type GpuFinding): the findings
  *
@@ -364,9 +365,62 @@ gpu_monitor_list_processes (GpuMonitor *self)
 GPtrArray *
 gpu_monitor_list_findings (GpuMonitor *self)
 {
+  GPtrArray *findings;
+
   g_return_val_if_fail (GPU_IS_MONITOR (self), NULL);
 
-  return gpu_rules_apply (self->card, gpu_record_of (self));
+  findings = g_ptr_array_new_with_free_func (g_object_unref);
+  gpu_verdict_reach (self->card, gpu_record_of (self), findings, NULL);
+  return findings;
+}
+
+/**
+ * gpu_monitor_get_verdict:
+ * @self: a monitor
+ *
+ * Gets what [method@Gpu.Monitor.list_findings] comes to. It is `healthy` or `warning` only for a
+ * monitor that reads all that findings need, and else `unknown`.
+ *
+ * Returns: the verdict on the card
+ *
+ * Since: 0.3
+ */
+GpuVerdict
+gpu_monitor_get_verdict (GpuMonitor *self)
+{
+  g_autoptr (GPtrArray) findings = g_ptr_array_new_with_free_func (g_object_unref);
+  GpuWants needed;
+  GpuVerdict verdict;
+
+  g_return_val_if_fail (GPU_IS_MONITOR (self), GPU_VERDICT_UNKNOWN);
+
+  verdict = gpu_verdict_reach (self->card, gpu_record_of (self), findings, NULL);
+  if (verdict != GPU_VERDICT_HEALTHY && verdict != GPU_VERDICT_WARNING)
+    return verdict;
+
+  needed = self->wants;
+  gpu_rules_add_wants (self->card, &needed);
+  return memcmp (&needed, &self->wants, sizeof needed) == 0 ? verdict : GPU_VERDICT_UNKNOWN;
+}
+
+/**
+ * gpu_monitor_get_throttling:
+ * @self: a monitor
+ *
+ * Gets those of [property@Gpu.Monitor:throttle-reasons] that hold work back. Being idle is none of
+ * them, nor is the display's clock.
+ *
+ * Returns: the reasons; none where they are missing
+ *
+ * Since: 0.3
+ */
+GpuThrottleReasons
+gpu_monitor_get_throttling (GpuMonitor *self)
+{
+  g_return_val_if_fail (GPU_IS_MONITOR (self), 0);
+
+  return gpu_record_get_uint (gpu_record_of (self), GPU_MONITOR_ROW_THROTTLE_REASONS)
+         & ~(GPU_THROTTLE_REASONS_IDLE | GPU_THROTTLE_REASONS_DISPLAY_CLOCK);
 }
 
 /**

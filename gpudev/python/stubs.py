@@ -3,6 +3,7 @@
 The attributes come from the tables and the methods from the GIR, as the override presents them.
 """
 
+import re
 import sys
 from pathlib import Path
 from typing import Iterator, Optional
@@ -84,7 +85,8 @@ def attribute(row: Row) -> str:
         hint = f"tuple[{item_hint(row.signature)}, ...]"
     else:
         hint = KINDS.get(row.kind) or row.target[3:]
-    hint = "Sequence[Process]" if row.target == "GListModel" else f"Optional[{hint}]"
+    item = re.search(r"a list of Gpu(\w+)", row.description)
+    hint = f"Sequence[{item[1]}]" if item else f"Optional[{hint}]"
     unit = f" Unit: {row.unit}." if row.unit else ""
     return (f"@property\n    def {row.identifier}(self) -> {hint}:\n"
             f'        """{row.description}{unit}"""')

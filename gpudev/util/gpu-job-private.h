@@ -15,6 +15,7 @@ struct _GpuJob
   /* What the job came to. */
   GError *error;
   guint64 number;
+  gpointer product; /* an object that it owns and fills, for gpu_job_dup_product(); or NULL */
 };
 
 /* A job that runs others side by side, and drops their errors. It keeps @data until it is freed. */
@@ -39,6 +40,8 @@ void gpu_job_return (GTask *task, guint64 number, GError *error);
 
 gboolean gpu_job_finish (gpointer object, gpointer tag, GAsyncResult *result, guint64 *number,
                          GError **error);
+
+gpointer gpu_job_dup_product (GAsyncResult *result);
 
 /* A source that advances a job which it does not own. It is ready at once, calls its callback, if
  * it has one, at the job's end, and does nothing in a forked child. */

@@ -3,6 +3,8 @@
 #include <string.h>
 #include <unistd.h>
 
+#define PRODUCT "gpu-product"
+
 typedef struct
 {
   GSource source;
@@ -157,6 +159,9 @@ gpu_job_run_async (GpuJob *job, gpointer object, gpointer tag, GCancellable *can
       return;
     }
 
+  if (job->product != NULL)
+    g_object_set_data_full (G_OBJECT (task), PRODUCT, g_object_ref (job->product), g_object_unref);
+
   source = gpu_job_source_new (job);
   if (cancellable != NULL)
     {
@@ -182,4 +187,10 @@ gpu_job_finish (gpointer object, gpointer tag, GAsyncResult *result, guint64 *nu
   if (returned != NULL && number != NULL)
     *number = *returned;
   return returned != NULL;
+}
+
+gpointer
+gpu_job_dup_product (GAsyncResult *result)
+{
+  return g_object_ref (g_object_get_data (G_OBJECT (result), PRODUCT));
 }

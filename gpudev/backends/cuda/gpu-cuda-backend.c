@@ -19,6 +19,14 @@ read_driver (const GpuDriver *driver, GpuRecordFunc take, gpointer data)
     take (gpu_cuda_reader_read (reader, i), data);
 }
 
+/* CUDA_ERROR_SYSTEM_NOT_READY comes without the fabric manager, and CUDA_ERROR_UNKNOWN from a
+ * broken nvidia-uvm. */
+static gboolean
+blames_machine (gint64 code)
+{
+  return code == 802 || code == 999;
+}
+
 const GpuBackend gpu_cuda_backend = {
   .api = GPU_API_CUDA,
   .label = "CUDA",
@@ -26,6 +34,8 @@ const GpuBackend gpu_cuda_backend = {
   .device_table = &gpu_cuda_device_table,
   .number_row = GPU_CUDA_DEVICE_ROW_ORDINAL,
   .job_row = GPU_CUDA_DEVICE_ROW_VISIBLE_ID,
+  .kernel_driver = "nvidia",
+  .blames_machine = blames_machine,
   .dup_hint = gpu_cuda_runtime_find_loaded,
   .find_drivers = find_drivers,
   .read_driver = read_driver,

@@ -382,6 +382,7 @@ for _class in _classes:
         _class.from_handle = staticmethod(_interruptible(_class.from_handle))
 
 _scan = Gpu.Registry.scan
+_check = Gpu.Registry.check
 _pick = Gpu.Registry.pick
 _list_devices = Gpu.Registry.list_devices
 
@@ -389,6 +390,11 @@ _list_devices = Gpu.Registry.list_devices
 def _scan_all(self: Any, apis: Any = Gpu.Api.ALL) -> None:
     """Asks the drivers again."""
     _scan(self, apis)
+
+
+def _check_all(self: Any, cards: Optional[Iterable[Any]] = None, expected: int = 0) -> Any:
+    """Tells whether the cards, or all, are fit for work."""
+    return _check(self, list(cards or ()), expected)
 
 
 def _list_all(self: Any, apis: Any = Gpu.Api.ALL, types: Any = Gpu.DeviceType.ALL) -> Any:
@@ -404,6 +410,7 @@ def _pick_some(self: Any, n: int = 1, requirements: Optional[Iterable[str]] = No
 
 
 Gpu.Registry.pick = _pick_some
+Gpu.Registry.check = _check_all
 Gpu.Registry.scan = _scan_all
 Gpu.Registry.list_devices = _list_all
 
