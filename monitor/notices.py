@@ -62,6 +62,8 @@ def of_throttling(watch: Watch) -> Optional[Notice]:
 
 def list_notices(watch: Watch) -> list[Notice]:
     findings = [of_finding(finding) for finding in watch.findings]
+    if watch.monitor.state is None:
+        return list(filter(None, [of_state(watch)]))
     if not watch.is_read():
         # A finding about a card that is not read tells its state, and the remedy too.
         return findings or list(filter(None, [of_state(watch)]))

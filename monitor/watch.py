@@ -93,7 +93,7 @@ class Watch:
         for name in self.recorded:
             self.record(name)
         self.findings = self.monitor.list_findings()
-        if reasons := int(self.monitor.throttle_reasons or 0) & ~int(Gpu.ThrottleReasons.IDLE):
+        if reasons := int(self.monitor.get_throttling()):
             self.throttled = self.time, reasons
 
         # A load that is added up from processes is a rate, which the first reading lacks.

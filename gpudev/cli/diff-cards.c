@@ -80,6 +80,9 @@ compare_health (Report *report, GpuMonitor *a, GpuMonitor *b)
     "remapped-rows",
     "remap-pending",
     "remap-failed",
+    "repair-pending",
+    "unrepairable",
+    "fabric-state",
     "link-replays",
     "recovery-action",
   };

@@ -183,9 +183,10 @@ int
 cli_metrics (const CliOptions *options, char **words)
 {
   const char *output = options->output;
-  g_autoptr (GPtrArray) monitors = cli_sample_cards (
-      options, GPU_READINGS_BASIC | GPU_READINGS_PROCESSES | GPU_READINGS_ENERGY
-                   | GPU_READINGS_TRAFFIC | GPU_READINGS_PROFILE | GPU_READINGS_HEALTH);
+  g_autoptr (GPtrArray) monitors =
+      cli_sample_cards (options, GPU_READINGS_BASIC | GPU_READINGS_PROCESSES | GPU_READINGS_ENERGY
+                                     | GPU_READINGS_TRAFFIC | GPU_READINGS_PROFILE
+                                     | GPU_READINGS_HEALTH | GPU_READINGS_FACTS);
   g_autoptr (GString) text = make_text (monitors);
   g_autoptr (GError) error = NULL;
 

@@ -1,4 +1,4 @@
-/* A tick for people: the table of cards, and their problems. */
+/* A tick for people: the table of cards. */
 
 #include "monitor.h"
 
@@ -43,13 +43,14 @@ describe_state (gpointer monitor)
 {
   g_autoptr (GFlagsClass) class = g_type_class_ref (GPU_TYPE_THROTTLE_REASONS);
   g_autoptr (GString) text = g_string_new (NULL);
-  GpuThrottleReasons reasons = 0;
+  g_autoptr (GPtrArray) findings = gpu_monitor_list_findings (monitor);
+  GpuThrottleReasons reasons = gpu_monitor_get_throttling (monitor);
 
   if (gpu_monitor_get_resting (monitor))
     return g_strdup ("resting");
 
-  g_object_get (monitor, "throttle-reasons", &reasons, NULL);
-  reasons &= ~(GPU_THROTTLE_REASONS_IDLE | GPU_THROTTLE_REASONS_DISPLAY_CLOCK);
+  if (findings->len > 0 && gpu_monitor_get_state (monitor) == GPU_MONITOR_STATE_ACTIVE)
+    return cli_format (findings->pdata[0], "code");
   for (guint i = class->n_values; i-- > 0;)
     if (reasons & class->values[i].value)
       g_string_append_printf (text, "%s%s", text->len > 0 ? ", " : "", class->values[i].value_nick);
@@ -105,27 +106,6 @@ make_chosen_table (const CliView *view, const GPtrArray *monitors)
   return table;
 }
 
-/* Each message once. Returns the number of lines. */
-static guint
-print_problems (const CliView *view, const GPtrArray *monitors)
-{
-  g_autoptr (GHashTable) seen = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
-  guint lines = 0;
-
-  for (guint i = 0; i < monitors->len; i++)
-    {
-      GpuProblem *problem = gpu_monitor_get_problem (monitors->pdata[i]);
-      char *message = problem != NULL ? cli_format (problem, "message") : NULL;
-
-      if (message == NULL || !g_hash_table_add (seen, message))
-        continue;
-      cli_print_styled (CLI_YELLOW, "%s", message);
-      cli_print ("\n");
-      lines += 1 + (view->columns > 0 ? (guint) g_utf8_strlen (message, -1) / view->columns : 0);
-    }
-  return lines;
-}
-
 void
 cli_monitor_print_tables (const CliView *view, const GPtrArray *monitors)
 {
@@ -145,7 +125,7 @@ cli_monitor_print_tables (const CliView *view, const GPtrArray *monitors)
   cli_table_print (table, "");
 
   /* With the two headings, the gap and the line that the cursor ends on. */
-  lines = monitors->len + print_problems (view, monitors) + 4;
+  lines = monitors->len + cli_notices_print (view, monitors) + 4;
   if (view->fields == NULL && (view->rows == 0 || view->rows > lines))
     cli_monitor_print_processes (view, monitors, view->rows == 0 ? G_MAXUINT : view->rows - lines);
 }

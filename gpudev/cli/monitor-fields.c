@@ -31,6 +31,30 @@ cli_fields_parse (const char *text)
   return g_strdupv ((GStrv) fields->pdata);
 }
 
+/* Of health, only what findings need is read, since the rest takes milliseconds at each tick. */
+static void
+choose_usual_readings (const CliView *view, GpuMonitor *monitor)
+{
+  g_autoptr (GPtrArray) infos = gpu_attributes_list (GPU_ATTRIBUTES (monitor));
+  g_autoptr (GStrvBuilder) builder = g_strv_builder_new ();
+  GpuReadings readings =
+      gpu_monitor_get_readings (monitor) | GPU_READINGS_BASIC | GPU_READINGS_PROCESSES;
+  g_auto (GStrv) names = NULL;
+
+  gpu_monitor_set_readings (monitor, readings);
+  if (!cli_notices_are_shown (view))
+    return;
+
+  for (guint i = 0; i < infos->len; i++)
+    if (gpu_attribute_info_get_readings (infos->pdata[i]) & readings)
+      g_strv_builder_add (builder, gpu_attribute_info_get_name (infos->pdata[i]));
+  g_strv_builder_add (builder, "findings");
+  names = g_strv_builder_end (builder);
+  gpu_monitor_set_fields (monitor, (const char *const *) names);
+  if (!view->options->once)
+    gpu_monitor_set_readings (monitor, readings | GPU_READINGS_EVENTS);
+}
+
 GpuMonitor *
 cli_fields_make_monitor (const CliView *view, const char *key)
 {
@@ -41,8 +65,7 @@ cli_fields_make_monitor (const CliView *view, const char *key)
     return NULL;
 
   if (view->fields == NULL)
-    gpu_monitor_set_readings (monitor, gpu_monitor_get_readings (monitor) | GPU_READINGS_BASIC
-                                           | GPU_READINGS_PROCESSES);
+    choose_usual_readings (view, monitor);
   g_hash_table_insert (view->lookups, monitor, g_steal_pointer (&lookup));
   return g_object_ref (monitor);
 }

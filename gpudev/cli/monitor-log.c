@@ -24,7 +24,11 @@ describe_card (const CliView *view, gpointer monitor)
   json_object *json;
 
   if (view->fields == NULL && !cli_fields_are_stale (view, monitor))
-    return cli_json_take (gpu_attributes_to_json (monitor));
+    {
+      json = cli_json_take (gpu_attributes_to_json (monitor));
+      cli_notices_add_to_json (view, monitor, json);
+      return json;
+    }
 
   json = json_object_new_object ();
   json_object_object_add (json, "id",

@@ -10,6 +10,9 @@
 /* How long a tick's output waits for a slow card. */
 #define STRAGGLER_MS 500
 
+/* A screen goes on showing the latest events. A log has each once. */
+#define EVENTS_ON_SCREEN 3
+
 typedef struct
 {
   CliView *view;
@@ -40,10 +43,16 @@ static gboolean
 print_tick (gpointer data)
 {
   Watch *watch = data;
+  GArray *events = watch->view->events;
+
+  if (watch->full_screen && events->len > EVENTS_ON_SCREEN)
+    g_array_remove_range (events, 0, events->len - EVENTS_ON_SCREEN);
 
   g_clear_handle_id (&watch->straggler_timeout, g_source_remove);
   if (!watch->over)
     draw (watch);
+  if (!watch->full_screen)
+    g_array_set_size (events, 0);
   g_hash_table_remove_all (watch->view->reported);
   watch->over |= ++watch->ticks == watch->view->options->count;
   return G_SOURCE_REMOVE;
@@ -104,6 +113,8 @@ follow_cards (Watch *watch)
         g_signal_connect (watch->monitors->pdata[i], "sampled",
                           before->len > 0 ? G_CALLBACK (join_next_tick) : G_CALLBACK (on_sampled),
                           watch);
+        g_signal_connect (watch->monitors->pdata[i], "event", G_CALLBACK (cli_notices_keep_event),
+                          watch->view);
         gpu_monitor_set_interval (watch->monitors->pdata[i], watch->view->options->interval);
         gpu_monitor_start (watch->monitors->pdata[i]);
       }
@@ -141,6 +152,7 @@ cli_monitor_watch (CliView *view)
 {
   const CliOptions *options = view->options;
   g_autoptr (GHashTable) reported = g_hash_table_new (NULL, NULL);
+  g_autoptr (GArray) events = cli_notices_new_events ();
   Watch watch = { view, g_ptr_array_new () };
 
   /* One write a frame, so that the terminal does not flicker. */
@@ -152,6 +164,7 @@ cli_monitor_watch (CliView *view)
   g_unix_fd_add (STDOUT_FILENO, G_IO_ERR | G_IO_HUP, on_output_closed, &watch);
 
   view->reported = reported;
+  view->events = events;
   follow_cards (&watch);
   g_signal_connect_swapped (gpu_card_list_get_default (), "items-changed",
                             G_CALLBACK (follow_cards), &watch);

@@ -6,11 +6,19 @@
 
 typedef struct
 {
+  GpuCard *card;
+  GpuEvent *event;
+  gint64 time; /* of the wall clock */
+} CliEvent;
+
+typedef struct
+{
   const CliOptions *options;
   GStrv fields;         /* NULL if none were chosen */
   GPtrArray *named;     /* the monitors of the cards that keys name; NULL for all */
   GHashTable *lookups;  /* for each monitor, the lookup that finds its fields */
   GHashTable *reported; /* the monitors that have sampled since the last output; NULL for all */
+  GArray *events;       /* those to show, oldest first; NULL where none are listened to */
   guint columns;        /* 0 for no limit */
   guint rows;           /* the same */
 } CliView;
@@ -44,6 +52,16 @@ void cli_monitor_print (const CliView *view, const GPtrArray *monitors, gboolean
 char *cli_monitor_dup_index (GpuMonitor *monitor);
 /* The process's name, or its command line if that was asked for. NULL where it is missing. */
 char *cli_monitor_dup_process_name (GpuProcess *process);
+
+/* Findings and events, which the usual table and the usual JSON have. */
+
+gboolean cli_notices_are_shown (const CliView *view);
+GArray *cli_notices_new_events (void);
+/* A handler for a monitor's signal. */
+void cli_notices_keep_event (GpuMonitor *monitor, GpuEvent *event, CliView *view);
+/* Prints the cards' problems, findings and events. Returns the number of lines. */
+guint cli_notices_print (const CliView *view, const GPtrArray *monitors);
+void cli_notices_add_to_json (const CliView *view, GpuMonitor *monitor, json_object *json);
 
 /* Prints a tick each interval, until it is ended. */
 void cli_monitor_watch (CliView *view);

@@ -59,6 +59,22 @@ show_device (GpuRegistry *registry, GpuDevice *device)
     show_attributes (GPU_ATTRIBUTES (gpu_device_get_card (device)), "Card");
 }
 
+static void
+show_findings (GpuMonitor *monitor)
+{
+  g_autoptr (GPtrArray) findings = gpu_monitor_list_findings (monitor);
+  CliTable *table = cli_table_new (NULL, 2);
+
+  if (findings->len > 0)
+    print_heading ("Findings");
+  for (guint i = 0; i < findings->len; i++)
+    {
+      cli_table_take (table, cli_describe_finding (findings->pdata[i]));
+      cli_table_add_attributes (table, findings->pdata[i], "message");
+    }
+  cli_table_print (table, "    ");
+}
+
 /* The devices are NULL where they have not been looked for. */
 static void
 show_card (GpuRegistry *registry, GpuCard *card, const GPtrArray *devices)
@@ -85,6 +101,7 @@ static void
 print_card_json (GpuRegistry *registry, gpointer card, const GPtrArray *devices, gpointer monitor)
 {
   json_object *json = cli_json_take (gpu_attributes_to_json (card));
+  g_autoptr (GPtrArray) findings = gpu_monitor_list_findings (monitor);
   g_autoptr (json_object) keys = json_object_new_array ();
 
   for (guint i = 0; devices != NULL && i < devices->len; i++)
@@ -95,6 +112,7 @@ print_card_json (GpuRegistry *registry, gpointer card, const GPtrArray *devices,
     }
 
   json_object_object_add (json, "reading", cli_json_take (gpu_attributes_to_json (monitor)));
+  json_object_object_add (json, "findings", cli_json_from_objects (findings));
   if (devices != NULL)
     json_object_object_add (json, "devices", g_steal_pointer (&keys));
   cli_print_json (json);
@@ -135,7 +153,10 @@ show_lookup (const CliOptions *options, GpuRegistry *registry, GpuLookup *lookup
     show_card (registry, card, devices);
 
   if (card != NULL && !options->json)
-    show_attributes (GPU_ATTRIBUTES (monitor), "Reading");
+    {
+      show_attributes (GPU_ATTRIBUTES (monitor), "Reading");
+      show_findings (monitor);
+    }
   if (card != NULL && !options->json && devices == NULL)
     cli_print_styled (CLI_DIM, "\nTo start its compute APIs and list its devices, run “gpudev”.\n");
 }
