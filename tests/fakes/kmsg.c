@@ -10,7 +10,7 @@
 #include <string.h>
 
 int
-open64 (const char *path, int flags, ...) /* NOLINT(readability-inconsistent-declaration-*) */
+open64 (const char *path, int flags, ...)
 {
   int (*next) (const char *path, int flags, ...) = dlsym (RTLD_NEXT, "open64");
   char log[PATH_MAX];
@@ -18,7 +18,7 @@ open64 (const char *path, int flags, ...) /* NOLINT(readability-inconsistent-dec
   mode_t mode;
 
   va_start (arguments, flags);
-  mode = va_arg (arguments, mode_t);
+  mode = (flags & O_CREAT) || (flags & O_TMPFILE) == O_TMPFILE ? va_arg (arguments, mode_t) : 0;
   va_end (arguments);
 
   if (strcmp (path, "/dev/kmsg") != 0 || getenv ("UMOCKDEV_DIR") == NULL)
