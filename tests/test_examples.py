@@ -24,6 +24,19 @@ def test_a_code_block_runs(machine, language, code):
     examples.run_block(machine, ROOT, language, code)
 
 
+def test_one_example_plans_a_launch_under_each_api(machine):
+    machine.real_icd("pocl").real_vulkan("lvp").cuda()
+    [code] = [code for name, _, code in examples.list_blocks(ROOT) if name == "kernels-0-python"]
+    plans = re.findall(r"(\w+), (\d+) groups of (\d+)",
+                       machine.run(sys.executable, "-c", code).stdout)
+    devices = machine.devices()
+    assert [device["api"] for device in devices] == ["cuda", "opencl", "vulkan"]
+    assert plans[0] == ("bf16", "390625", "256") and plans[2][:2] == ("fp16", "65535")
+    for device, (kind, groups, size) in zip(devices[1:], plans[1:], strict=True):
+        assert kind == ("fp16" if device["supports-fp16"] else "fp32")
+        assert 0 < int(size) <= device["max-work-group-size"] and int(groups) > 0
+
+
 def anchors(page):
     """The names that GitHub gives the page's headings."""
     prose = re.sub(r"^```.*?^```", "", page.read_text(), flags=re.M | re.S)
