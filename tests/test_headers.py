@@ -143,7 +143,7 @@ VULKAN_TYPES = {
     "uint64_t": ["uint64"], "VkDeviceSize": ["uint64"], "size_t": ["uint64"],
     "int64_t": ["node-number"], "VkConformanceVersion": ["four-parts"], "char[]": ["string"],
     "uint8_t[]": ["uuid", "luid"], "uint32_t[]": ["uints"], "float[]": ["floats"],
-    "VkShaderCorePropertiesFlagsAMD": ["hex"],
+    "VkShaderCorePropertiesFlagsAMD": ["hex"], "VkImageLayout": ["layouts"],
 }
 
 
@@ -167,7 +167,7 @@ def members_of(vk_xml, structure):
 
 def test_vk_xml_has_no_member_that_the_table_lacks(vk_xml):
     core = ["Properties", "Limits", "SparseProperties", "Features",
-            *(f"Vulkan1{minor}{kind}" for minor in "123" for kind in ("Properties", "Features"))]
+            *(f"Vulkan1{minor}{kind}" for minor in "1234" for kind in ("Properties", "Features"))]
     structures = [f"VkPhysicalDevice{name}" for name in core] + [s.name for s in VULKAN.structures]
     assert {member for structure in structures for member in members_of(vk_xml, structure)
             if member not in ROWS} == {"limits", "sparseProperties"}
@@ -184,7 +184,9 @@ def test_vk_xml_has_each_rows_name_and_type(vk_xml):
             if row.target:
                 first = ENUMS[row.target].members[0].constant
                 family = theirs.replace("Flags", "FlagBits")
-                assert vk_xml.find(f"enums[@name='{family}']/enum[@name='{first}']") is not None
+                assert first in {enum.get("name") for enum in [
+                    *vk_xml.iterfind(f"enums[@name='{family}']/enum"),
+                    *vk_xml.iterfind(f".//enum[@extends='{family}']")]}
             checked += 1
     assert checked > 400
 
@@ -210,3 +212,28 @@ def test_vk_xml_has_each_structures_number_and_needs(vk_xml):
                if name.startswith("VK_") and name in known]
     assert len(checks) > 150
     compile_checks(header, "backends/vulkan/gpu-vk-api-private.h", checks)
+
+
+def test_vulkans_headers_lay_our_structures_out_alike(vk_xml):
+    if not members_of(vk_xml, "VkPhysicalDeviceRobustness2FeaturesKHR"):
+        pytest.skip("Vulkan's headers are older than our structures; name newer ones in CPATH")
+
+    items = {"VkCooperativeMatrixPropertiesKHR": "MATRIX",
+             "VkCooperativeMatrixFlexibleDimensionsPropertiesNV": "FLEXIBLE_MATRIX",
+             "VkCooperativeVectorPropertiesNV": "VECTOR"}
+    checks = [f"GPU_VK_TYPE_{ours} == "
+              + vk_xml.find(f"types/type[@name='{name}']/member[@values]").get("values")
+              for name, ours in items.items()]
+    declared = [structure.name for structure in VULKAN.structures if structure.declared]
+    layouts = {name: list(members_of(vk_xml, name)) for name in [*items, *declared]}
+    for name in ("VkPhysicalDeviceVulkan14Features", "VkPhysicalDeviceVulkan14Properties"):
+        layouts[name] = [row.constants[0] for row in VULKAN.rows
+                         if row.structure and row.structure.name == name]
+    for name, members in layouts.items():
+        assert members, name
+        checks.append(f"sizeof (Gpu{name}) == sizeof ({name})")
+        for member in ["sType", "pNext", *members]:
+            checks += [f"offsetof (Gpu{name}, {member}) == offsetof ({name}, {member})",
+                       f"sizeof ((Gpu{name} *) 0)->{member} == sizeof (({name} *) 0)->{member}"]
+    compile_checks(find("vulkan/vulkan_core.h"), "backends/vulkan/gpu-vk-structures-private.h",
+                   checks)

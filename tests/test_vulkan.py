@@ -103,6 +103,20 @@ def test_the_common_properties(machine):
     ({"extensions": "VK_KHR_cooperative_matrix",
       "matrices": [(0, 0, 16, 8, 32, 3, 7, 5, 99, 2, 3)]},
      "cooperative-matrices", [[16, 8, 32, "sint8", "uint8", "sint32", "99", True, "subgroup"]]),
+    ({"extensions": "VK_NV_cooperative_matrix2",
+      "flexibles": [(0, 0, 32, 16, 8, 0, 0, 1, 2, 0, 2, 128)] * 2}, "flexible-cooperative-matrices",
+     [[32, 16, 8, "float16", "float16", "float32", "float64", False, "workgroup", 128]] * 2),
+    ({"extensions": "VK_NV_cooperative_vector", "vectors": [(0, 0, 0, 1000491002, 3, 5, 1, 1)]},
+     "cooperative-vectors", [["float16", "float8-e4m3", "sint8", "sint32", "float32", True]]),
+    ({"apiVersion": version(1, 4), "pushDescriptor": 1}, "push-descriptor", True),
+    ({"apiVersion": version(1, 4), "sources": [1], "destinations": [7, 1000001002]},
+     "copy-dst-layouts", [7, 1000001002]),
+    ({"extensions": "VK_EXT_host_image_copy", "sources": [1, 6]}, "copy-src-layouts", [1, 6]),
+    ({"apiVersion": version(1, 4), "defaultRobustnessImages": 3}, "default-robustness-images",
+     "robust-image-access2"),
+    ({"extensions": "VK_EXT_mesh_shader", "maxMeshWorkGroupSize": [128, 64, 2]},
+     "max-mesh-work-group-size", [128, 64, 2]),
+    ({"meshShader": 1}, "mesh-shader", None),
 ])
 def test_a_value(machine, values, name, expected):
     assert read(machine, **values).get(name) == expected
@@ -139,6 +153,9 @@ def test_a_driver_gets_only_the_structures_that_it_knows(machine, minor, extensi
     ({"count.heaps": 17}, "memory-heaps"), ({"count.types": 1 << 31}, "memory-types"),
     ({"count.families": 1 << 31}, "queue-families"),
     ({"count.matrices": 1 << 31}, "cooperative-matrices"),
+    ({"count.flexibles": 1 << 31}, "flexible-cooperative-matrices"),
+    ({"sources": [1] * 300}, "copy-src-layouts"), ({"sources": [1] * 300}, "copy-src-layout-count"),
+    ({"copyDstLayoutCount": 1 << 31}, "copy-dst-layouts"),
     ({"hasRender": 1, "renderMinor": 1 << 40}, "render-minor"),
 ])
 def test_a_bad_answer_is_missing(machine, values, name):

@@ -6,7 +6,14 @@ from tables import ENUMS, TABLES, to_number
 
 TABLE = TABLES["GpuVkDevice"]
 MEMBERS = {member: row for row in TABLE.rows if row.structure for member in row.constants}
-STRUCTURES = {structure.name for structure in TABLE.structures}
+
+
+def stem_of(structure):
+    """An extension's structure keeps its members when it is promoted, except for this one."""
+    return re.sub("(?<!DivisorProperties)EXT$|KHR$", "", structure)
+
+
+STRUCTURES = {stem_of(structure.name) for structure in TABLE.structures}
 
 # vulkaninfo 1.3.239 is silent about these bits, which are newer.
 NEWER = re.compile("rotate|encode|av1|vp9")
@@ -51,7 +58,7 @@ def parse(text):
 
 def member_number(enumeration, name):
     def stem(constant):
-        return re.sub(r"^VK_|_BIT(_[A-Z]*)?$", "", constant)
+        return re.sub(r"^VK_|(_BIT)?(_(KHR|EXT|NV|AMD))?$", "", constant)
 
     return {stem(m.constant): m.value for m in ENUMS[enumeration].members}[stem(name)]
 
@@ -83,6 +90,8 @@ def member_pair(row, node, ours):
         return [child.name for child in node.children], [f"{item:g}" for item in ours]
     if row.answer == "uints":
         return [int(child.name) for child in node.children], ours
+    if row.answer == "layouts":
+        return len(node.children), len(ours)
     if row.answer == "four-parts":
         return ".".join(child.text for child in node.children) or node.text, ours
     if row.answer == "luid":
@@ -92,7 +101,7 @@ def member_pair(row, node, ours):
 
 def member_pairs(theirs, ours):
     for structure in theirs.children:
-        if structure.name not in STRUCTURES and not re.search("Vulkan1[123]", structure.name):
+        if stem_of(structure.name) not in STRUCTURES and "Vulkan1" not in structure.name:
             continue
         for node in (node for node in structure.children if node.name in MEMBERS):
             row = MEMBERS[node.name]

@@ -9,8 +9,7 @@
 
 #include <string.h>
 
-#include "backends/vulkan/gpu-vk-api-private.h"
-#include "gpu-tables-private.h"
+#include "backends/vulkan/gpu-vk-structures-private.h"
 
 #include <vulkan/vk_icd.h>
 
@@ -61,20 +60,6 @@ fill_structure (VkPhysicalDevice device, const char *name, gpointer structure)
             members[i].size);
 }
 
-static void
-fill_chain (VkPhysicalDevice device, VkBaseOutStructure *link)
-{
-  for (; link != NULL; link = link->pNext)
-    {
-      g_autofree char *line = g_strdup_printf ("structure-%u", link->sType);
-
-      fake_enter (GROUP (device), line);
-      for (guint i = 0; i < G_N_ELEMENTS (structures); i++)
-        if (structures[i].number == link->sType)
-          fill_structure (device, structures[i].name, link);
-    }
-}
-
 static uint32_t
 claim_count (VkPhysicalDevice device, const char *list, gsize count)
 {
@@ -91,6 +76,33 @@ fill_list (VkPhysicalDevice device, const char *key, uint32_t *count, gpointer i
     *count = claim_count (device, key, strlen (fake_get (GROUP (device), key) ?: "") / 2 / size);
   else
     *count = fill (device, key, items, *count * size) / size;
+}
+
+static void
+fill_layouts (VkPhysicalDevice device, GpuVkPhysicalDeviceHostImageCopyProperties *copies)
+{
+  fill_list (device, "sources", &copies->copySrcLayoutCount, copies->pCopySrcLayouts,
+             sizeof (uint32_t));
+  fill_list (device, "destinations", &copies->copyDstLayoutCount, copies->pCopyDstLayouts,
+             sizeof (uint32_t));
+}
+
+static void
+fill_chain (VkPhysicalDevice device, VkBaseOutStructure *link)
+{
+  for (; link != NULL; link = link->pNext)
+    {
+      g_autofree char *line = g_strdup_printf ("structure-%u", link->sType);
+
+      fake_enter (GROUP (device), line);
+      for (guint i = 0; i < G_N_ELEMENTS (structures); i++)
+        if (structures[i].number == link->sType)
+          {
+            if (g_str_has_suffix (structures[i].name, "HostImageCopyProperties"))
+              fill_layouts (device, (gpointer) link);
+            fill_structure (device, structures[i].name, link);
+          }
+    }
 }
 
 static VkResult
@@ -245,10 +257,27 @@ vkGetPhysicalDeviceQueueFamilyProperties2 (VkPhysicalDevice device, uint32_t *co
 
 static VkResult
 vkGetPhysicalDeviceCooperativeMatrixPropertiesKHR (VkPhysicalDevice device, uint32_t *count,
-                                                   VkCooperativeMatrixPropertiesKHR *matrices)
+                                                   GpuVkCooperativeMatrixPropertiesKHR *matrices)
 {
   FAKE_ENTER (GROUP (device));
   fill_list (device, "matrices", count, matrices, sizeof *matrices);
+  return VK_SUCCESS;
+}
+
+static VkResult
+vkGetPhysicalDeviceCooperativeMatrixFlexibleDimensionsPropertiesNV (
+    VkPhysicalDevice device, uint32_t *count,
+    GpuVkCooperativeMatrixFlexibleDimensionsPropertiesNV *matrices)
+{
+  fill_list (device, "flexibles", count, matrices, sizeof *matrices);
+  return VK_SUCCESS;
+}
+
+static VkResult
+vkGetPhysicalDeviceCooperativeVectorPropertiesNV (VkPhysicalDevice device, uint32_t *count,
+                                                  GpuVkCooperativeVectorPropertiesNV *vectors)
+{
+  fill_list (device, "vectors", count, vectors, sizeof *vectors);
   return VK_SUCCESS;
 }
 
@@ -283,6 +312,8 @@ static const struct
   ENTRY (vkGetPhysicalDeviceQueueFamilyProperties),
   ENTRY (vkGetPhysicalDeviceQueueFamilyProperties2),
   ENTRY (vkGetPhysicalDeviceCooperativeMatrixPropertiesKHR),
+  ENTRY (vkGetPhysicalDeviceCooperativeMatrixFlexibleDimensionsPropertiesNV),
+  ENTRY (vkGetPhysicalDeviceCooperativeVectorPropertiesNV),
   { "vkCreateDevice", forbidden },
   { "vkGetDeviceProcAddr", forbidden },
   { "vkGetPhysicalDeviceFormatProperties", forbidden },

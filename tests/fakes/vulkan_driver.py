@@ -8,7 +8,7 @@ from machine import NVIDIA, UUID, Driver, write
 
 # The layout of one item of each list.
 LAYOUTS = {"heaps": "QI4x", "types": "2I", "families": "6I", "matrices": "IP9I0P",
-           "heapBudget": "Q", "heapUsage": "Q"}
+           "flexibles": "IP10I", "vectors": "IP6I", "heapBudget": "Q", "heapUsage": "Q"}
 
 
 def version(major, minor, patch=0):

@@ -7,58 +7,9 @@
 
 #define GPU_VK_LOADER "libvulkan.so.1"
 
-/* These structures are newer than the oldest headers that gpudev builds with. */
+/* The items of these lists are newer than the oldest headers that gpudev builds with. */
 
-#ifndef VK_ARM_shader_core_properties
-typedef struct
-{
-  VkStructureType sType;
-  void *pNext;
-  uint32_t pixelRate;
-  uint32_t texelRate;
-  uint32_t fmaRate;
-} VkPhysicalDeviceShaderCorePropertiesARM;
-#endif
-
-#ifndef VK_KHR_shader_bfloat16
-typedef struct
-{
-  VkStructureType sType;
-  void *pNext;
-  VkBool32 shaderBFloat16Type;
-  VkBool32 shaderBFloat16DotProduct;
-  VkBool32 shaderBFloat16CooperativeMatrix;
-} VkPhysicalDeviceShaderBfloat16FeaturesKHR;
-#endif
-
-#ifndef VK_EXT_shader_float8
-typedef struct
-{
-  VkStructureType sType;
-  void *pNext;
-  VkBool32 shaderFloat8;
-  VkBool32 shaderFloat8CooperativeMatrix;
-} VkPhysicalDeviceShaderFloat8FeaturesEXT;
-#endif
-
-#ifndef VK_KHR_cooperative_matrix
-#define VK_STRUCTURE_TYPE_COOPERATIVE_MATRIX_PROPERTIES_KHR ((VkStructureType) 1000506001)
-
-typedef struct
-{
-  VkStructureType sType;
-  void *pNext;
-  VkBool32 cooperativeMatrix;
-  VkBool32 cooperativeMatrixRobustBufferAccess;
-} VkPhysicalDeviceCooperativeMatrixFeaturesKHR;
-
-typedef struct
-{
-  VkStructureType sType;
-  void *pNext;
-  VkShaderStageFlags cooperativeMatrixSupportedStages;
-} VkPhysicalDeviceCooperativeMatrixPropertiesKHR;
-
+#define GPU_VK_TYPE_MATRIX ((VkStructureType) 1000506001)
 typedef struct
 {
   VkStructureType sType;
@@ -72,8 +23,39 @@ typedef struct
   uint32_t ResultType;
   VkBool32 saturatingAccumulation;
   uint32_t scope;
-} VkCooperativeMatrixPropertiesKHR;
-#endif
+} GpuVkCooperativeMatrixPropertiesKHR;
+
+#define GPU_VK_TYPE_FLEXIBLE_MATRIX ((VkStructureType) 1000593001)
+typedef struct
+{
+  VkStructureType sType;
+  void *pNext;
+  uint32_t MGranularity;
+  uint32_t NGranularity;
+  uint32_t KGranularity;
+  uint32_t AType;
+  uint32_t BType;
+  uint32_t CType;
+  uint32_t ResultType;
+  VkBool32 saturatingAccumulation;
+  uint32_t scope;
+  uint32_t workgroupInvocations;
+} GpuVkCooperativeMatrixFlexibleDimensionsPropertiesNV;
+
+#define GPU_VK_TYPE_VECTOR ((VkStructureType) 1000491002)
+typedef struct
+{
+  VkStructureType sType;
+  void *pNext;
+  uint32_t inputType;
+  uint32_t inputInterpretation;
+  uint32_t matrixInterpretation;
+  uint32_t biasInterpretation;
+  uint32_t resultType;
+  VkBool32 transpose;
+} GpuVkCooperativeVectorPropertiesNV;
+
+typedef VkResult (*GpuVkListProducts) (VkPhysicalDevice device, uint32_t *count, gpointer items);
 
 /* The functions of one instance. */
 typedef struct
@@ -91,9 +73,10 @@ typedef struct
   PFN_vkGetPhysicalDeviceMemoryProperties2 GetMemoryProperties2;
   PFN_vkGetPhysicalDeviceQueueFamilyProperties2 GetQueueFamilies2;
 
-  /* This is NULL where no driver has the extension. */
-  VkResult (*GetMatrices) (VkPhysicalDevice device, uint32_t *count,
-                           VkCooperativeMatrixPropertiesKHR *matrices);
+  /* Each of these is NULL where no driver has its extension. */
+  GpuVkListProducts GetMatrices;
+  GpuVkListProducts GetFlexibleMatrices;
+  GpuVkListProducts GetVectors;
 } GpuVkApi;
 
 /* Makes an instance through the open loader, with no layer. */

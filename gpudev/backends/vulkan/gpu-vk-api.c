@@ -28,7 +28,7 @@ gpu_vk_create_instance (gpointer loader, VkInstance *instance)
   const VkApplicationInfo application = {
     .sType = VK_STRUCTURE_TYPE_APPLICATION_INFO,
     .pApplicationName = "gpudev",
-    .apiVersion = is_recent ? VK_API_VERSION_1_3 : VK_API_VERSION_1_0,
+    .apiVersion = is_recent ? VK_MAKE_API_VERSION (0, 1, 4, 0) : VK_API_VERSION_1_0,
   };
   const VkInstanceCreateInfo info = {
     .sType = VK_STRUCTURE_TYPE_INSTANCE_CREATE_INFO,
@@ -66,6 +66,10 @@ find_functions (GpuVkApi *self, gpointer loader, VkInstance instance)
   self->GetQueueFamilies2 = FIND (vkGetPhysicalDeviceQueueFamilyProperties2);
   self->GetMatrices = (gpointer) find_function (
       loader, instance, "vkGetPhysicalDeviceCooperativeMatrixPropertiesKHR");
+  self->GetFlexibleMatrices = (gpointer) find_function (
+      loader, instance, "vkGetPhysicalDeviceCooperativeMatrixFlexibleDimensionsPropertiesNV");
+  self->GetVectors = (gpointer) find_function (loader, instance,
+                                               "vkGetPhysicalDeviceCooperativeVectorPropertiesNV");
 
   /* The reader takes this one to stand for all four. */
   if (!self->GetFeatures2 || !self->GetMemoryProperties2 || !self->GetQueueFamilies2)

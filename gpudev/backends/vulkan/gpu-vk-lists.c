@@ -246,35 +246,79 @@ spell (const Name *names, guint number)
   return g_variant_new_printf ("%u", number);
 }
 
-void
-gpu_vk_read_matrices (const GpuVkReader *self)
+#define TYPE(number) spell (component_types, number)
+
+static GVariant *
+decode_matrix (gconstpointer answer)
 {
-  const guint row = ROW (COOPERATIVE_MATRICES);
-  g_autoptr (GVariantBuilder) matrices = start_array (self, row);
-  g_autofree VkCooperativeMatrixPropertiesKHR *found = NULL;
+  const GpuVkCooperativeMatrixPropertiesKHR *item = answer;
+
+  return g_variant_new ("(uuu@s@s@s@sb@s)", item->MSize, item->NSize, item->KSize,
+                        TYPE (item->AType), TYPE (item->BType), TYPE (item->CType),
+                        TYPE (item->ResultType), item->saturatingAccumulation != VK_FALSE,
+                        spell (scopes, item->scope));
+}
+
+static GVariant *
+decode_flexible_matrix (gconstpointer answer)
+{
+  const GpuVkCooperativeMatrixFlexibleDimensionsPropertiesNV *item = answer;
+
+  return g_variant_new ("(uuu@s@s@s@sb@su)", item->MGranularity, item->NGranularity,
+                        item->KGranularity, TYPE (item->AType), TYPE (item->BType),
+                        TYPE (item->CType), TYPE (item->ResultType),
+                        item->saturatingAccumulation != VK_FALSE, spell (scopes, item->scope),
+                        item->workgroupInvocations);
+}
+
+static GVariant *
+decode_vector (gconstpointer answer)
+{
+  const GpuVkCooperativeVectorPropertiesNV *item = answer;
+
+  return g_variant_new ("(@s@s@s@s@sb)", TYPE (item->inputType), TYPE (item->inputInterpretation),
+                        TYPE (item->matrixInterpretation), TYPE (item->biasInterpretation),
+                        TYPE (item->resultType), item->transpose != VK_FALSE);
+}
+
+static void
+read_products (const GpuVkReader *self, guint row, GpuVkListProducts list, VkStructureType type,
+               gsize size, GVariant *(*decode) (gconstpointer item))
+{
+  g_autoptr (GVariantBuilder) products = start_array (self, row);
+  g_autofree gpointer found = NULL;
   uint32_t room = 0, count;
   VkResult code;
 
-  if (self->api->GetMatrices == NULL || !may_ask_for (self, row))
+  if (list == NULL || !may_ask_for (self, row))
     return;
 
-  code = self->api->GetMatrices (self->handle, &room, NULL);
+  code = list (self->handle, &room, NULL);
   if (!check_listing (self, row, code, room, MAX_ITEMS))
     return;
 
-  found = g_new0 (VkCooperativeMatrixPropertiesKHR, room + 1);
+  found = g_malloc0_n (room + 1, size);
   for (uint32_t i = 0; i < room; i++)
-    found[i].sType = VK_STRUCTURE_TYPE_COOPERATIVE_MATRIX_PROPERTIES_KHR;
+    G_STRUCT_MEMBER (VkStructureType, found, i * size) = type;
   count = room;
-  code = self->api->GetMatrices (self->handle, &count, found);
+  code = list (self->handle, &count, found);
   if (!check_listing (self, row, code, count, room))
     return;
 
-  for (const VkCooperativeMatrixPropertiesKHR *item = found; item < found + count; item++)
-    g_variant_builder_add (
-        matrices, "(uuu@s@s@s@sb@s)", item->MSize, item->NSize, item->KSize,
-        spell (component_types, item->AType), spell (component_types, item->BType),
-        spell (component_types, item->CType), spell (component_types, item->ResultType),
-        item->saturatingAccumulation != VK_FALSE, spell (scopes, item->scope));
-  gpu_record_take (self->record, row, g_variant_builder_end (matrices));
+  for (uint32_t i = 0; i < count; i++)
+    g_variant_builder_add_value (products, decode (G_STRUCT_MEMBER_P (found, i * size)));
+  gpu_record_take (self->record, row, g_variant_builder_end (products));
+}
+
+void
+gpu_vk_read_matrices (const GpuVkReader *self)
+{
+  read_products (self, ROW (COOPERATIVE_MATRICES), self->api->GetMatrices, GPU_VK_TYPE_MATRIX,
+                 sizeof (GpuVkCooperativeMatrixPropertiesKHR), decode_matrix);
+  read_products (self, ROW (FLEXIBLE_COOPERATIVE_MATRICES), self->api->GetFlexibleMatrices,
+                 GPU_VK_TYPE_FLEXIBLE_MATRIX,
+                 sizeof (GpuVkCooperativeMatrixFlexibleDimensionsPropertiesNV),
+                 decode_flexible_matrix);
+  read_products (self, ROW (COOPERATIVE_VECTORS), self->api->GetVectors, GPU_VK_TYPE_VECTOR,
+                 sizeof (GpuVkCooperativeVectorPropertiesNV), decode_vector);
 }

@@ -4,12 +4,18 @@
 
 #include <string.h>
 
+#include "gpu-vk-structures-private.h"
 #include "util/gpu-text-private.h"
 
-/* One of each structure, named as its type is. */
+/* Vulkan has about 30 image layouts. A list that fills this room may have been cut. */
+#define LAYOUT_ROOM 256
+
+/* The lists that members point at, and one of each structure, named as its type is. */
 #define DECLARE(type, number, needs) type type;
 typedef struct
 {
+  uint32_t source_layouts[LAYOUT_ROOM];
+  uint32_t destination_layouts[LAYOUT_ROOM];
   GPU_VK_DEVICE_STRUCTURES (DECLARE)
 } Answers;
 
@@ -53,6 +59,14 @@ ask_for_chains (const GpuVkReader *self, Answers *answers)
 {
   VkPhysicalDeviceProperties2 properties = { VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PROPERTIES_2 };
   VkPhysicalDeviceFeatures2 features = { VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_FEATURES_2 };
+
+  answers->GpuVkPhysicalDeviceHostImageCopyProperties =
+      (GpuVkPhysicalDeviceHostImageCopyProperties){
+        .copySrcLayoutCount = LAYOUT_ROOM,
+        .pCopySrcLayouts = answers->source_layouts,
+        .copyDstLayoutCount = LAYOUT_ROOM,
+        .pCopyDstLayouts = answers->destination_layouts,
+      };
 
   for (guint i = 0; i < G_N_ELEMENTS (structures); i++)
     {
@@ -120,6 +134,18 @@ decode_four_parts (const VkConformanceVersion *version)
                           version->patch);
 }
 
+/* The member before the list counts it, and is read already. */
+static void
+decode_layouts (GpuRecord *record, guint row, const uint32_t *layouts)
+{
+  guint64 count = gpu_record_get_uint (record, row - 1);
+
+  if (layouts != NULL && count < LAYOUT_ROOM)
+    gpu_record_take (record, row, decode_uints (layouts, count));
+  else
+    gpu_record_set_missing (record, row - 1, GPU_CELL_MALFORMED, 0);
+}
+
 static void
 decode (GpuRecord *record, guint row, gconstpointer value, gsize size)
 {
@@ -129,6 +155,9 @@ decode (GpuRecord *record, guint row, gconstpointer value, gsize size)
       /* All zeros are no UUID, and no fault either. */
       gpu_record_take (record, row, gpu_text_from_uuid (value));
       return;
+    case GPU_ANSWER_LAYOUTS:
+      decode_layouts (record, row, *(const uint32_t *const *) value);
+      break;
     case GPU_ANSWER_LUID:
       gpu_record_take (record, row, decode_luid (value));
       break;

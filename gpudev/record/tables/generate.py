@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import Iterable, Iterator
 
 from labels import derive_label
-from model import (KINDS, Enumeration, Member, Row, Table, read_answers, read_enumerations,
-                   read_tables, snake)
+from model import (KINDS, Enumeration, Member, Row, Structure, Table, read_answers,
+                   read_enumerations, read_tables, snake)
 
 PUBLIC_HEAD = """#pragma once
 
@@ -103,13 +103,22 @@ def list_macro(name: str, items: list[str]) -> str:
     return " \\\n  ".join([f"#define {c_name(name)}(X)", *(f"X ({item})" for item in items)]) + "\n"
 
 
+def declaration(table: Table, structure: Structure) -> str:
+    """The back end names a C type after each answer, such as GpuThingDeviceBool."""
+    members = (f"{table.type_name}{row.answer.title()} {row.constants[0]};"
+               for row in table.rows if row.structure is structure)
+    return f"{structure.c_type}, {' '.join(members)}"
+
+
 def structure_macros(table: Table) -> Iterator[str]:
     """Lists from which a reader has the compiler find each member's place and size."""
     name = snake(table.type_name)
+    yield list_macro(f"{name}_declarations",
+                     [declaration(table, s) for s in table.structures if s.declared])
     yield list_macro(f"{name}_structures",
-                     [f"{s.name}, {s.number}, {c_string(s.needs)}" for s in table.structures])
+                     [f"{s.c_type}, {s.number}, {c_string(s.needs)}" for s in table.structures])
     yield list_macro(f"{name}_members",
-                     [f"{index}, {row.structure.name}, {row.constants[0]}"
+                     [f"{index}, {row.structure.c_type}, {row.constants[0]}"
                       for index, row in enumerate(table.rows) if row.structure])
 
 

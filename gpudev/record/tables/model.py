@@ -38,10 +38,16 @@ MARKS = {"changes", "getter", "interned", "since", "reads"}
 @dataclass
 class Structure:
     """A C structure that a driver fills. Its line is `structure NAME | number | needs`, and the
-    rows from there to the next structure or heading are its members."""
+    rows from there to the next structure or heading are its members. Marks may follow NAME."""
     name: str
     number: int
     needs: str
+    declared: bool  # by its rows, which are all of its members in order, and not by a header
+    since: str
+
+    @property
+    def c_type(self) -> str:
+        return f"Gpu{self.name}" if self.declared else self.name
 
 
 @dataclass
@@ -130,9 +136,9 @@ def _lines(path: Path) -> Iterator[tuple[str, list[str]]]:
             yield f"{path}:{number}", [cell.strip() for cell in line.split("|")]
 
 
-def _read_marks(where: str, words: list[str]) -> dict[str, str]:
+def _read_marks(where: str, words: list[str], known: set[str] = MARKS) -> dict[str, str]:
     marks = {name: value for name, _, value in (word.partition(":") for word in words)}
-    if unknown := set(marks) - MARKS:
+    if unknown := set(marks) - known:
         raise SystemExit(f"{where}: unknown mark {unknown.pop()!r}")
     return marks
 
@@ -153,7 +159,7 @@ def _read_row(where: str, cells: list[str], table: Table, group: str,
         needs = structure.needs
 
     full_type, *mark_words = type_words.split()
-    marks = _read_marks(where, mark_words)
+    marks = {"since": structure.since if structure else "", **_read_marks(where, mark_words)}
     answer, _, target = full_type.partition(":")
     value_type, _, signature = answers.get(answer, answer).partition(":")
     if value_type not in KINDS:
@@ -162,7 +168,7 @@ def _read_row(where: str, cells: list[str], table: Table, group: str,
     return Row(name, spellings, int(number or "0", 0), answer, value_type,
                SIGNATURES.get(value_type, signature), target, unit, needs, description,
                "".join(label), group, "changes" in marks, "getter" in marks, "interned" in marks,
-               marks.get("since", ""), re.findall(r"[^+]+", marks.get("reads", "")), structure)
+               marks["since"], re.findall(r"[^+]+", marks.get("reads", "")), structure)
 
 
 def _add_row(where: str, table: Table, row: Row) -> None:
@@ -208,7 +214,9 @@ def read_tables(paths: list[Path]) -> list[Table]:
             elif len(cells) == 1 and keyword == "standard":
                 table.standard = " ".join(words)
             elif len(cells) == 3 and keyword == "structure":
-                structure = Structure(words[0], int(cells[1] or "0", 0), cells[2])
+                marks = _read_marks(where, words[1:], {"declared", "since"})
+                structure = Structure(words[0], int(cells[1] or "0", 0), cells[2],
+                                      "declared" in marks, marks.get("since", ""))
                 table.structures.append(structure)
             elif keyword.startswith("["):
                 group, structure = cells[0].strip("[]"), None
