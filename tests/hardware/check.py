@@ -17,6 +17,7 @@ from cuda.bindings import driver
 
 HERE = Path(__file__).resolve().parent
 sys.path.insert(0, str(HERE.parent))
+import abilities  # noqa: E402
 import clinfo  # noqa: E402
 import vulkaninfo  # noqa: E402
 from tables import ROWS, TABLES, to_number  # noqa: E402
@@ -213,6 +214,8 @@ def main():
     count, wrong = clinfo.compare(run("clinfo", "--raw"), snapshot)
     check(f"{count} values equal clinfo's", not wrong, wrong)
     check_vulkan(snapshot, device)
+    for result in abilities.compare(snapshot):
+        check(*result)
     check_the_manual_names_each_field()
 
     time.sleep(2)
