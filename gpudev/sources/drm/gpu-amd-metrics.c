@@ -50,8 +50,7 @@ static const struct
  * wrap within minutes. */
 static const struct
 {
-  guint version;
-  gsize offset;
+  guint version, offset;
   guint16 first_model, last_model;
 } energy_fields[] = {
   { VERSION (1, 3), 24, 0x7408, 0x7410 }, /* MI200 */

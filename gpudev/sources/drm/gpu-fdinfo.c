@@ -110,7 +110,8 @@ static void
 add_clock_key (GpuClient *client, const char *key, guint64 number, const char *unit)
 {
   const char *highest = after (key, "maxfreq-");
-  GpuEngine *engine = get_engine (client, highest ?: after (key, "curfreq-"));
+  const char *name = highest ?: after (key, "curfreq-");
+  GpuEngine *engine = name != NULL ? get_engine (client, name) : NULL;
 
   if (engine != NULL && highest != NULL)
     engine->max_megahertz = to_megahertz (number, unit);
