@@ -113,7 +113,7 @@ add_vulkan_variables (GpuCard *self, gboolean uses_mesa, GStrvBuilder *variables
   if (!uses_mesa || gpu_card_get_pci_address (self) == NULL || has_twin (self))
     return;
 
-  /* Only Mesa's layer can part two cards of one driver. It gets the model, since in Mesa 22 it
+  /* Only Mesa's layer can part two cards of one driver. It gets the model, since in Mesa 22.3 it
    * takes any card but the one in DRI_PRIME. */
   model = g_strdup_printf ("MESA_VK_DEVICE_SELECT=%04x:%04x", gpu_card_get_vendor_id (self),
                            gpu_card_get_device_id (self));
