@@ -203,7 +203,7 @@ def test_a_mig_instance_has_its_own_memory_through_every_door(machine):
     assert [card["memory-free"] for card in cards] == [10 * GIB, 11 * GIB]
     assert machine.gpudev("pick", "memory-free=10GiB").stdout == f"MIG-{nodes.uuid_of(8)}\n"
 
-    # A snapshot has the card's reading alone.
+    # With no instances in it, as from gpudev 0.2, a snapshot has the card's reading alone.
     saved = {"input": machine.gpudev("--json").stdout}
     assert "its own" in cause(machine, "cuda:0", "memory-free", "--from", "-", **saved)
     assert machine.json("get", "cuda:0", "power", "--from", "-", **saved) == {"power": 412.5}

@@ -17,8 +17,8 @@
  * A name is looked for in this order, and a missing value falls through to the next:
  *
  * 1. The device that the key names. For a bare UUID or address, each device that has it.
- * 2. The card's reading.
- * 3. The card.
+ * 2. The card's reading, in which a MIG instance has its own memory and processes.
+ * 3. The instance, and the card.
  * 4. Unless the key is one device's, the card's devices, for a name that no reading or card has.
  * 5. Those devices' platforms, for a name that the device lacks.
  *
@@ -30,6 +30,7 @@ struct _GpuLookup
   GPtrArray *named;    /* the devices that the key names */
   GPtrArray *others;   /* the card's devices, unless the key is one device's */
   GpuCard *card;       /* NULL for a device that has none */
+  GpuCard *instance;   /* or NULL */
   GpuMonitor *monitor; /* NULL if that is a snapshot's too */
   gboolean saved_instance;
 };
@@ -44,6 +45,7 @@ gpu_lookup_finalize (GObject *object)
   g_ptr_array_unref (self->named);
   g_ptr_array_unref (self->others);
   g_clear_object (&self->card);
+  g_clear_object (&self->instance);
   g_clear_object (&self->monitor);
   G_OBJECT_CLASS (gpu_lookup_parent_class)->finalize (object);
 }
@@ -67,7 +69,7 @@ is_of_cards (const char *name)
   return gpu_attribute_info_find_row (0, name, NULL) != NULL;
 }
 
-/* A snapshot has a card's memory, and not a MIG instance's share of that. */
+/* A snapshot from gpudev 0.2 has a card's memory, and not a MIG instance's share of that. */
 static gboolean
 is_unsaved (GpuLookup *self, const char *name)
 {
@@ -111,7 +113,10 @@ list_owners (GpuLookup *self, const char *name)
 
   /* What a card had at its last refresh is no reading of one that has since been left alone. */
   if (!offer_owner (owners, read ? self->monitor : NULL, name) || !away)
-    offer_owner (owners, self->card, name);
+    {
+      offer_owner (owners, self->instance, name);
+      offer_owner (owners, self->card, name);
+    }
   if (!is_of_cards (name))
     offer_devices (owners, platforms, self->others, name);
   g_ptr_array_extend_and_steal (owners, platforms);
@@ -148,12 +153,14 @@ gpu_lookup_new_for_device (GpuDevice *device, const char *const *names)
   GpuLookup *self = g_object_new (GPU_TYPE_LOOKUP, NULL);
   const GpuRecord *record = gpu_record_of (device);
 
-  self->saved_instance = !device->parent_instance.live && gpu_backend_is_instance (record, FALSE);
+  g_set_object (&self->instance, gpu_device_get_instance (device));
+  self->saved_instance = self->instance == NULL && !device->parent_instance.live
+                         && gpu_backend_is_instance (record, FALSE);
   g_ptr_array_add (self->named, g_object_ref (device));
   g_set_object (&self->card, gpu_device_get_card (device));
   if (self->card != NULL || device->parent_instance.live)
     {
-      self->monitor = gpu_monitor_new_for_device (self->card, record);
+      self->monitor = gpu_monitor_new_for_device (self->instance ?: self->card, record);
       choose_readings (self, names);
     }
   return self;
@@ -193,7 +200,8 @@ new_for_card (GpuRegistry *registry, GpuCard *card, const GpuKey *key, const cha
 
   g_ptr_array_extend_and_steal (self->named, gpu_registry_list_named (registry, key));
   g_ptr_array_extend_and_steal (self->others, gpu_registry_list_devices_for_card (registry, card));
-  self->card = g_object_ref (card);
+  self->card = g_object_ref (gpu_card_get_whole (card));
+  self->instance = card != self->card ? g_object_ref (card) : NULL;
   self->monitor = gpu_monitor_new (card);
   choose_readings (self, names);
   return self;
@@ -205,15 +213,15 @@ find_key (GpuRegistry *registry, const GpuKey *key, GError **error)
 {
   GpuCardList *cards = registry == gpu_registry_peek_default () ? gpu_card_list_get_unwatched ()
                                                                 : gpu_registry_get_cards (registry);
-  gpointer found = gpu_card_list_find (cards, key->text, key->apis == 0 ? error : NULL);
+  gpointer found = gpu_card_list_find (cards, key->text, NULL);
   GpuNearest nearest = { key->text };
 
-  /* A card's UUID is one of its facts. */
-  if (found == NULL && key->apis == GPU_API_ALL && g_uuid_string_is_valid (key->uuid))
-    {
-      gpu_card_list_scan (cards);
-      found = gpu_card_list_find (cards, key->text, NULL);
-    }
+  /* A card's UUID and its instances are among its facts. */
+  if (found == NULL && (key->apis == 0 || key->apis == GPU_API_ALL)
+      && g_uuid_string_is_valid (key->uuid))
+    gpu_card_list_scan (cards);
+  if (found == NULL)
+    found = gpu_card_list_find (cards, key->text, key->apis == 0 ? error : NULL);
   if (found != NULL || key->apis == 0)
     return found;
 

@@ -143,6 +143,9 @@ gpu_card_dup_launch_environment (GpuCard *self)
   g_return_val_if_fail (GPU_IS_CARD (self), NULL);
 
   variables = g_strv_builder_new ();
+  if (gpu_card_get_kind (self) == GPU_CARD_KIND_INSTANCE)
+    return g_strv_builder_end (variables);
+
   if (g_strcmp0 (gpu_card_get_kernel_driver (self), "nvidia") == 0)
     g_strv_builder_add_many (variables, "__NV_PRIME_RENDER_OFFLOAD=1",
                              "__GLX_VENDOR_LIBRARY_NAME=nvidia",

@@ -21,6 +21,10 @@ matches (const GpuKey *key, GpuCard *card, guint position)
   if (key->apis != 0 && key->apis != GPU_API_ALL)
     return FALSE;
 
+  /* An instance has its card's address, and no place in the list. */
+  if (gpu_card_get_kind (card) == GPU_CARD_KIND_INSTANCE)
+    return holds (card, GPU_CARD_ROW_ID, key->text) || holds (card, GPU_CARD_ROW_UUID, key->uuid);
+
   return position == key->number || holds (card, GPU_CARD_ROW_ID, key->text)
          || holds (card, GPU_CARD_ROW_PCI_ADDRESS, key->address)
          || holds (card, GPU_CARD_ROW_UUID, key->uuid)
@@ -32,7 +36,7 @@ matches (const GpuKey *key, GpuCard *card, guint position)
 void
 gpu_card_list_offer_keys (GpuCardList *self, GpuNearest *nearest)
 {
-  g_autoptr (GPtrArray) cards = gpu_card_list_list_cards (self);
+  g_autoptr (GPtrArray) cards = gpu_card_add_instances (gpu_card_list_list_cards (self));
 
   for (guint i = 0; i < cards->len; i++)
     {
@@ -58,7 +62,7 @@ gpu_card_list_offer_keys (GpuCardList *self, GpuNearest *nearest)
  *
  * An address may have a domain of any width, or none for domain 0. A UUID may start with `GPU-`,
  * and is known only after [method@Gpu.CardList.scan], which this does not start. Either may be in
- * any letter case.
+ * any letter case. After a scan, the id or the UUID of a MIG instance finds that.
  *
  * Returns: (transfer full): the card
  *
@@ -74,7 +78,7 @@ gpu_card_list_find (GpuCardList *self, const char *key, GError **error)
   g_return_val_if_fail (GPU_IS_CARD_LIST (self) && key != NULL, NULL);
 
   parsed = gpu_key_parse (key);
-  cards = gpu_card_list_list_cards (self);
+  cards = gpu_card_add_instances (gpu_card_list_list_cards (self));
   for (guint i = 0; i < cards->len; i++)
     if (matches (&parsed, cards->pdata[i], i))
       return g_object_ref (cards->pdata[i]);

@@ -38,3 +38,19 @@ GpuReading *gpu_card_dup_reading (GpuCard *self);
 /* A card of a snapshot, whose monitors show that one reading. Takes both; the reading may be NULL.
  */
 GpuCard *gpu_card_new_replayed (GpuRecord *record, GpuReading *reading);
+
+/* Takes a reference to the instances of a snapshot's card. */
+void gpu_card_set_replayed_instances (GpuCard *self, GPtrArray *instances);
+
+/* The card that a MIG instance is a part of. Any other card is its own. */
+GpuCard *gpu_card_get_whole (GpuCard *self);
+
+/* The process's one object for an instance of this card, which lives for good. The name may be
+ * NULL. */
+GpuCard *gpu_card_intern_instance (GpuCard *self, const char *uuid, const char *name);
+
+/* Lends the one of its instances that has the UUID, which may be NULL; or returns NULL. */
+GpuCard *gpu_card_find_instance (GpuCard *self, const char *uuid);
+
+/* Appends the instances of the cards, with references. Returns the array. */
+GPtrArray *gpu_card_add_instances (GPtrArray *cards);

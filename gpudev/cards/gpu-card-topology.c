@@ -57,7 +57,7 @@ gpu_card_get_distance (GpuCard *self, GpuCard *other)
 
   g_return_val_if_fail (GPU_IS_CARD (self) && GPU_IS_CARD (other), GPU_DISTANCE_UNKNOWN);
 
-  if (self == other)
+  if (gpu_card_get_whole (self) == gpu_card_get_whole (other))
     return GPU_DISTANCE_SAME_CARD;
 
   a = gpu_record_of (self);

@@ -2,13 +2,14 @@
 
 #include "sources/gpu-source-private.h"
 #include "util/gpu-intern-private.h"
+#include "util/gpu-listing-private.h"
 #include "util/gpu-lock-private.h"
 #include "util/gpu-sysfs-private.h"
 
 /**
  * GpuCard:
  *
- * One physical GPU, as the kernel shows it in sysfs.
+ * One physical GPU, as the kernel shows it in sysfs, or one of its [property@Gpu.Card:instances].
  *
  * Listing cards loads no driver and wakes no card. [property@Gpu.Device:card] leads here from a
  * device, and [class@Gpu.Monitor] reads what the card is doing.
@@ -19,15 +20,33 @@ struct _GpuCard
   const char *folder; /* interned */
   GBytes *reading;    /* holds a GpuReading; under the lock */
   gboolean awaits_facts;
+  GpuListing *instances;
+  GpuCard *whole; /* of an instance; weak, since a snapshot's card owns its instances */
 };
 
 G_DEFINE_FINAL_TYPE_WITH_CODE (GpuCard, gpu_card, G_TYPE_OBJECT, GPU_IMPLEMENT_ATTRIBUTES)
 
 #define ROW(name) GPU_CARD_ROW_##name
 
+enum
+{
+  PROP_INSTANCES = GPU_FIRST_OTHER_PROPERTY,
+};
+
+static void
+gpu_card_get_property (GObject *object, guint id, GValue *value, GParamSpec *pspec)
+{
+  if (id == PROP_INSTANCES)
+    g_value_set_object (value, GPU_CARD (object)->instances);
+  else
+    gpu_record_object_get_property (object, id, value, pspec);
+}
+
 static void
 gpu_card_finalize (GObject *object)
 {
+  g_clear_weak_pointer (&GPU_CARD (object)->whole);
+  g_object_unref (GPU_CARD (object)->instances);
   g_clear_pointer (&GPU_CARD (object)->reading, g_bytes_unref);
   gpu_record_object_finalize (object);
 }
@@ -37,12 +56,29 @@ gpu_card_class_init (GpuCardClass *klass)
 {
   gpu_record_class_install (G_OBJECT_CLASS (klass), &gpu_card_table);
   G_OBJECT_CLASS (klass)->finalize = gpu_card_finalize;
+  G_OBJECT_CLASS (klass)->get_property = gpu_card_get_property;
+
+  /**
+   * GpuCard:instances:
+   *
+   * The card's MIG instances, as a list model of [class@Gpu.Card].
+   *
+   * It is empty until the card has its facts, and each [method@Gpu.CardList.scan] brings it up to
+   * date. A monitor of an instance gives its own memory and processes, and the card's other
+   * readings.
+   *
+   * Since: 0.3
+   */
+  g_object_class_install_property (G_OBJECT_CLASS (klass), PROP_INSTANCES,
+                                   g_param_spec_object ("instances", NULL, NULL, G_TYPE_LIST_MODEL,
+                                                        G_PARAM_READABLE | G_PARAM_STATIC_STRINGS));
 }
 
 static void
 gpu_card_init (GpuCard *self)
 {
   gpu_record_object_take (self, gpu_record_new (&gpu_card_table));
+  self->instances = gpu_listing_new (GPU_TYPE_CARD);
 }
 
 static void
@@ -160,23 +196,74 @@ gpu_card_find_node (guint64 minor, GpuCard **card)
 GpuRecord *
 gpu_card_make_target (GpuCard *self)
 {
-  g_autoptr (GpuRecord) record = gpu_record_copy (gpu_record_of (self));
-  const GpuFoundCard card = { record, (char *) self->folder };
+  GpuCard *whole = gpu_card_get_whole (self);
+  g_autoptr (GpuRecord) record = gpu_record_copy (gpu_record_of (whole));
+  const GpuFoundCard card = { record, (char *) whole->folder };
   GpuRecord *target;
 
-  if (self->folder == NULL)
+  if (whole->folder == NULL)
     return NULL;
 
   target = gpu_record_new (&gpu_target_table);
   gpu_record_take (target, GPU_TARGET_ROW_IDENTITY, gpu_found_card_identify (record));
-  gpu_record_take (target, GPU_TARGET_ROW_FOLDER, g_utf8_make_valid (self->folder, -1));
+  gpu_record_take (target, GPU_TARGET_ROW_FOLDER, g_utf8_make_valid (whole->folder, -1));
+  if (self != whole)
+    gpu_record_copy_cell (target, GPU_TARGET_ROW_UUID, gpu_record_of (self), ROW (UUID));
   gpu_record_take (target, GPU_TARGET_ROW_LIBRARY, g_strdup (gpu_sources_get_library (&card)));
   return target;
 }
 
-void
-gpu_card_follow_reading (GpuCard *self, const GpuReading *reading)
+GpuCard *
+gpu_card_intern_instance (GpuCard *self, const char *uuid, const char *name)
 {
+  static const guint shared[] = { ROW (VENDOR),      ROW (VENDOR_ID),     ROW (DEVICE_ID),
+                                  ROW (PCI_ADDRESS), ROW (KERNEL_DRIVER), ROW (NUMA_NODE),
+                                  ROW (LOCAL_CPUS),  ROW (PCI_PATH) };
+  g_autoptr (GpuRecord) whole = gpu_record_copy (gpu_record_of (self));
+  g_autofree char *place = gpu_found_card_identify (whole);
+  g_autofree char *identity = g_strconcat (place, " ", uuid, NULL);
+  GpuCard *instance = gpu_intern_lookup (identity);
+  GpuRecord *record;
+
+  if (instance != NULL)
+    return instance;
+
+  record = gpu_record_new (&gpu_card_table);
+  for (guint i = 0; i < G_N_ELEMENTS (shared); i++)
+    gpu_record_copy_cell (record, shared[i], whole, shared[i]);
+  gpu_record_copy_cell (record, ROW (PARENT_CARD), whole, ROW (ID));
+  gpu_record_take (record, ROW (ID), g_strconcat ("mig:", uuid, NULL));
+  gpu_record_take (record, ROW (UUID), g_strdup (uuid));
+  gpu_record_take (record, ROW (NAME), g_strdup (name ?: gpu_card_get_name (self)));
+  gpu_record_set_uint (record, ROW (KIND), GPU_CARD_KIND_INSTANCE);
+
+  instance = gpu_record_object_new (record);
+  g_set_weak_pointer (&instance->whole, self);
+  return gpu_intern_add (identity, instance);
+}
+
+static void
+follow_instances (GpuCard *self, const GArray *parts)
+{
+  g_autoptr (GPtrArray) instances = g_ptr_array_new ();
+
+  for (guint i = 0; i < parts->len; i++)
+    {
+      const GpuRecord *part = gpu_entry_at (parts, i)->record;
+
+      if (gpu_record_has (part, ROW (UUID)))
+        g_ptr_array_add (instances,
+                         gpu_card_intern_instance (self, gpu_record_get_pointer (part, ROW (UUID)),
+                                                   gpu_record_get_pointer (part, ROW (NAME))));
+    }
+  gpu_listing_set_items (self->instances, instances);
+}
+
+/* The power state and the facts in an instance's reading are its card's. */
+void
+gpu_card_follow_reading (GpuCard *card, const GpuReading *reading)
+{
+  GpuCard *self = gpu_card_get_whole (card);
   GpuMonitorState state = gpu_reading_get_state (reading);
   GpuPowerState power =
       state == GPU_MONITOR_STATE_SUSPENDED ? GPU_POWER_STATE_SUSPENDED : GPU_POWER_STATE_ACTIVE;
@@ -202,12 +289,14 @@ gpu_card_follow_reading (GpuCard *self, const GpuReading *reading)
         gpu_record_copy_cell (fresh, row, reading->facts, row);
     }
   gpu_record_object_update (self, fresh);
+  if (reading->facts != NULL)
+    follow_instances (self, reading->parts);
 }
 
 gboolean
 gpu_card_awaits_facts (GpuCard *self)
 {
-  return g_atomic_int_get (&self->awaits_facts);
+  return g_atomic_int_get (&gpu_card_get_whole (self)->awaits_facts);
 }
 
 /* A thread that copies the old one meanwhile has a reference to it. */
@@ -245,4 +334,76 @@ gpu_card_new_replayed (GpuRecord *record, GpuReading *reading)
   if (reading != NULL)
     gpu_card_keep_reading (self, reading);
   return self;
+}
+
+void
+gpu_card_set_replayed_instances (GpuCard *self, GPtrArray *instances)
+{
+  for (guint i = 0; i < instances->len; i++)
+    g_set_weak_pointer (&GPU_CARD (instances->pdata[i])->whole, self);
+  gpu_listing_set_items (self->instances, instances);
+}
+
+GpuCard *
+gpu_card_get_whole (GpuCard *self)
+{
+  return self != NULL && self->whole != NULL ? self->whole : self;
+}
+
+GpuCard *
+gpu_card_find_instance (GpuCard *self, const char *uuid)
+{
+  g_autoptr (GPtrArray) instances = gpu_listing_ref_items (self->instances);
+
+  /* An instance's record never changes. */
+  for (guint i = 0; uuid != NULL && i < instances->len; i++)
+    if (g_strcmp0 (gpu_record_get_pointer (gpu_record_of (instances->pdata[i]), ROW (UUID)), uuid)
+        == 0)
+      return instances->pdata[i];
+  return NULL;
+}
+
+GPtrArray *
+gpu_card_add_instances (GPtrArray *cards)
+{
+  for (guint i = 0, n_cards = cards->len; i < n_cards; i++)
+    g_ptr_array_extend_and_steal (cards, gpu_card_dup_instances (cards->pdata[i]));
+  return cards;
+}
+
+/**
+ * gpu_card_get_instances: (get-property instances)
+ * @self: a card
+ *
+ * Gets the card's MIG instances.
+ *
+ * Returns: (transfer none): a list model of [class@Gpu.Card]
+ *
+ * Since: 0.3
+ */
+GListModel *
+gpu_card_get_instances (GpuCard *self)
+{
+  g_return_val_if_fail (GPU_IS_CARD (self), NULL);
+
+  return G_LIST_MODEL (self->instances);
+}
+
+/**
+ * gpu_card_dup_instances:
+ * @self: a card
+ *
+ * Lists [property@Gpu.Card:instances] as an array, which every binding can iterate. Safe from any
+ * thread.
+ *
+ * Returns: (transfer container) (element-type GpuCard): the instances
+ *
+ * Since: 0.3
+ */
+GPtrArray *
+gpu_card_dup_instances (GpuCard *self)
+{
+  g_return_val_if_fail (GPU_IS_CARD (self), NULL);
+
+  return gpu_listing_dup_items (self->instances);
 }

@@ -38,8 +38,8 @@ take_reading (GpuJob *job, gpointer monitor)
 static GpuJob *
 start_query (GpuDevice *device)
 {
-  GpuMonitor *monitor =
-      gpu_monitor_new_for_device (gpu_device_get_card (device), gpu_record_of (device));
+  GpuMonitor *monitor = gpu_monitor_new_for_device (
+      gpu_device_get_instance (device) ?: gpu_device_get_card (device), gpu_record_of (device));
   GpuJob *join = gpu_job_new_join (monitor, g_object_unref);
 
   g_object_set (monitor, "fields", (const char *[]){ "memory-free", NULL }, "allow-sleep", FALSE,

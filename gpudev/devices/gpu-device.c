@@ -22,6 +22,7 @@ G_DEFINE_ABSTRACT_TYPE_WITH_CODE (GpuDevice, gpu_device, G_TYPE_OBJECT, GPU_IMPL
 enum
 {
   PROP_CARD = GPU_FIRST_OTHER_PROPERTY,
+  PROP_INSTANCE,
 };
 
 static void
@@ -29,6 +30,8 @@ gpu_device_get_property (GObject *object, guint id, GValue *value, GParamSpec *p
 {
   if (id == PROP_CARD)
     g_value_set_object (value, gpu_device_get_card (GPU_DEVICE (object)));
+  else if (id == PROP_INSTANCE)
+    g_value_set_object (value, gpu_device_get_instance (GPU_DEVICE (object)));
   else
     gpu_record_object_get_property (object, id, value, pspec);
 }
@@ -51,6 +54,20 @@ gpu_device_class_init (GpuDeviceClass *klass)
   card_pspec = g_param_spec_object ("card", NULL, NULL, GPU_TYPE_CARD,
                                     G_PARAM_READABLE | G_PARAM_STATIC_STRINGS);
   g_object_class_install_property (object_class, PROP_CARD, card_pspec);
+
+  /**
+   * GpuDevice:instance:
+   *
+   * The MIG instance of [property@Gpu.Device:card] that the device is, or `NULL`.
+   *
+   * An API that does not say that a device is an instance has it only after
+   * [method@Gpu.CardList.scan]. This does not notify.
+   *
+   * Since: 0.3
+   */
+  g_object_class_install_property (object_class, PROP_INSTANCE,
+                                   g_param_spec_object ("instance", NULL, NULL, GPU_TYPE_CARD,
+                                                        G_PARAM_READABLE | G_PARAM_STATIC_STRINGS));
 
   /**
    * GpuDevice::refreshed:
@@ -207,6 +224,34 @@ gpu_device_get_card (GpuDevice *self)
 
   return self->whole != NULL ? gpu_device_get_card (self->whole)
                              : g_atomic_pointer_get (&self->card);
+}
+
+/**
+ * gpu_device_get_instance: (get-property instance)
+ * @self: a device
+ *
+ * Gets the MIG instance that the device is.
+ *
+ * Returns: (transfer none) (nullable): the instance, or `NULL` for a whole card's device
+ *
+ * Since: 0.3
+ */
+GpuCard *
+gpu_device_get_instance (GpuDevice *self)
+{
+  GpuCard *card;
+  const char *uuid;
+
+  g_return_val_if_fail (GPU_IS_DEVICE (self), NULL);
+
+  card = gpu_device_get_card (self);
+  uuid = gpu_device_get_uuid (self);
+  if (card == NULL || uuid == NULL)
+    return NULL;
+
+  if (self->parent_instance.live && gpu_backend_is_instance (gpu_record_of (self), FALSE))
+    return gpu_card_intern_instance (card, uuid, gpu_device_get_name (self));
+  return gpu_card_find_instance (card, uuid);
 }
 
 /**

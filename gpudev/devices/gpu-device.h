@@ -11,6 +11,7 @@ GPU_PUBLIC
 GPU_DECLARE_INTERNAL_TYPE (GpuDevice, gpu_device, DEVICE)
 
 GPU_PUBLIC GpuCard *gpu_device_get_card (GpuDevice *self);
+GPU_PUBLIC GpuCard *gpu_device_get_instance (GpuDevice *self);
 GPU_PUBLIC gboolean gpu_device_refresh (GpuDevice *self, GError **error);
 GPU_PUBLIC void gpu_device_refresh_async (GpuDevice *self, GCancellable *cancellable,
                                           GAsyncReadyCallback callback, gpointer user_data);

@@ -23,7 +23,7 @@ gpu_key_parse (const char *text)
 
   if (*text == '/')
     key.node = realpath (text, NULL) ?: g_strdup (text);
-  if (key.node != NULL || skip_prefix (&text, "pci:"))
+  if (key.node != NULL || skip_prefix (&text, "pci:") || skip_prefix (&text, "mig:"))
     key.apis = 0;
   for (guint i = 0; gpu_backends[i] != NULL && key.apis == GPU_API_ALL; i++)
     if (skip_prefix (&text, gpu_backends[i]->prefix))

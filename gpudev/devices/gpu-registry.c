@@ -196,7 +196,8 @@ gpu_registry_list_devices_for_card (GpuRegistry *self, GpuCard *card)
 
   devices = gpu_registry_list_devices (self, GPU_API_ALL, GPU_DEVICE_TYPE_ALL);
   for (guint i = devices->len; i-- > 0;)
-    if (gpu_device_get_card (devices->pdata[i]) != card)
+    if (gpu_device_get_card (devices->pdata[i]) != card
+        && gpu_device_get_instance (devices->pdata[i]) != card)
       g_ptr_array_remove_index (devices, i);
   return devices;
 }

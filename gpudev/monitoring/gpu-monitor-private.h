@@ -45,7 +45,8 @@ extern guint gpu_monitor_sampled_signal, gpu_monitor_event_signal;
 /* For a question that is asked once, and which a rest would leave unanswered. */
 GpuMonitor *gpu_monitor_new_for_once (GpuCard *card, GpuReadings readings);
 
-/* Its memory is the device's own: a MIG instance's share, or that of a GPU whose @card is NULL. */
+/* Its memory is the device's own: also where its API does not say whether it is a MIG instance, or
+ * @card is NULL. */
 GpuMonitor *gpu_monitor_new_for_device (GpuCard *card, const GpuRecord *device);
 
 /* The job has a reference to the monitor. NULL for a monitor that is inert. */

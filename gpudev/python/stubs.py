@@ -49,7 +49,9 @@ OVERRIDES = {
                                   " property: str, fallback: Optional[str] = ...)"
                                   " -> GObject.Binding: ...",
                    "as_dict": "def as_dict(self) -> dict[str, Any]: ..."},
-    "Device": {"card": "@property\n    def card(self) -> Optional[Card]: ..."},
+    "Device": {"card": "@property\n    def card(self) -> Optional[Card]: ...",
+               "instance": "@property\n    def instance(self) -> Optional[Card]: ..."},
+    "Card": {"instances": "@property\n    def instances(self) -> Any: ..."},
     "Lookup": {"query": "def query(self, name: str) -> Any: ..."},
     "Monitor": {"card": "@property\n    def card(self) -> Card: ...",
                 "fields": "fields: Optional[Sequence[str]]",

@@ -5,6 +5,34 @@
 #include "cards/gpu-card-list-private.h"
 #include "monitoring/gpu-monitor-private.h"
 
+static void
+capture_card (GpuJob *join, GPtrArray *monitors, GpuCard *card, GpuReadings more)
+{
+  GpuMonitor *monitor =
+      gpu_monitor_new_for_once (card, GPU_READINGS_BASIC | GPU_READINGS_HEALTH | more);
+
+  monitor->captures = TRUE;
+  gpu_monitor_set_patient (monitor, TRUE);
+  g_ptr_array_add (monitors, monitor);
+  gpu_job_join (join, gpu_monitor_start_sample (monitor));
+}
+
+/* They have come with their cards' facts. */
+static void
+read_instances (GpuJob *join, gpointer data)
+{
+  GPtrArray *monitors = data;
+
+  for (guint i = 0, n_cards = monitors->len; i < n_cards; i++)
+    {
+      g_autoptr (GPtrArray) instances =
+          gpu_card_dup_instances (gpu_monitor_get_card (monitors->pdata[i]));
+
+      for (guint j = 0; j < instances->len; j++)
+        capture_card (join, monitors, instances->pdata[j], 0);
+    }
+}
+
 /* The scan of the devices wakes a card, which can be read only after that. */
 static void
 read_those_that_slept (GpuJob *join, gpointer data)
@@ -14,6 +42,7 @@ read_those_that_slept (GpuJob *join, gpointer data)
   for (guint i = 0; i < monitors->len; i++)
     if (gpu_monitor_get_state (monitors->pdata[i]) == GPU_MONITOR_STATE_SUSPENDED)
       gpu_job_join (join, gpu_monitor_start_sample (monitors->pdata[i]));
+  gpu_job_then (join, read_instances);
 }
 
 static GpuJob *
@@ -32,15 +61,7 @@ start_capture (GpuRegistry *registry)
 
   cards = gpu_card_list_list_cards (gpu_card_list_get_unwatched ());
   for (guint i = 0; i < cards->len; i++)
-    {
-      GpuMonitor *monitor = gpu_monitor_new_for_once (
-          cards->pdata[i], GPU_READINGS_BASIC | GPU_READINGS_HEALTH | GPU_READINGS_FACTS);
-
-      monitor->captures = TRUE;
-      gpu_monitor_set_patient (monitor, TRUE);
-      g_ptr_array_add (monitors, monitor);
-      gpu_job_join (join, gpu_monitor_start_sample (monitor));
-    }
+    capture_card (join, monitors, cards->pdata[i], GPU_READINGS_FACTS);
 
   gpu_job_then (join, read_those_that_slept);
   return join;

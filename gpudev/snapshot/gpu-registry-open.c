@@ -110,7 +110,7 @@ load_own_card (Loader *loader, json_object *json, GpuDevice *device, const char 
 
   if (json_object_is_type (id, json_type_string))
     card = g_hash_table_lookup (loader->cards, json_object_get_string (id));
-  if (card == NULL)
+  if (card == NULL || card != gpu_card_get_whole (card))
     return gpu_json_fail (id, place, "card", "the id of one of the snapshot's cards", error);
 
   gpu_device_set_replayed_card (device, card);
@@ -208,8 +208,8 @@ read_reading (json_object *card, const char *card_place, GError **error)
   return g_steal_pointer (&reading);
 }
 
-static gboolean
-load_card (Loader *loader, json_object *json, const char *place, GError **error)
+static GpuCard *
+read_card (Loader *loader, json_object *json, const char *place, GError **error)
 {
   g_autoptr (GpuRecord) record = gpu_json_to_record (json, &gpu_card_table, place, error);
   GpuReading *reading;
@@ -217,21 +217,59 @@ load_card (Loader *loader, json_object *json, const char *place, GError **error)
   char *id;
 
   if (record == NULL)
-    return FALSE;
+    return NULL;
 
   id = gpu_record_get_pointer (record, GPU_CARD_ROW_ID);
   if (id == NULL || g_hash_table_contains (loader->cards, id))
-    return gpu_json_fail (json_object_object_get (json, "id"), place, "id",
-                          "an id that no other card has", error);
+    {
+      gpu_json_fail (json_object_object_get (json, "id"), place, "id",
+                     "an id that no other card has", error);
+      return NULL;
+    }
 
   reading = read_reading (json, place, error);
   if (reading == NULL)
-    return FALSE;
+    return NULL;
 
   card = gpu_card_new_replayed (g_steal_pointer (&record), reading);
   g_hash_table_insert (loader->cards, id, card);
-  g_ptr_array_add (loader->contents->cards, card);
+  return card;
+}
+
+static gboolean
+load_instances (Loader *loader, json_object *json, GpuCard *card, const char *place, GError **error)
+{
+  g_autoptr (GPtrArray) instances = g_ptr_array_new_with_free_func (g_object_unref);
+  json_object *list = json_object_object_get (json, "instances");
+
+  if (list == NULL)
+    return TRUE;
+  if (!json_object_is_type (list, json_type_array))
+    return gpu_json_fail (list, place, "instances", "a list", error);
+
+  for (gsize i = 0; i < json_object_array_length (list); i++)
+    {
+      g_autofree char *inner = g_strdup_printf ("%s.instances[%" G_GSIZE_FORMAT "]", place, i);
+      GpuCard *instance = read_card (loader, json_object_array_get_idx (list, i), inner, error);
+
+      if (instance == NULL)
+        return FALSE;
+      g_ptr_array_add (instances, instance);
+    }
+  gpu_card_set_replayed_instances (card, instances);
   return TRUE;
+}
+
+static gboolean
+load_card (Loader *loader, json_object *json, const char *place, GError **error)
+{
+  GpuCard *card = read_card (loader, json, place, error);
+
+  if (card == NULL)
+    return FALSE;
+
+  g_ptr_array_add (loader->contents->cards, card);
+  return load_instances (loader, json, card, place, error);
 }
 
 static gboolean

@@ -34,11 +34,14 @@ cards_to_json (const GPtrArray *cards, gboolean identify)
     {
       json_object *json = json_object_array_get_idx (list, i);
       json_object *reading = reading_to_json (cards->pdata[i]);
+      g_autoptr (GPtrArray) instances = gpu_card_dup_instances (cards->pdata[i]);
 
       if (!identify)
         json_object_object_del (json, gpu_card_table.rows[GPU_CARD_ROW_SERIAL].name);
       if (reading != NULL)
         json_object_object_add (json, "reading", reading);
+      if (instances->len > 0)
+        json_object_object_add (json, "instances", cards_to_json (instances, identify));
     }
   return list;
 }

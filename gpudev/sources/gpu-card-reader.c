@@ -187,6 +187,7 @@ read_facts (GpuCardReader *self, GpuReading *reading)
   reading->facts = gpu_record_copy (self->card->record);
   self->on_start (TRUE, self->data);
   gpu_source_set_read_facts (self->sources, reading->facts);
+  gpu_source_set_read_parts (self->sources, reading);
 
   /* A card that slept when it was listed has no link yet. */
   if (gpu_record_has (reading->facts, GPU_CARD_ROW_PCI_ADDRESS))

@@ -38,8 +38,8 @@ typedef struct
   guint16 work;
 } GpuCounter;
 
-/* A process or an event. A process's key is its start time above its number, which a later process
- * may get too. An event's is the time at which the probe learnt of it. */
+/* A process, an event or a part. A process's key is its start time above its number, which a later
+ * process may get too. An event's is the time at which the probe learnt of it. */
 typedef struct
 {
   guint64 key;
@@ -70,6 +70,7 @@ typedef struct
   GArray *processes;
   GArray *events;   /* the latest ones, oldest first */
   GpuRecord *facts; /* a card's, where those were asked for; or NULL */
+  GArray *parts;    /* with the facts, a card's record for each GPU that the card stands for */
 
   /* These stay in the probe. */
   GpuWants wants; /* a source reads no more than it must for these */
@@ -100,6 +101,9 @@ GpuRecord *gpu_reading_add_process (GpuReading *self, guint pid, gboolean named)
 
 /* Returns the new event's record, for the caller to fill further. */
 GpuRecord *gpu_reading_add_event (GpuReading *self, GpuEventKind kind, const char *message);
+
+/* Returns the new part's record, for the caller to fill. */
+GpuRecord *gpu_reading_add_part (GpuReading *self);
 
 /* A clock of 0 stands for now, and a capacity of 0 for 1. */
 void gpu_reading_add_counter (GpuReading *self, GpuCounter counter);

@@ -47,6 +47,7 @@ gpu_reading_new (GpuMonitorState state)
   self->processes = make_entries ();
   self->counters = g_array_new (FALSE, FALSE, sizeof (GpuCounter));
   self->events = make_entries ();
+  self->parts = make_entries ();
   gpu_reading_set_state (self, state);
   return self;
 }
@@ -64,6 +65,8 @@ gpu_reading_copy (const GpuReading *self)
   gpu_entries_copy (copy->events, self->events);
   copy->processes = make_entries ();
   gpu_entries_copy (copy->processes, self->processes);
+  copy->parts = make_entries ();
+  gpu_entries_copy (copy->parts, self->parts);
   return copy;
 }
 
@@ -75,6 +78,7 @@ gpu_reading_free (GpuReading *self)
   g_array_unref (self->processes);
   g_array_unref (self->counters);
   g_array_unref (self->events);
+  g_array_unref (self->parts);
   gpu_record_free (self->facts);
   g_free (self);
 }
@@ -101,6 +105,7 @@ gpu_reading_fail (GpuReading *self, GpuMonitorState state, GpuRecord *problem)
   gpu_record_free (self->problem);
   self->problem = problem;
   g_clear_pointer (&self->facts, gpu_record_free);
+  g_array_set_size (self->parts, 0);
   g_array_set_size (self->processes, 0);
   g_array_set_size (self->counters, 0);
   self->partial = FALSE;
@@ -138,6 +143,15 @@ gpu_reading_add_event (GpuReading *self, GpuEventKind kind, const char *message)
   gpu_record_take (event.record, GPU_EVENT_ROW_MESSAGE, g_strdup (message));
   g_array_append_val (self->events, event);
   return event.record;
+}
+
+GpuRecord *
+gpu_reading_add_part (GpuReading *self)
+{
+  GpuEntry part = { 0, gpu_record_new (&gpu_card_table) };
+
+  g_array_append_val (self->parts, part);
+  return part.record;
 }
 
 void

@@ -42,6 +42,8 @@ typedef struct
 
   /* Fills the driver's rows of a card's record. */
   void (*read_driver_facts) (gpointer state, GpuRecord *facts);
+  /* Adds the reading's parts. Optional. */
+  void (*read_parts) (gpointer state, GpuReading *reading);
 } GpuSource;
 
 /* The source that reads the card through a vendor's library, and so alone; or NULL. */
@@ -62,4 +64,5 @@ typedef struct _GpuSourceSet GpuSourceSet;
 GpuSourceSet *gpu_source_set_open (const GpuFoundCard *card, GpuReading *reading);
 void gpu_source_set_read (GpuSourceSet *self, GpuReading *reading);
 void gpu_source_set_read_facts (GpuSourceSet *self, GpuRecord *facts);
+void gpu_source_set_read_parts (GpuSourceSet *self, GpuReading *reading);
 void gpu_source_set_close (GpuSourceSet *self);

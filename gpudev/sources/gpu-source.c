@@ -96,6 +96,14 @@ gpu_source_set_read_facts (GpuSourceSet *self, GpuRecord *facts)
 }
 
 void
+gpu_source_set_read_parts (GpuSourceSet *self, GpuReading *reading)
+{
+  for (guint i = 0; i < G_N_ELEMENTS (sources); i++)
+    if (self->states[i] != NULL && sources[i]->read_parts != NULL)
+      sources[i]->read_parts (self->states[i], reading);
+}
+
+void
 gpu_source_set_close (GpuSourceSet *self)
 {
   for (guint i = 0; i < G_N_ELEMENTS (sources); i++)

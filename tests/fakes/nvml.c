@@ -72,6 +72,10 @@ nvmlDeviceGetHandleByUUID (const char *uuid, gpointer *device)
 FAKE_EXPORT int
 nvmlDeviceGetUUID (gpointer device, char *uuid, guint length)
 {
+  fake_reload ();
+  if (fake_get (device, "uuid") == NULL)
+    return GPU_NVML_INVALID_ARGUMENT;
+
   g_strlcpy (uuid, fake_get (device, "uuid"), length);
   return 0;
 }

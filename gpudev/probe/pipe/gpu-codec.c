@@ -2,7 +2,7 @@
  * value: eight bytes, or a length and that many bytes.
  *
  * A reading is its two times and its record, then its problem and its facts (none or one of
- * each), its processes and its events, each after their number. */
+ * each), its processes, its events and its parts, each after their number. */
 
 #include "gpu-codec-private.h"
 
@@ -294,6 +294,7 @@ gpu_codec_put_reading (GpuPipe *pipe, guint tag, const GpuReading *reading)
 
   put_entries (out, reading->processes);
   put_entries (out, reading->events);
+  put_entries (out, reading->parts);
   gpu_pipe_put (pipe, GPU_FRAME_READING, tag, out->data, out->len);
 }
 
@@ -375,7 +376,8 @@ gpu_codec_parse_reading (const GpuFrame *frame)
       || !take_optional_record (&cursor, &gpu_problem_table, &reading->problem)
       || !take_optional_record (&cursor, &gpu_card_table, &reading->facts)
       || !take_entries (&cursor, &gpu_process_table, reading->processes)
-      || !take_entries (&cursor, &gpu_event_table, reading->events) || cursor.left != 0)
+      || !take_entries (&cursor, &gpu_event_table, reading->events)
+      || !take_entries (&cursor, &gpu_card_table, reading->parts) || cursor.left != 0)
     return NULL;
   return g_steal_pointer (&reading);
 }

@@ -285,6 +285,10 @@ typedef int (*GpuNvmlListProcesses) (gpointer device, guint *count, gpointer pro
      (gpointer device, int threshold, guint *temperature)) \
   F (GetEccMode, "nvmlDeviceGetEccMode", (gpointer device, guint *current, guint *pending)) \
   F (GetMigMode, "nvmlDeviceGetMigMode", (gpointer device, guint *current, guint *pending)) \
+  F (GetMaxMigDeviceCount, "nvmlDeviceGetMaxMigDeviceCount", (gpointer device, guint *count)) \
+  F (GetMigDeviceHandleByIndex, "nvmlDeviceGetMigDeviceHandleByIndex", \
+     (gpointer device, guint index, gpointer *instance)) \
+  F (GetName, "nvmlDeviceGetName", (gpointer device, char *name, guint length)) \
   F (GetPersistenceMode, "nvmlDeviceGetPersistenceMode", (gpointer device, guint *enabled)) \
   F (GetNvLinkState, "nvmlDeviceGetNvLinkState", (gpointer device, guint link, guint *active)) \
   F (GetNvLinkRemoteDeviceType, "nvmlDeviceGetNvLinkRemoteDeviceType", \
@@ -380,7 +384,8 @@ typedef struct
   const GpuNvml *nvml;
   const char *address;
   gpointer device;
-  gpointer memory_device; /* the card too, or one of its MIG instances */
+  gpointer memory_device; /* for memory and processes: the card too, or a MIG instance of it */
+  char *instance;         /* NVML's UUID of that instance, or NULL */
   int fatal_code;         /* with which a call of this tick said that the card is lost, or 0 */
 
   GpuRecord *refusals; /* the rows that this card does not answer, with its reasons */
@@ -432,6 +437,17 @@ void gpu_nvml_rates_clear (GpuNvmlCard *card);
 
 /* Fills the driver's rows of a card's record. */
 void gpu_nvml_facts_read (gpointer card, GpuRecord *record);
+
+/* Sets memory_device to the card or its MIG instance, whichever has the UUID, which may be NULL.
+ * Returns FALSE after failing the reading. */
+gboolean gpu_nvml_instances_open (GpuNvmlCard *card, const char *uuid, GpuReading *reading);
+/* The same before each reading, since an instance can be destroyed at any time. */
+gboolean gpu_nvml_instances_confirm (GpuNvmlCard *card, GpuReading *reading);
+/* Adds each instance as a part. */
+void gpu_nvml_instances_list (gpointer card, GpuReading *reading);
+
+/* Sets the UUID and the name of a card or an instance. Returns FALSE if it has no UUID. */
+gboolean gpu_nvml_identify (const GpuNvml *nvml, gpointer device, GpuRecord *record);
 
 /* The source's functions that need no NVML. */
 void gpu_nvidia_read_facts (GpuFoundCard *card);

@@ -178,7 +178,7 @@ gpu_nvml_processes_read (GpuNvmlCard *card, GpuReading *reading)
 
   for (guint list = 0; list < GPU_NVML_N_LISTS; list++)
     {
-      counts[list] = read_list (self, card->nvml, card->device, list);
+      counts[list] = read_list (self, card->nvml, card->memory_device, list);
 
       /* A driver or a card that has no list of MPS clients has no such clients. */
       if (list == GPU_NVML_LIST_MPS && is_unsupported (-counts[list]))

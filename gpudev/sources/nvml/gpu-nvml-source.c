@@ -32,33 +32,15 @@ nvml_close (gpointer state)
   self->nvml->Shutdown ();
   g_hash_table_unref (self->processes.known);
   gpu_record_free (self->refusals);
+  g_free (self->instance);
   g_free (self);
-}
-
-/* A MIG instance has its card's address, and a UUID of its own. */
-static int
-find_memory_device (const GpuNvmlCard *self, const char *uuid, gpointer *device)
-{
-  g_autofree char *instance = NULL;
-  char board[96] = "";
-  int code;
-
-  *device = self->device;
-  if (uuid == NULL || self->nvml->GetUUID == NULL)
-    return GPU_NVML_SUCCESS;
-
-  code = self->nvml->GetUUID (self->device, board, sizeof board - 1);
-  if (code != GPU_NVML_SUCCESS || g_str_has_suffix (board, uuid))
-    return code;
-
-  instance = g_strconcat ("MIG-", uuid, NULL);
-  return GPU_NVML_CALL (self->nvml, GetHandleByUUID, instance, device);
 }
 
 static gpointer
 nvml_open (const GpuFoundCard *card, GpuReading *reading)
 {
   const char *address = gpu_record_get_pointer (card->record, GPU_CARD_ROW_PCI_ADDRESS);
+  const char *uuid = gpu_record_get_pointer (card->record, GPU_CARD_ROW_UUID);
   const GpuNvml *nvml = gpu_nvml_init (reading);
 
   GpuNvmlCard *self;
@@ -81,10 +63,7 @@ nvml_open (const GpuFoundCard *card, GpuReading *reading)
                                         gpu_proc_in_first_namespace (), 64 };
 
   code = address != NULL ? nvml->GetHandleByPciBusId (address, &self->device) : GPU_NVML_NOT_FOUND;
-  if (code == GPU_NVML_SUCCESS)
-    code = find_memory_device (self, gpu_record_get_pointer (card->record, GPU_CARD_ROW_UUID),
-                               &self->memory_device);
-  if (code == GPU_NVML_SUCCESS)
+  if (code == GPU_NVML_SUCCESS && gpu_nvml_instances_open (self, uuid, reading))
     return self;
 
   if (code == GPU_NVML_NOT_FOUND && self->device == NULL && card->folder != NULL
@@ -95,7 +74,7 @@ nvml_open (const GpuFoundCard *card, GpuReading *reading)
             0, GPU_NVML_LIBRARY, GPU_PROBLEM_CODE_FAILED,
             "NVIDIA's driver has %s, and could not start it. Look for NVRM lines in the kernel's log.",
             address));
-  else
+  else if (code != GPU_NVML_SUCCESS)
     gpu_nvml_fail (self->nvml, self->address, code, reading);
   nvml_close (self);
   return NULL;
@@ -105,6 +84,9 @@ static void
 nvml_read (gpointer state, GpuReading *reading)
 {
   GpuNvmlCard *self = state;
+
+  if (!gpu_nvml_instances_confirm (self, reading))
+    return;
 
   if (self->refusals == NULL || reading->started - self->refusals_time > REFUSAL_LIFETIME)
     {
@@ -140,5 +122,5 @@ const GpuSource gpu_nvml_source = {
   .close = nvml_close,
   .read_log = gpu_nvidia_read_log,
   .read_driver_facts = gpu_nvml_facts_read,
-
+  .read_parts = gpu_nvml_instances_list,
 };
