@@ -58,6 +58,13 @@ static const guint card_rows[GPU_N_WORKS] = {
   [GPU_WORK_DECODER] = GPU_MONITOR_ROW_DECODER_UTILIZATION,
 };
 
+static const guint process_rows[GPU_N_WORKS] = {
+  [GPU_WORK_GPU] = GPU_PROCESS_ROW_UTILIZATION,
+  [GPU_WORK_VIDEO] = GPU_PROCESS_ROW_VIDEO_UTILIZATION,
+  [GPU_WORK_ENCODER] = GPU_PROCESS_ROW_ENCODER_UTILIZATION,
+  [GPU_WORK_DECODER] = GPU_PROCESS_ROW_DECODER_UTILIZATION,
+};
+
 static guint
 hash_counter (gconstpointer data)
 {
@@ -246,13 +253,15 @@ hand_out_loads (Tally *tally, GpuReading *reading)
     {
       const Load *load = key;
       GpuRecord *process = g_hash_table_lookup (processes, GUINT_TO_POINTER (load->pid));
-      guint row = load->work == GPU_WORK_GPU ? GPU_PROCESS_ROW_UTILIZATION
-                                             : GPU_PROCESS_ROW_VIDEO_UTILIZATION;
 
       if (load->pid == 0)
         tally->by_clients[load->work] = MAX (tally->by_clients[load->work], load->share);
       else if (process != NULL)
-        raise_to (process, row, load->share);
+        {
+          raise_to (process, process_rows[load->work], load->share);
+          if (load->work != GPU_WORK_GPU)
+            raise_to (process, GPU_PROCESS_ROW_VIDEO_UTILIZATION, load->share);
+        }
     }
 }
 

@@ -13,11 +13,16 @@
 
 typedef struct
 {
+  double gpu, encoder, decoder;
+} Loads;
+
+typedef struct
+{
   guint64 memory[GPU_NVML_N_LISTS];
   gboolean memory_unknown;
   gboolean listed;
   gboolean ours; /* the number means this process in our own namespace */
-  double load, video_load;
+  Loads loads;
 } Process;
 
 /* The list may grow between two calls, so the next gets more room than was asked for. */
@@ -40,7 +45,7 @@ add_entry (GpuNvmlProcesses *self, guint list, const GpuNvmlProcess1 *entry)
   if (process == NULL)
     {
       process = g_new0 (Process, 1);
-      process->load = process->video_load = NAN;
+      process->loads = (Loads){ NAN, NAN, NAN };
 
       /* In a container the number may be the host's, and some other process's here. */
       process->ours = self->first_namespace || gpu_proc_holds_nvidia_node (entry->pid);
@@ -101,7 +106,15 @@ read_list (GpuNvmlProcesses *self, const GpuNvml *nvml, gpointer device, guint l
 static void
 reset_load (gpointer pid, gpointer process, gpointer load)
 {
-  ((Process *) process)->load = ((Process *) process)->video_load = *(const double *) load;
+  double value = *(const double *) load;
+
+  ((Process *) process)->loads = (Loads){ value, value, value };
+}
+
+static void
+raise_load (double *load, guint percent)
+{
+  *load = percent <= 100 ? MAX (*load, percent) : NAN;
 }
 
 static int
@@ -131,12 +144,12 @@ read_loads (GpuNvmlProcesses *self, const GpuNvml *nvml, gpointer device)
   for (guint i = 0; answered && code == GPU_NVML_SUCCESS && i < count; i++)
     {
       Process *process = g_hash_table_lookup (self->known, GUINT_TO_POINTER (samples[i].pid));
-      guint video = MAX (samples[i].encoder, samples[i].decoder);
 
       if (process != NULL)
         {
-          process->load = samples[i].sm <= 100 ? MAX (process->load, samples[i].sm) : NAN;
-          process->video_load = video <= 100 ? MAX (process->video_load, video) : NAN;
+          raise_load (&process->loads.gpu, samples[i].sm);
+          raise_load (&process->loads.encoder, samples[i].encoder);
+          raise_load (&process->loads.decoder, samples[i].decoder);
         }
       self->load_since = MAX (self->load_since, samples[i].timestamp);
     }
@@ -160,11 +173,13 @@ report_or_forget (gpointer pid, gpointer value, gpointer reading)
   record = gpu_reading_add_process (reading, GPOINTER_TO_UINT (pid), process->ours);
   if (!process->memory_unknown)
     gpu_record_set_uint (record, GPU_PROCESS_ROW_MEMORY_USED, memory);
-  gpu_record_set_double (record, GPU_PROCESS_ROW_UTILIZATION, process->load);
-  gpu_record_set_double (record, GPU_PROCESS_ROW_VIDEO_UTILIZATION, process->video_load);
+  gpu_record_set_double (record, GPU_PROCESS_ROW_UTILIZATION, process->loads.gpu);
+  gpu_record_set_double (record, GPU_PROCESS_ROW_ENCODER_UTILIZATION, process->loads.encoder);
+  gpu_record_set_double (record, GPU_PROCESS_ROW_DECODER_UTILIZATION, process->loads.decoder);
+  gpu_record_set_double (record, GPU_PROCESS_ROW_VIDEO_UTILIZATION,
+                         fmax (process->loads.encoder, process->loads.decoder));
 
-  *process =
-      (Process){ .ours = process->ours, .load = process->load, .video_load = process->video_load };
+  *process = (Process){ .ours = process->ours, .loads = process->loads };
   return FALSE;
 }
 
