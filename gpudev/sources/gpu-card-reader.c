@@ -182,6 +182,14 @@ compare_pids (gconstpointer a, gconstpointer b)
 }
 
 static void
+finish_processes (GpuCardReader *self, GpuReading *reading)
+{
+  g_array_sort (reading->processes, compare_pids);
+  if (gpu_reading_wants (reading, GPU_MONITOR_ROW_PROCESSES))
+    gpu_owners_fill_in (self->owners, reading);
+}
+
+static void
 read_facts (GpuCardReader *self, GpuReading *reading)
 {
   reading->facts = gpu_record_copy (self->card->record);
@@ -218,9 +226,7 @@ read_sources (GpuCardReader *self, GpuReading *reading)
   if (reading->problem == NULL && (reading->wants.flags & GPU_READINGS_FACTS))
     read_facts (self, reading);
 
-  g_array_sort (reading->processes, compare_pids);
-  if (gpu_reading_wants (reading, GPU_MONITOR_ROW_PROCESSES))
-    gpu_owners_fill_in (self->owners, reading);
+  finish_processes (self, reading);
   reading->finished = g_get_monotonic_time ();
 
   if (reading->problem != NULL)
@@ -275,6 +281,10 @@ read_awake_card (GpuCardReader *self, GpuReading *reading)
       copy_fixed_values (self->fixed, reading->record);
     }
   gpu_record_set_uint (reading->record, GPU_MONITOR_ROW_RESTING, resting);
+  if (gpu_reading_get_state (reading) == GPU_MONITOR_STATE_ACTIVE)
+    gpu_sleep_policy_explain (self->policy, self->card, reading);
+  if (resting)
+    finish_processes (self, reading);
   if (resting || gpu_reading_get_state (reading) == GPU_MONITOR_STATE_LOST)
     return;
 

@@ -6,8 +6,7 @@
 
 struct _GpuHolders
 {
-  GpuProcWalk *first;
-  guint last_serial;
+  GpuProcWalk *first, *last;
   dev_t own_node; /* of a driver that is not used through DRM, or 0 */
 };
 
@@ -18,7 +17,7 @@ gpu_holders_new (const GpuFoundCard *card)
   GpuHolders *self = g_new (GpuHolders, 1);
 
   self->first = gpu_proc_walk_get (0);
-  self->last_serial = self->first->serial;
+  self->last = g_atomic_rc_box_acquire (self->first);
   self->own_node = vendors != NULL ? vendors->find_node (card) : 0;
   return self;
 }
@@ -27,6 +26,7 @@ void
 gpu_holders_free (GpuHolders *self)
 {
   gpu_proc_walk_unref (self->first);
+  gpu_proc_walk_unref (self->last);
   g_free (self);
 }
 
@@ -54,9 +54,10 @@ was_open (const GpuHolders *self, const GpuDescriptor *descriptor)
 gboolean
 gpu_holders_have_grown (GpuHolders *self, const GpuFoundCard *card)
 {
-  g_autoptr (GpuProcWalk) walk = gpu_proc_walk_get (self->last_serial);
+  GpuProcWalk *walk = gpu_proc_walk_get (self->last->serial);
 
-  self->last_serial = walk->serial;
+  gpu_proc_walk_unref (self->last);
+  self->last = walk;
   for (guint i = 0; i < walk->descriptors->len; i++)
     {
       const GpuDescriptor *descriptor = &g_array_index (walk->descriptors, GpuDescriptor, i);
@@ -65,4 +66,19 @@ gpu_holders_have_grown (GpuHolders *self, const GpuFoundCard *card)
         return TRUE;
     }
   return FALSE;
+}
+
+void
+gpu_holders_list (const GpuHolders *self, const GpuFoundCard *card, GpuReading *reading)
+{
+  g_autoptr (GHashTable) listed = g_hash_table_new (NULL, NULL);
+
+  for (guint i = 0; i < self->last->descriptors->len; i++)
+    {
+      const GpuDescriptor *descriptor = &g_array_index (self->last->descriptors, GpuDescriptor, i);
+
+      if (is_of_card (self, card, descriptor)
+          && g_hash_table_add (listed, GUINT_TO_POINTER (descriptor->pid)))
+        gpu_reading_add_process (reading, descriptor->pid, TRUE);
+    }
 }

@@ -25,5 +25,8 @@ gboolean gpu_sleep_policy_may_rest (GpuSleepPolicy *self, const GpuFoundCard *ca
 gboolean gpu_sleep_policy_note_reading (GpuSleepPolicy *self, const GpuFoundCard *card,
                                         const GpuReading *reading, gint64 now);
 
+/* Adds what keeps an active card awake: the blocker, and in a rest the processes that hold it. */
+void gpu_sleep_policy_explain (GpuSleepPolicy *self, const GpuFoundCard *card, GpuReading *reading);
+
 /* The card has fallen asleep, or has gone. */
 void gpu_sleep_policy_reset (GpuSleepPolicy *self);

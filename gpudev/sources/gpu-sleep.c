@@ -29,6 +29,10 @@ struct _GpuSleepPolicy
   guint rests_in_vain;
   gint64 last_rest_end;
 
+  GpuSleepBlocker blocker;
+  gint64 blocker_until; /* when that is too old to show */
+  gboolean managed;     /* whether the kernel tells of the card's power management at all */
+
   gint64 rest_from, rest_until; /* both 0 unless a rest is near or under way */
   GpuHolders *holders;          /* from the last reading before it */
 };
@@ -74,23 +78,55 @@ drives_display (const GpuFoundCard *card)
   return gpu_found_card_read_display (card, &in_use) && in_use;
 }
 
-/* How long the card needs to fall asleep; 0 if it is not going to. */
-static gint64
-find_rest (const GpuFoundCard *card)
+/* Sets @rest to how long the card needs to fall asleep, unless something keeps it from that. */
+static GpuSleepBlocker
+find_blocker (const GpuFoundCard *card, gint64 *rest)
 {
   const GpuSource *vendors = gpu_sources_find_vendors (card);
   const char *folder = card->folder;
   gint64 delay_ms;
 
-  if (!gpu_sysfs_holds (folder, "power/control", "auto")
-      || !gpu_sysfs_holds (folder, "power/runtime_status", "active") || drives_display (card)
+  if (!gpu_sysfs_holds (folder, "power/control", "auto"))
+    return GPU_SLEEP_BLOCKER_POWER_CONTROL;
+  if (drives_display (card))
+    return GPU_SLEEP_BLOCKER_DISPLAY;
+  if (!gpu_sysfs_holds (folder, "power/runtime_status", "active")
       || (vendors != NULL && vendors->forbids_sleep (card)))
-    return 0;
+    return GPU_SLEEP_BLOCKER_DRIVER;
+
   if (!gpu_sysfs_read_int (folder, "power/autosuspend_delay_ms", &delay_ms))
-    return DEFAULT_REST_US;
-  if (delay_ms < 0 || delay_ms > MAX_PERIOD_US / 1000)
-    return 0;
-  return delay_ms * 1500 + REST_MARGIN_US;
+    *rest = DEFAULT_REST_US;
+  else if (delay_ms < 0 || delay_ms > MAX_PERIOD_US / 1000)
+    return GPU_SLEEP_BLOCKER_POWER_CONTROL;
+  else
+    *rest = delay_ms * 1500 + REST_MARGIN_US;
+  return GPU_SLEEP_BLOCKER_NONE;
+}
+
+static void
+look_for_blocker (GpuSleepPolicy *self, const GpuFoundCard *card, gint64 now)
+{
+  self->blocker = find_blocker (card, &self->rest);
+  self->blocker_until = now + SLEEPLESS_US;
+  self->managed = self->blocker != GPU_SLEEP_BLOCKER_POWER_CONTROL
+                  || (card->folder != NULL && gpu_sysfs_exists (card->folder, "power/control"));
+}
+
+void
+gpu_sleep_policy_explain (GpuSleepPolicy *self, const GpuFoundCard *card, GpuReading *reading)
+{
+  gboolean resting = gpu_record_get_uint (reading->record, GPU_MONITOR_ROW_RESTING);
+
+  if (resting && gpu_reading_wants (reading, GPU_MONITOR_ROW_PROCESSES))
+    gpu_holders_list (self->holders, card, reading);
+  if (!gpu_reading_wants (reading, GPU_MONITOR_ROW_SLEEP_BLOCKER))
+    return;
+
+  /* In a rest, the driver is asked nothing. */
+  if (!resting && reading->started >= self->blocker_until)
+    look_for_blocker (self, card, reading->started);
+  if (self->managed)
+    gpu_record_set_uint (reading->record, GPU_MONITOR_ROW_SLEEP_BLOCKER, self->blocker);
 }
 
 gboolean
@@ -98,8 +134,8 @@ gpu_sleep_policy_may_rest (GpuSleepPolicy *self, const GpuFoundCard *card, gint6
 {
   if (now < self->sleepless_until)
     return FALSE;
-  self->rest = find_rest (card);
-  if (self->rest != 0)
+  look_for_blocker (self, card, now);
+  if (self->blocker == GPU_SLEEP_BLOCKER_NONE)
     return TRUE;
 
   gpu_sleep_policy_reset (self);
