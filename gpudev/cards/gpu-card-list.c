@@ -162,6 +162,7 @@ gpu_card_list_refresh (GpuCardList *self)
 
   /* Each card has its new values before any signal is emitted. */
   g_ptr_array_sort (found, compare_cards);
+  gpu_found_card_mark_default (found);
   changes = g_ptr_array_new_with_free_func (g_free);
   after = g_ptr_array_new ();
   for (guint i = 0; i < found->len; i++)

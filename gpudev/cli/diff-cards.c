@@ -42,7 +42,8 @@ static void
 compare_facts (Report *report, GpuMonitor *a, GpuMonitor *b)
 {
   /* These follow what the card is doing. */
-  static const char *const passing[] = { "link-speed", "power-state", "drives-display", NULL };
+  static const char *const passing[] = { "link-speed", "power-state", "drives-display",
+                                         "is-default", NULL };
   g_autoptr (GPtrArray) infos = gpu_attributes_list (GPU_ATTRIBUTES (gpu_monitor_get_card (a)));
 
   for (guint i = 0; i < infos->len; i++)

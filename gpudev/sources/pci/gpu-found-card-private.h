@@ -32,6 +32,9 @@ GpuCardKind gpu_found_card_find_kind (const GpuFoundCard *self);
 gboolean gpu_found_card_read_display (const GpuFoundCard *self, gboolean *in_use);
 gboolean gpu_pci_read_power_state (const char *folder, GpuPowerState *state);
 
+/* Sets `is-default` on each of a machine's cards, which have their facts. */
+void gpu_found_card_mark_default (const GPtrArray *cards);
+
 /* Adds what the bus tells of any card, through the functions below. */
 void gpu_found_card_read_facts (GpuFoundCard *card);
 
