@@ -68,3 +68,6 @@ void gpu_drm_read_clients (GpuDrm *drm, GpuReading *reading);
 
 /* Of the processes that share one client, the one whose work it is. @pids is not empty. */
 guint gpu_drm_choose_owner (const GArray *pids);
+
+/* Whether a container or a batch job was not given the card. This opens no node. */
+gboolean gpu_drm_is_withheld (const GpuFoundCard *card);

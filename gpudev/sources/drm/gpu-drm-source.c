@@ -172,8 +172,21 @@ drm_read_facts (GpuFoundCard *card)
 static gpointer
 drm_open (const GpuFoundCard *card, GpuReading *reading)
 {
-  Source *self = g_new0 (Source, 1);
+  const char *id = gpu_record_get_pointer (card->record, GPU_CARD_ROW_ID);
+  Source *self;
 
+  if (gpu_drm_is_withheld (card))
+    {
+      gpu_reading_fail (
+          reading, GPU_MONITOR_STATE_UNSUPPORTED,
+          gpu_problem_record_new (
+              0, "/dev/dri", GPU_PROBLEM_CODE_NO_DEVICE,
+              "This process was not given %s. In a container, pass its nodes in; in a batch job, ask for the GPU.",
+              id));
+      return NULL;
+    }
+
+  self = g_new0 (Source, 1);
   self->driver = &other_driver;
   for (guint i = 0; i < G_N_ELEMENTS (drivers); i++)
     if (g_str_equal (drivers[i]->name, gpu_found_card_get_driver (card)))
