@@ -21,6 +21,9 @@ gboolean gpu_card_find_pci (const char *address, GpuCard **card);
 /* The same for the card that has the DRM render node with this minor number. */
 gboolean gpu_card_find_node (guint64 minor, GpuCard **card);
 
+/* The same for a Jetson's own GPU, whose drivers tell neither. */
+gboolean gpu_card_find_jetson (GpuCard **card);
+
 /* What to ask the probe for; NULL for a card that is inert or replayed. */
 GpuRecord *gpu_card_make_target (GpuCard *self);
 

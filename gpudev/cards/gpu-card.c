@@ -1,6 +1,7 @@
 #include "gpu-card-private.h"
 
 #include "sources/gpu-source-private.h"
+#include "sources/pci/gpu-nodes-private.h"
 #include "util/gpu-intern-private.h"
 #include "util/gpu-listing-private.h"
 #include "util/gpu-lock-private.h"
@@ -190,6 +191,18 @@ gpu_card_find_node (guint64 minor, GpuCard **card)
       if (g_strcmp0 (gpu_record_get_pointer (found->record, ROW (RENDER_NODE)), node) == 0)
         return conclude_search (found, failures, card);
     }
+  return conclude_search (NULL, failures, card);
+}
+
+gboolean
+gpu_card_find_jetson (GpuCard **card)
+{
+  guint failures = gpu_sysfs_count_failures ();
+  g_autoptr (GPtrArray) all = gpu_found_card_list_all ();
+
+  for (guint i = 0; i < all->len; i++)
+    if (gpu_nodes_is_jetson_driver (gpu_found_card_get_driver (all->pdata[i])))
+      return conclude_search (all->pdata[i], failures, card);
   return conclude_search (NULL, failures, card);
 }
 

@@ -4,6 +4,7 @@
 #include "cards/gpu-card-private.h"
 #include "util/gpu-intern-private.h"
 #include "util/gpu-lock-private.h"
+#include "util/gpu-sysfs-private.h"
 
 static GParamSpec *card_pspec;
 static guint refreshed_signal;
@@ -106,6 +107,8 @@ find_card_at_place (GpuDevice *self, GpuCard **card)
     return gpu_card_find_pci (address, card);
   if (node_row != 0 && gpu_record_has (record, node_row))
     return gpu_card_find_node (gpu_record_get_uint (record, node_row), card);
+  if (gpu_device_get_vendor_id (self) == GPU_VENDOR_NVIDIA && gpu_device_get_integrated (self))
+    return gpu_card_find_jetson (card);
   return TRUE;
 }
 

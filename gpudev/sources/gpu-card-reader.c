@@ -1,5 +1,6 @@
 #include "gpu-card-reader-private.h"
 
+#include "gpu-host-memory-private.h"
 #include "gpu-owners-private.h"
 #include "gpu-sleep-private.h"
 #include "util/gpu-sysfs-private.h"
@@ -223,6 +224,7 @@ read_sources (GpuCardReader *self, GpuReading *reading)
     }
   if (self->sources != NULL)
     gpu_source_set_read (self->sources, reading);
+  gpu_host_memory_fill_in (self->card, reading);
   if (reading->problem == NULL && (reading->wants.flags & GPU_READINGS_FACTS))
     read_facts (self, reading);
 

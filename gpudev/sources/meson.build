@@ -2,6 +2,7 @@ reader_sources += files(
   'gpu-card-reader.c', 'gpu-holders.c', 'gpu-owners.c', 'gpu-rates.c', 'gpu-reading.c',
   'gpu-sleep.c', 'gpu-source.c', 'gpu-share.c', 'gpu-wants.c', 'gpu-xid.c',
   'drm/gpu-amd-metrics.c', 'drm/gpu-drm-amd.c', 'drm/gpu-drm-amd-kfd.c', 'drm/gpu-drm-amd-ras.c',
+  'gpu-host-memory.c',
   'drm/gpu-drm-access.c',
   'drm/gpu-drm-clients.c', 'drm/gpu-drm-intel.c', 'drm/gpu-drm-nouveau.c',
   'drm/gpu-drm-owner.c', 'drm/gpu-drm-soc.c', 'drm/gpu-drm-source.c', 'drm/gpu-fdinfo.c',

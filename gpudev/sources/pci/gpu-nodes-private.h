@@ -21,6 +21,7 @@ void gpu_nodes_find_owners (GPtrArray *folders);
 /* Adds the folder of each GPU on a system-on-chip that has no node of its own. */
 void gpu_nodes_find_nodeless (GPtrArray *folders);
 gboolean gpu_nodes_is_nodeless_driver (const char *driver);
+gboolean gpu_nodes_is_jetson_driver (const char *driver);
 
 /* Whether the device is a display controller whose nodes are those of a GPU beside it. */
 gboolean gpu_nodes_are_lent_by (const char *driver);

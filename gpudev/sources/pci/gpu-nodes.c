@@ -151,6 +151,12 @@ gpu_nodes_is_nodeless_driver (const char *driver)
 }
 
 gboolean
+gpu_nodes_is_jetson_driver (const char *driver)
+{
+  return g_str_equal (driver, "gk20a") || g_str_equal (driver, "nvgpu");
+}
+
+gboolean
 gpu_nodes_are_lent_by (const char *driver)
 {
   g_autoptr (GPtrArray) gpus = NULL;
