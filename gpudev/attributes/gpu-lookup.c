@@ -153,6 +153,10 @@ gpu_lookup_new_for_device (GpuDevice *device, const char *const *names)
   GpuLookup *self = g_object_new (GPU_TYPE_LOOKUP, NULL);
   const GpuRecord *record = gpu_record_of (device);
 
+  /* Only the list knows which card is the default, and which cards WSL has. */
+  if (device->parent_instance.live)
+    gpu_card_list_get_unwatched ();
+
   g_set_object (&self->instance, gpu_device_get_instance (device));
   self->saved_instance = self->instance == NULL && !device->parent_instance.live
                          && gpu_backend_is_instance (record, FALSE);

@@ -5,6 +5,7 @@
 
 #include "devices/gpu-device-private.h"
 #include "gpu-card-private.h"
+#include "gpu-wsl-private.h"
 #include "util/gpu-hotplug-private.h"
 #include "util/gpu-intern-private.h"
 #include "util/gpu-listing-private.h"
@@ -155,6 +156,7 @@ gpu_card_list_refresh (GpuCardList *self)
     return;
 
   found = gpu_found_card_list_all ();
+  gpu_wsl_replace_cards (found, TRUE);
   for (guint i = 0; i < found->len; i++)
     gpu_card_read_facts (found->pdata[i]);
   if (gpu_sysfs_count_failures () != failures)
@@ -210,8 +212,10 @@ refresh_if_changed (gpointer data)
 {
   g_autoptr (GPtrArray) found = gpu_found_card_list_all ();
   g_autoptr (GPtrArray) cards = gpu_listing_ref_items (data);
-  gboolean same = found->len == cards->len;
+  gboolean same;
 
+  gpu_wsl_replace_cards (found, FALSE);
+  same = found->len == cards->len;
   for (guint i = 0; same && i < found->len; i++)
     same = g_ptr_array_find_with_equal_func (cards, found->pdata[i], (GEqualFunc) gpu_card_matches,
                                              NULL);
@@ -283,7 +287,8 @@ gpu_card_list_list_siblings (GpuCard *card)
 /**
  * gpu_card_list_get_default:
  *
- * Gets this machine's cards. This reads sysfs alone, and does not block.
+ * Gets this machine's cards. This reads sysfs alone, and does not block. Only under WSL, the first
+ * call waits for the probe to list NVIDIA's GPUs.
  *
  * Hotplug is reported in the thread-default main context of the first call.
  *

@@ -1,5 +1,6 @@
 #include "gpu-card-private.h"
 
+#include "gpu-wsl-private.h"
 #include "sources/gpu-source-private.h"
 #include "sources/pci/gpu-nodes-private.h"
 #include "util/gpu-intern-private.h"
@@ -18,7 +19,8 @@
 struct _GpuCard
 {
   GpuRecordObject parent_instance;
-  const char *folder; /* interned */
+  gboolean live;      /* neither inert nor a snapshot's */
+  const char *folder; /* interned; NULL under WSL */
   GBytes *reading;    /* holds a GpuReading; under the lock */
   gboolean awaits_facts;
   GpuListing *instances;
@@ -109,6 +111,7 @@ gpu_card_intern (const GpuFoundCard *found)
     return known;
 
   made = gpu_record_object_new (gpu_record_copy (found->record));
+  made->live = TRUE;
   made->folder = g_intern_string (found->folder);
   made->awaits_facts = gpu_found_card_is_suspended (found);
   return gpu_intern_add (identity, made);
@@ -134,7 +137,8 @@ gpu_card_read_facts (GpuFoundCard *found)
       gpu_record_copy_cell (found->record, GPU_CARD_ROW_COMPUTE_NODE, old,
                             GPU_CARD_ROW_COMPUTE_NODE);
     }
-  gpu_sources_read_facts (found);
+  if (found->folder != NULL)
+    gpu_sources_read_facts (found);
 }
 
 gboolean
@@ -158,7 +162,7 @@ gpu_card_matches (GpuCard *self, const GpuFoundCard *found)
 static gboolean
 conclude_search (GpuFoundCard *found, guint failures, GpuCard **card)
 {
-  if (found != NULL && lookup (found) == NULL)
+  if (found != NULL && found->folder != NULL && lookup (found) == NULL)
     gpu_sources_read_facts (found);
   if (gpu_sysfs_count_failures () != failures)
     return FALSE;
@@ -172,7 +176,7 @@ gpu_card_find_pci (const char *address, GpuCard **card)
 {
   guint failures = gpu_sysfs_count_failures ();
   g_autofree char *folder = g_strconcat (GPU_SYSFS_PCI "/", address, NULL);
-  g_autoptr (GpuFoundCard) found = gpu_found_card_new (folder);
+  g_autoptr (GpuFoundCard) found = gpu_found_card_new (folder) ?: gpu_wsl_find_card (address);
 
   return conclude_search (found, failures, card);
 }
@@ -214,12 +218,18 @@ gpu_card_make_target (GpuCard *self)
   const GpuFoundCard card = { record, (char *) whole->folder };
   GpuRecord *target;
 
-  if (whole->folder == NULL)
+  if (!whole->live)
     return NULL;
 
   target = gpu_record_new (&gpu_target_table);
   gpu_record_take (target, GPU_TARGET_ROW_IDENTITY, gpu_found_card_identify (record));
-  gpu_record_take (target, GPU_TARGET_ROW_FOLDER, g_utf8_make_valid (whole->folder, -1));
+  if (whole->folder != NULL)
+    gpu_record_take (target, GPU_TARGET_ROW_FOLDER, g_utf8_make_valid (whole->folder, -1));
+  else
+    {
+      gpu_record_copy_cell (target, GPU_TARGET_ROW_VENDOR_ID, record, ROW (VENDOR_ID));
+      gpu_record_copy_cell (target, GPU_TARGET_ROW_PCI_ADDRESS, record, ROW (PCI_ADDRESS));
+    }
   if (self != whole)
     gpu_record_copy_cell (target, GPU_TARGET_ROW_UUID, gpu_record_of (self), ROW (UUID));
   gpu_record_take (target, GPU_TARGET_ROW_LIBRARY, g_strdup (gpu_sources_get_library (&card)));
@@ -284,7 +294,7 @@ gpu_card_follow_reading (GpuCard *card, const GpuReading *reading)
                       && gpu_card_get_power_state (self) != power;
   g_autoptr (GpuRecord) fresh = NULL;
 
-  if (self->folder == NULL || state == GPU_MONITOR_STATE_LOST)
+  if (!self->live || state == GPU_MONITOR_STATE_LOST)
     return;
   if (power == GPU_POWER_STATE_SUSPENDED && (reading->wants.flags & GPU_READINGS_FACTS))
     g_atomic_int_set (&self->awaits_facts, TRUE);

@@ -4,5 +4,5 @@ public_headers += headers
 
 public_sources += files(
   'gpu-card.c', 'gpu-card-launch.c', 'gpu-card-list.c', 'gpu-card-list-find.c',
-  'gpu-card-list-scan.c', 'gpu-card-topology.c',
+  'gpu-card-list-scan.c', 'gpu-card-topology.c', 'gpu-wsl.c',
 )

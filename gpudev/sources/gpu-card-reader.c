@@ -93,6 +93,7 @@ make_stand_in (const GpuRecord *target)
   gpu_record_copy_cell (card->record, GPU_CARD_ROW_VENDOR_ID, target, GPU_TARGET_ROW_VENDOR_ID);
   gpu_record_copy_cell (card->record, GPU_CARD_ROW_PCI_ADDRESS, target, GPU_TARGET_ROW_PCI_ADDRESS);
   gpu_record_copy_cell (card->record, GPU_CARD_ROW_UUID, target, GPU_TARGET_ROW_UUID);
+  gpu_record_copy_cell (card->record, GPU_CARD_ROW_KERNEL_DRIVER, target, GPU_TARGET_ROW_DRIVER);
   return card;
 }
 

@@ -5,6 +5,9 @@
 #include "gpu-reading-private.h"
 #include "sources/pci/gpu-found-card-private.h"
 
+/* Under WSL, the kernel's driver for each of the host's GPUs, of which it tells nothing. */
+#define GPU_WSL_DRIVER "dxgkrnl"
+
 /* A source is one place that knows something of cards. Several may serve one card. It fills in
  * records, and makes no object. read_facts() is optional, and only a source with a
  * library has serves() and the functions for the sleep policy. */
@@ -40,7 +43,7 @@ typedef struct
   /* Optional. It adds what the kernel has logged of the card, whether or not that can be opened. */
   void (*read_log) (const GpuFoundCard *card, GpuReading *reading);
 
-  /* Fills the driver's rows of a card's record. */
+  /* Fills the driver's rows of a card's record. Optional. */
   void (*read_driver_facts) (gpointer state, GpuRecord *facts);
   /* Adds the reading's parts. Optional. */
   void (*read_parts) (gpointer state, GpuReading *reading);

@@ -4,10 +4,11 @@
 
 #include "util/gpu-sysfs-private.h"
 
-extern const GpuSource gpu_nvml_source, gpu_hwmon_source, gpu_drm_source;
+extern const GpuSource gpu_nvml_source, gpu_nvml_wsl_source, gpu_hwmon_source, gpu_drm_source;
 
 /* In the order in which they are read. */
-static const GpuSource *const sources[] = { &gpu_nvml_source, &gpu_hwmon_source, &gpu_drm_source };
+static const GpuSource *const sources[] = { &gpu_nvml_source, &gpu_nvml_wsl_source,
+                                            &gpu_hwmon_source, &gpu_drm_source };
 
 struct _GpuSourceSet
 {
@@ -91,7 +92,7 @@ void
 gpu_source_set_read_facts (GpuSourceSet *self, GpuRecord *facts)
 {
   for (guint i = 0; i < G_N_ELEMENTS (sources); i++)
-    if (self->states[i] != NULL)
+    if (self->states[i] != NULL && sources[i]->read_driver_facts != NULL)
       sources[i]->read_driver_facts (self->states[i], facts);
 }
 

@@ -4,7 +4,7 @@ fake = static_library('fake', 'fake.c', dependencies: gobject_dep, gnu_symbol_vi
 fakes = []
 foreach name, spec : {
   'cuda': ['cuda.c'], 'cuda-old': ['cuda.c', '-DOLD'], 'cudart': ['cudart.c'], 'icd': ['icd.c'],
-  'nvml': [['nvml.c', 'nvml-mig.c', 'nvml-node.c']], 'nvml-old': ['nvml.c', '-DOLD'],
+  'nvml': [['nvml.c', 'nvml-list.c', 'nvml-mig.c', 'nvml-node.c']], 'nvml-old': ['nvml.c', '-DOLD'],
   'vulkan': ['vulkan.c'],
 }
   fakes += shared_module(name, spec[0],

@@ -228,6 +228,9 @@ typedef int (*GpuNvmlListProcesses) (gpointer device, guint *count, gpointer pro
   F (Shutdown, "nvmlShutdown", (void)) \
   F (GetHandleByPciBusId, "nvmlDeviceGetHandleByPciBusId_v2", \
      (const char *address, gpointer *device)) \
+  F (GetCount, "nvmlDeviceGetCount_v2", (guint *count)) \
+  F (GetHandleByIndex, "nvmlDeviceGetHandleByIndex_v2", (guint index, gpointer *device)) \
+  F (GetPciInfo, "nvmlDeviceGetPciInfo_v3", (gpointer device, GpuNvmlPciInfo *info)) \
   F (GetHandleByUUID, "nvmlDeviceGetHandleByUUID", (const char *uuid, gpointer *device)) \
   F (GetUUID, "nvmlDeviceGetUUID", (gpointer device, char *uuid, guint length)) \
   F (GetMemoryInfo1, "nvmlDeviceGetMemoryInfo", (gpointer device, GpuNvmlMemory1 *memory)) \
