@@ -9,9 +9,12 @@ from notices import Notice, NoticeList, list_notices
 from process_list import ProcessList
 from watch import Watch
 from widgets import grid, scrolling_page, status_page
+from words import is_instance
 
 FIELDS = ["findings", "throttle-reasons", "processes", "processes-complete",
           *(name for topic in TOPICS for name in topic.list_fields())]
+INSTANCE_FIELDS = [name for name in FIELDS
+                   if name.startswith(("findings", "processes", "memory-used", "memory-total"))]
 
 
 class Activity(Adw.Bin):
@@ -28,7 +31,8 @@ class Activity(Adw.Bin):
 
         self.only_notice: Optional[Notice] = None
         self.set_child(self.page)
-        watch.feed(self, FIELDS, self.update)
+        # An instance's other readings are its card's, and are on that page.
+        watch.feed(self, INSTANCE_FIELDS if is_instance(watch.card) else FIELDS, self.update)
 
     def update(self) -> None:
         for graph in self.graphs.values():

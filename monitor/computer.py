@@ -33,11 +33,15 @@ class Computer(GObject.Object):
     def list_gpus(self) -> list[Gpu.Card]:
         return [card for card in self.cards if not is_display_only(card)]
 
+    def list_gpus_and_instances(self) -> list[Gpu.Card]:
+        return [each for card in self.list_gpus() for each in (card, *card.instances)]
+
     def watch(self, card: Gpu.Card) -> Watch:
         if card not in self.watches:
             self.watches[card] = Watch(card, self.live)
             self.watches[card].set_paused(self.paused)
             card.connect("notify::power-state", lambda *_: self.scan_what_is_awake())
+            card.instances.connect("items-changed", lambda *_: self.emit("changed"))
         return self.watches[card]
 
     def set_paused(self, paused: bool) -> None:
@@ -69,6 +73,10 @@ class Computer(GObject.Object):
             self.cards.scan_async(None, None)
         if self.needs_scan and len(awake) == len(gpus):
             self.scan()
+
+    def scan_again(self) -> None:
+        self.cards.scan_async(None, None)  # MIG instances may have been made or destroyed
+        self.scan()
 
     def scan(self) -> None:
         def count(change: int) -> None:

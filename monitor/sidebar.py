@@ -9,7 +9,7 @@ from computer import Computer, is_display_only
 from glance import Badge, LoadPlot
 from watch import Watch
 from widgets import column, label, row, short_label
-from words import describe_card, describe_device, load_or_state, name_of
+from words import describe_card, describe_device, is_instance, load_or_state, name_of, value_of
 
 OVERVIEW = "overview"
 
@@ -56,6 +56,20 @@ class CardEntry(Entry):
         self.plot.update()
 
 
+class InstanceEntry(Entry):
+    """It is indented under its card, and has memory of its own but no load."""
+
+    def __init__(self, watch: Watch) -> None:
+        super().__init__(watch.card, Gtk.Box())
+        self.watch = watch
+        self.memory = label(classes="numeric")
+        self.second.append(self.memory)
+        watch.feed(self, ["memory-used"], self.update)
+
+    def update(self) -> None:
+        self.memory.set_label(value_of(self.watch.monitor, "memory-used"))
+
+
 class Sidebar(Gtk.ListBox):
     def __init__(self, computer: Computer) -> None:
         super().__init__()
@@ -82,6 +96,8 @@ class Sidebar(Gtk.ListBox):
             self.entries[item].set_visible(expanded)
 
     def make_entry(self, item: Any) -> Entry:
+        if isinstance(item, Gpu.Card) and is_instance(item):
+            return InstanceEntry(self.computer.watch(item))
         if isinstance(item, Gpu.Card) and not is_display_only(item):
             return CardEntry(self.computer.watch(item))
         icons = {Gpu.Card: "video-display-symbolic", Gpu.Device: "application-x-addon-symbolic",
@@ -94,7 +110,8 @@ class Sidebar(Gtk.ListBox):
         registry, gpus = self.computer.registry, self.computer.list_gpus()
         devices = [device for device in registry if device.card is None]
         cpus = [device for device in devices if (device.device_type or 0) & Gpu.DeviceType.CPU]
-        self.main = [*([OVERVIEW] if len(gpus) > 1 else []), *gpus,
+        self.main = [*([OVERVIEW] if len(gpus) > 1 else []),
+                     *self.computer.list_gpus_and_instances(),
                      *(device for device in devices if device not in cpus),
                      *(problem for problem in registry.list_problems()
                        if problem.hides_hardware is not False)]

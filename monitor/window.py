@@ -48,7 +48,7 @@ class Window(Adw.ApplicationWindow):
             self.chooser = compat.choose_file(self, save_as, use)
 
         for name, callback in [
-            ("scan", lambda *_: self.machine.scan()),
+            ("scan", lambda *_: self.machine.scan_again()),
             ("open", lambda *_: choose("", self.open_snapshot)),
             ("save", lambda *_: choose("gpus.json", self.save_snapshot)),
             ("close-snapshot", lambda *_: self.show_computer(self.machine)),

@@ -24,7 +24,14 @@ def place_of(card: Gpu.Card) -> str:
     return str(card.format("pci-address") or card.format("id")).removeprefix("0000:")
 
 
+def is_instance(card: Gpu.Card) -> bool:
+    return bool(card.kind == Gpu.CardKind.INSTANCE)
+
+
 def describe_card(card: Gpu.Card) -> str:
+    if is_instance(card):
+        # Its profile ends its name, which a narrow row cuts short.
+        return join(name_of(card).partition(" MIG ")[2], card.format_label("kind"))
     return join(card.format_label("kind"), place_of(card))
 
 

@@ -9,7 +9,7 @@ import time
 from computers import GIB, RENDER, be_ordinary_user, busy, intel_igpu, link_files
 from fakes.vulkan_driver import VulkanDriver
 from machine import AMD, ROOT, write
-from nodes import nvswitch_node
+from nodes import DividedNode, nvswitch_node
 
 SECRET = "--token=hunter2"
 MARKUP = "<b>&\033"
@@ -153,3 +153,11 @@ class Server(Bare):
                 "gpm-21": busy_between(9000, 300), "gpm-20": busy_between(900, 60),
                 "gpm-60": busy_between(2000, 150000, 2), "gpm-61": busy_between(2000, 120000, 2)})
         self.nvml.save()
+
+
+class Divided(Bare):
+    """An H100 with two MIG instances."""
+
+    def __init__(self, machine):
+        super().__init__(machine)
+        self.node = DividedNode(machine)

@@ -233,6 +233,18 @@ def a_narrow_dark_window(server):
         assert_fits()
 
 
+def instances(divided):
+    window = open_window()
+    until(lambda: says(window.sidebar, "3g.40gb · MIG Instance", "11.0 GiB", "1g.10gb"))
+    page = select(window, 2)
+    until(lambda: says(page, "serve") and graphs(page) == {"memory-used"})
+    assert not says(page, "train")
+
+    divided.node.nvml.device({"uuid": None}, 1)
+    window.activate_action("win.scan")
+    until(lambda: not says(window.sidebar, "3g.40gb"))
+
+
 def processes(workstation):
     window = open_window()
     page = select(window, 1)

@@ -121,3 +121,22 @@ def instinct_node(machine):
             properties(folder / f"io_links/{number}", type=11, node_from=2 + index,
                        node_to=2 + peer, weight=15, min_bandwidth=64000, max_bandwidth=64000)
     return node
+
+
+class DividedNode(NvidiaNode):
+    """One card under MIG. As on a real H100, it has no load, and an instance reserves nothing."""
+
+    def __init__(self, machine):
+        super().__init__(machine, [((0, 1), 0)])
+        self.nvml.device({"mig": 1, "utilization": None, "encoder": None, "decoder": None,
+                          "used": 12 * GIB, "compute": f"50:{7 * GIB} 60:{GIB}"})
+        machine.process(50, "train"), machine.process(60, "serve")
+        self.add_instance(0, "3g.40gb", 40, 11, f"50:{7 * GIB}", slot=0)
+        self.add_instance(1, "1g.10gb", 10, 1, f"60:{GIB}", slot=2)
+
+    def add_instance(self, index, profile, total, used, processes="", **more):
+        name, uuid = f"NVIDIA H100 80GB HBM3 MIG {profile}", uuid_of(0x10 + index)
+        self.cuda.device({"mig-uuid": uuid, "name": name, "total-memory": total * GIB}, index)
+        self.nvml.set(f"device {1 + index}", {
+            "uuid": f"MIG-{uuid}", "name": name, "total": total * GIB, "used": used * GIB,
+            "compute": processes, **more})

@@ -7,7 +7,7 @@ import subprocess
 import pytest
 
 from fakes.vulkan_driver import VulkanDriver
-from gtk_computers import Bare, Desktop, Laptop, Server, Workstation, play
+from gtk_computers import Bare, Desktop, Divided, Laptop, Server, Workstation, play
 from machine import ROOT
 from programs import wait_until
 
@@ -28,6 +28,7 @@ pytestmark = pytest.mark.skipif(not shutil.which("xvfb-run"), reason="Xvfb is no
     (Workstation, "devices_and_problems"),
     (Workstation, "nvml_crashes"),
     (Workstation, "hidden_costs_nothing"),
+    (Divided, "instances"),
     (Bare, "no_gpu"),
 ])
 def test_the_window(machine, computer, scenario):
