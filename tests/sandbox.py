@@ -12,4 +12,4 @@ def make_launcher(*mounts):
     return ["bwrap", "--die-with-parent", "--unshare-user", "--unshare-pid", "--unshare-net",
             "--uid", "1000", "--cap-drop", "ALL", "--proc", "/proc", "--dev", "/dev",
             *bind("--dev-bind-try", "/dev/dri"), *bind("--ro-bind-try", *SYSFS),
-            *map(str, mounts)]
+            "--ro-bind", "/dev/null", "/.flatpak-info", *map(str, mounts)]

@@ -231,3 +231,22 @@ def test_the_partitions_of_an_instinct_are_no_cards(machine):
         add_nodes(machine, Card(machine.root / "sys/devices/platform" / name).set({"uevent": ""}),
                   f"card{n}", f"renderD{128 + n}")
     assert [card["id"] for card in cards(machine)] == ["pci:0000:05:00.0"]
+
+
+@pytest.mark.parametrize("connectors, default", [
+    ([], 1), (["card0-DP-1"], 0), (["card0-DP-1", "card1-DP-2"], 1),
+    (["card0-eDP-1", "card1-DP-2"], 0)])
+def test_one_card_draws_the_desktop(machine, connectors, default):
+    machine.amd_card("0000:03:00.0", 0).set({"boot_vga": 0}), machine.amd_card("0000:04:00.0", 1)
+    for name in connectors:
+        write(machine.root / "sys/class/drm" / name / "enabled", "enabled")
+    assert [card["is-default"] for card in machine.json("cards")["cards"]] == [
+        default == 0, default == 1]
+
+
+def test_a_boards_gpu_draws_for_its_display_controller(machine):
+    platform_device(machine, "display", "rockchip-drm", nodes=["card0"])
+    platform_device(machine, "fde60000.gpu", "panfrost", nodes=["card1", "renderD128"])
+    write(machine.root / "sys/class/drm/card0-HDMI-A-1/enabled", "enabled")
+    assert [(card["kind"], card["is-default"]) for card in machine.json("cards")["cards"]] == [
+        ("integrated", True), ("display-only", False)]

@@ -96,6 +96,8 @@ def test_vcn_has_one_queue_from_version_4_on_and_vegas_uvd_has_two(machine, ask,
     assert pick(span.card, "video-utilization", "encoder-utilization", "decoder-utilization") == [
         span.load(120), *([span.load(120), 0] if apart else [None, None])]
     assert pick(span.card["processes"][0], *LOADS) == [span.load(10), span.load(120)]
+    assert span.card["processes"][0].get("encoder-utilization") == (
+        span.load(120) if apart else None)
 
 
 def panthor(machine, profiling):

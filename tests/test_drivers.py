@@ -293,5 +293,5 @@ def test_the_clients_of_mps(machine, code, pids, complete):
 
 def test_nvml_keeps_a_processs_video_load_apart(machine):
     machine.h100()[2].device({"compute": "50:1", "loads": "50:4", "process-decoder": 65})
-    assert pick(machine.readings()[0]["processes"][0], "utilization", "video-utilization") == [
-        4, 65]
+    assert pick(machine.readings()[0]["processes"][0], "utilization", "video-utilization",
+                "encoder-utilization", "decoder-utilization") == [4, 65, 0, 65]

@@ -18,7 +18,7 @@ def test_devices_and_cards_are_joined_by_address_not_by_order(machine, ask):
     machine.env["CUDA_VISIBLE_DEVICES"] = "1,0"
     assert [device["uuid"] for device in ask("scan")] == [OTHER, UUID, UUID]
     assert ask("card", "cuda:0")["pci-address"] == "0000:00:05.0"
-    assert ask("card", "cuda:1") == ask("card", "cl:0") == ask("cards")[1]
+    assert ask("cards")[1] == ask("card", "cuda:1") == ask("card", "cl:0")
     assert ask("free", "cuda:0") == ask("free", "cl:0") + (20 << 30) == 85017493504
 
 
@@ -265,7 +265,7 @@ def test_a_device_follows_its_card_and_notifies(machine, ask, look):
     assert ask("card", "cuda:0") is None
     machine.card("nvidia")
     ask(look)
-    assert ask("events") == ["card"] and ask("card", "cuda:0") == ask("cards")[0]
+    assert ask("events") == ["card"] and ask("cards")[0] == ask("card", "cuda:0")
     (machine.root / "sys/bus/pci/devices" / ADDRESS).unlink()
     ask(look)
     assert ask("events") == ["card"] and ask("card", "cuda:0") is None

@@ -90,7 +90,8 @@ def test_released_labels_stay(machine):
     machine.nvml().device(NODE)
     assert set(re.findall(r'^gpudev_(\w+){card="[^"]+",(\w+)="[^"]+"}',
                           machine.gpudev("metrics").stdout, re.M)) == {
-        ("state", "state"), ("throttle_reasons", "reason"), ("recovery_action", "action")}
+        ("state", "state"), ("throttle_reasons", "reason"), ("recovery_action", "action"),
+        ("sleep_blocker", "blocker")}
 
 
 def test_findings_and_chosen_readings(machine):

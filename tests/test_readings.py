@@ -43,6 +43,7 @@ def test_cards(machine):
     amd, mali, accelerator = machine.json("cards")["cards"]
     assert "Radeon" in amd.pop("name") and "AMD" in amd.pop("vendor")
     assert amd == {
+        "is-default": True,
         "id": "pci:0000:03:00.0", "kind": "discrete",
         "vendor-id": AMD, "device-id": 0x73BF, "boot-vga": True,
         "pci-address": "0000:03:00.0", "kernel-driver": "amdgpu", "primary-node": "/dev/dri/card0",
@@ -65,6 +66,7 @@ def test_nvml(machine):
     calls = machine.h100()[2].device({"fan": 130}).log()
     [card] = machine.readings()
     assert card == {
+        "sleep-blocker": "power-control",
         "id": f"pci:{ADDRESS}", "name": card["name"], "state": "active", "resting": False,
         "utilization": 87, "memory-utilization": 41, "encoder-utilization": 0,
         "decoder-utilization": 3, "video-utilization": 3,
@@ -278,6 +280,7 @@ def test_load_is_missing_where_processes_cannot_be_seen(machine, hide):
     intel_card(machine, "i915")
     if hide == "sandbox":
         machine.namespace(4026532999)
+        write(machine.root / "dev/dri/renderD128", "")
     elif hide == "hidepid":
         shutil.rmtree(machine.root / "proc/1")
     elif hide == "other user":

@@ -110,12 +110,26 @@ def test_a_new_holder_of_that_card_ends_a_rest_and_fixed_values_stay(machine, as
     [card] = wait_for_rest(ask)
     assert (card["memory-total"], card["power-limit"]) == (85520809984, 700)
     assert not {"utilization", "memory-used", "temperature"} & set(card)
+    [holder] = card["processes"]
+    assert holder["name"] == "shell" and not {"utilization", "memory-used"} & set(holder)
+    assert card["sleep-blocker"] == "none"
 
     machine.process(50, "elsewhere", fds={3: ("/dev/nvidia0", ""), 4: ("/dev/nvidiactl", "")})
     assert ask("sample")[0]["resting"]
     nvml.device({"utilization": 99})
     machine.process(60, "game", fds={3: ("/dev/nvidia1", "")})
     assert ask("sample")[0]["utilization"] == 99
+
+
+def test_a_reading_tells_what_keeps_the_card_awake(machine):
+    machine.nvml()
+    nvidia_laptop(machine, "Not supported")
+    cards = [machine.amd_card(f"0000:0{3 + index}:00.0", index) for index in range(5)]
+    can_sleep(cards[1], -1), can_sleep(cards[2], 5000), can_sleep(cards[3], 5000)
+    write(machine.root / "sys/class/drm/card2-DP-1/enabled", "enabled")
+    cards[4].set({"power/control": None})
+    assert [card.get("sleep-blocker") for card in machine.readings()] == [
+        "driver", "power-control", "power-control", "display", "none", None]
 
 
 def test_an_unknown_load_is_not_idleness(machine, ask):
