@@ -50,7 +50,7 @@ _gpudev() {
     pick) choices='--json --from --count' ;;
     diff) choices='--json --ignore --exit-code' ;;
     monitor) choices='--json --csv --once --count --interval --fields --commands' ;;
-    metrics) choices='--output' ;;
+    metrics) choices='--output --no-processes' ;;
     *) choices='--json --from' ;;
     esac
   else

@@ -19,6 +19,7 @@ typedef struct
   gboolean once;
   gboolean csv;
   gboolean commands;
+  gboolean no_processes;
   gboolean identify;
   gboolean exit_code;
   char *from;

@@ -29,7 +29,7 @@ static const Command commands[] = {
   { "pick", "[REQUIREMENT…]", "Choose CUDA devices for a job", cli_pick, 0, G_MAXUINT,
     "json from count" },
   { "topology", "", "Show how the cards are connected", cli_topology, 0, 0, "json from" },
-  { "metrics", "", "Print one reading for Prometheus", cli_metrics, 0, 0, "output" },
+  { "metrics", "", "Print one reading for Prometheus", cli_metrics, 0, 0, "output no-processes" },
   { "diff", "A B", "Show what differs between two snapshots", cli_diff, 2, 2,
     "json ignore exit-code" },
 };
@@ -139,6 +139,8 @@ run (int argc, char **argv)
       "monitor, get: print the processes' command lines", NULL },
     { "output", 0, 0, G_OPTION_ARG_FILENAME, &options.output,
       "metrics: replace this file, atomically", "FILE" },
+    { "no-processes", 0, 0, G_OPTION_ARG_NONE, &options.no_processes,
+      "metrics: leave out each process's series", NULL },
     { "count", 'n', 0, G_OPTION_ARG_FILENAME, &count,
       "pick: this many devices (1); monitor: this many readings; check: expect this many GPUs",
       "N" },

@@ -2,6 +2,8 @@
 
 #include "metrics.h"
 
+#include "instances.h"
+
 typedef struct
 {
   GString *text;
@@ -109,9 +111,8 @@ add_readings (Output *out, const char *prefix, const GPtrArray *objects)
 }
 
 static void
-add_card (Output *out, GpuMonitor *monitor, GPtrArray *processes)
+add_card (Output *out, GpuMonitor *monitor)
 {
-  g_autoptr (GPtrArray) own = gpu_monitor_list_processes (monitor);
   g_autoptr (GString) labels = g_string_new (NULL);
 
   add_label (labels, "card", monitor, "id");
@@ -119,7 +120,29 @@ add_card (Output *out, GpuMonitor *monitor, GPtrArray *processes)
   add_label (labels, "name", monitor, "name");
   add_label (labels, "vendor", gpu_monitor_get_card (monitor), "vendor");
   add_label (labels, "driver", gpu_monitor_get_card (monitor), "kernel-driver");
+  add_label (labels, "uuid", gpu_monitor_get_card (monitor), "uuid");
+  add_label (labels, "index", gpu_monitor_get_card (monitor), "driver-index");
+  add_label (labels, "driver_version", gpu_monitor_get_card (monitor), "driver-version");
   add_series (out, "gpudev_card_info", "What the card is, in its labels.", labels, 1);
+}
+
+/* Not the label "instance", which Prometheus gives to each series itself. */
+static void
+add_instance (Output *out, GpuMonitor *monitor)
+{
+  g_autoptr (GString) labels = g_string_new (NULL);
+
+  add_label (labels, "card", gpu_monitor_get_card (monitor), "parent-card");
+  add_label (labels, "mig", gpu_monitor_get_card (monitor), "uuid");
+  g_hash_table_insert (out->labels, monitor, g_strdup (labels->str));
+  add_label (labels, "name", monitor, "name");
+  add_series (out, "gpudev_instance_info", "What the MIG instance is, in its labels.", labels, 1);
+}
+
+static void
+label_processes (Output *out, GpuMonitor *monitor, const GPtrArray *instances, GPtrArray *processes)
+{
+  g_autoptr (GPtrArray) own = cli_list_own_processes (monitor, instances);
 
   for (guint i = 0; i < own->len; i++)
     {
@@ -159,8 +182,9 @@ add_owner (Output *out, GpuProcess *process)
 }
 
 static GString *
-make_text (const GPtrArray *monitors)
+make_text (const GPtrArray *monitors, gboolean with_processes)
 {
+  g_autoptr (GPtrArray) instances = cli_sample_instances (monitors);
   g_autoptr (GHashTable) labels = g_hash_table_new_full (NULL, NULL, NULL, g_free);
   g_autoptr (GPtrArray) processes = g_ptr_array_new ();
   Output out = { g_string_new (NULL), .labels = labels };
@@ -168,11 +192,19 @@ make_text (const GPtrArray *monitors)
   add_series (&out, "gpudev_cards", "The number of GPUs that the kernel shows.", NULL,
               monitors->len);
   for (guint i = 0; i < monitors->len; i++)
-    add_card (&out, monitors->pdata[i], processes);
+    add_card (&out, monitors->pdata[i]);
   add_readings (&out, "gpudev_", monitors);
   for (guint i = 0; i < monitors->len; i++)
     add_findings (&out, monitors->pdata[i]);
 
+  for (guint i = 0; i < instances->len; i++)
+    add_instance (&out, instances->pdata[i]);
+  add_readings (&out, "gpudev_instance_", instances);
+
+  for (guint i = 0; with_processes && i < monitors->len; i++)
+    label_processes (&out, monitors->pdata[i], instances, processes);
+  for (guint i = 0; with_processes && i < instances->len; i++)
+    label_processes (&out, instances->pdata[i], instances, processes);
   for (guint i = 0; i < processes->len; i++)
     add_owner (&out, processes->pdata[i]);
   add_readings (&out, "gpudev_process_", processes);
@@ -187,7 +219,7 @@ cli_metrics (const CliOptions *options, char **words)
       cli_sample_cards (options, GPU_READINGS_BASIC | GPU_READINGS_PROCESSES | GPU_READINGS_ENERGY
                                      | GPU_READINGS_TRAFFIC | GPU_READINGS_PROFILE
                                      | GPU_READINGS_HEALTH | GPU_READINGS_FACTS);
-  g_autoptr (GString) text = make_text (monitors);
+  g_autoptr (GString) text = make_text (monitors, !options->no_processes);
   g_autoptr (GError) error = NULL;
 
   if (output == NULL || g_str_equal (output, "-"))

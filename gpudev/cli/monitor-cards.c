@@ -9,11 +9,19 @@ char *
 cli_monitor_dup_index (GpuMonitor *monitor)
 {
   g_autoptr (GPtrArray) cards = gpu_card_list_list_cards (gpu_card_list_get_default ());
-  guint index;
+  GpuCard *card = gpu_monitor_get_card (monitor);
 
-  return g_ptr_array_find (cards, gpu_monitor_get_card (monitor), &index)
-             ? g_strdup_printf ("%u", index)
-             : g_strdup ("-");
+  for (guint i = 0; i < cards->len; i++)
+    {
+      g_autoptr (GPtrArray) instances = gpu_card_dup_instances (cards->pdata[i]);
+      guint place;
+
+      if (cards->pdata[i] == card)
+        return g_strdup_printf ("%u", i);
+      if (g_ptr_array_find (instances, card, &place))
+        return g_strdup_printf ("%u.%u", i, place);
+    }
+  return g_strdup ("-");
 }
 
 static char *

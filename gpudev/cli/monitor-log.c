@@ -44,6 +44,17 @@ describe_card (const CliView *view, gpointer monitor)
   return json;
 }
 
+/* An instance follows its card, which is the last one so far. */
+static json_object *
+get_list_of_instances (json_object *cards)
+{
+  json_object *card = json_object_array_get_idx (cards, json_object_array_length (cards) - 1);
+
+  if (json_object_object_get (card, "instances") == NULL)
+    json_object_object_add (card, "instances", json_object_new_array ());
+  return json_object_object_get (card, "instances");
+}
+
 void
 cli_monitor_print_json (const CliView *view, const GPtrArray *monitors)
 {
@@ -51,7 +62,9 @@ cli_monitor_print_json (const CliView *view, const GPtrArray *monitors)
   json_object *cards = json_object_new_array ();
 
   for (guint i = 0; i < monitors->len; i++)
-    json_object_array_add (cards, describe_card (view, monitors->pdata[i]));
+    json_object_array_add (
+        cli_monitor_is_nested (view, monitors->pdata[i]) ? get_list_of_instances (cards) : cards,
+        describe_card (view, monitors->pdata[i]));
   json_object_object_add (tick, "time", cli_json_take (dup_time ()));
   json_object_object_add (tick, "cards", cards);
   cli_print_json (tick);

@@ -21,9 +21,9 @@ compare_memory (gconstpointer a, gconstpointer b)
 }
 
 static GPtrArray *
-list_largest_first (GpuMonitor *monitor)
+list_largest_first (GpuMonitor *monitor, const GPtrArray *monitors)
 {
-  GPtrArray *processes = gpu_monitor_list_processes (monitor);
+  GPtrArray *processes = cli_list_own_processes (monitor, monitors);
 
   g_ptr_array_sort (processes, compare_memory);
   return processes;
@@ -51,7 +51,7 @@ cli_monitor_print_processes (const CliView *view, const GPtrArray *monitors, gui
 
   for (guint i = 0; i < monitors->len; i++)
     {
-      GPtrArray *processes = list_largest_first (monitors->pdata[i]);
+      GPtrArray *processes = list_largest_first (monitors->pdata[i], monitors);
 
       count += processes->len;
       g_ptr_array_add (lists, processes);

@@ -13,6 +13,9 @@
 /* A screen goes on showing the latest events. A log has each once. */
 #define EVENTS_ON_SCREEN 3
 
+/* Nothing tells of a MIG instance that is made, so a divided card is scanned this often. */
+#define RESCAN_SECONDS 5
+
 typedef struct
 {
   CliView *view;
@@ -110,18 +113,38 @@ follow_cards (Watch *watch)
   for (guint i = 0; i < watch->monitors->len; i++)
     if (!g_ptr_array_find (before, watch->monitors->pdata[i], NULL))
       {
-        g_signal_connect (watch->monitors->pdata[i], "sampled",
-                          before->len > 0 ? G_CALLBACK (join_next_tick) : G_CALLBACK (on_sampled),
-                          watch);
-        g_signal_connect (watch->monitors->pdata[i], "event", G_CALLBACK (cli_notices_keep_event),
-                          watch->view);
-        gpu_monitor_set_interval (watch->monitors->pdata[i], watch->view->options->interval);
-        gpu_monitor_start (watch->monitors->pdata[i]);
+        GpuMonitor *monitor = watch->monitors->pdata[i];
+        GListModel *instances = gpu_card_get_instances (gpu_monitor_get_card (monitor));
+
+        /* The first tick waits for the instances, which come with their card's first reading. */
+        gboolean late =
+            cli_monitor_is_nested (watch->view, monitor) ? watch->ticks > 0 : before->len > 0;
+
+        g_signal_handlers_disconnect_by_data (instances, watch);
+        g_signal_connect_swapped (instances, "items-changed", G_CALLBACK (follow_cards), watch);
+        g_signal_connect (monitor, "sampled",
+                          late ? G_CALLBACK (join_next_tick) : G_CALLBACK (on_sampled), watch);
+        g_signal_connect (monitor, "event", G_CALLBACK (cli_notices_keep_event), watch->view);
+        gpu_monitor_set_interval (monitor, watch->view->options->interval);
+        gpu_monitor_start (monitor);
       }
 
   g_clear_handle_id (&watch->empty_timeout, g_source_remove);
   if (watch->monitors->len == 0)
     watch->empty_timeout = g_idle_add (tick_without_cards, watch);
+}
+
+static gboolean
+look_for_instances (gpointer data)
+{
+  const GPtrArray *monitors = ((Watch *) data)->monitors;
+  gboolean divided = FALSE;
+
+  for (guint i = 0; i < monitors->len && !divided; i++)
+    g_object_get (gpu_monitor_get_card (monitors->pdata[i]), "mig-enabled", &divided, NULL);
+  if (divided)
+    gpu_card_list_scan_async (gpu_card_list_get_default (), NULL, NULL, NULL);
+  return G_SOURCE_CONTINUE;
 }
 
 static gboolean
@@ -168,6 +191,8 @@ cli_monitor_watch (CliView *view)
   follow_cards (&watch);
   g_signal_connect_swapped (gpu_card_list_get_default (), "items-changed",
                             G_CALLBACK (follow_cards), &watch);
+  if (cli_monitor_shows_instances (view))
+    g_timeout_add_seconds (RESCAN_SECONDS, look_for_instances, &watch);
 
   watch.full_screen = cli_on_terminal () && !options->json && !options->csv && options->count == 0;
   if (watch.full_screen)

@@ -10,13 +10,22 @@ is_withheld (GpuMonitor *monitor)
   return problem != NULL && gpu_problem_get_code (problem) == GPU_PROBLEM_CODE_NO_DEVICE;
 }
 
+/* A server's management chip would get an empty row of CSV at each tick. */
+static gboolean
+is_left_out (const CliView *view, GpuMonitor *monitor)
+{
+  return is_withheld (monitor)
+         || (view->options->csv
+             && gpu_card_get_kind (gpu_monitor_get_card (monitor)) == GPU_CARD_KIND_DISPLAY_ONLY);
+}
+
 void
 cli_monitor_print (const CliView *view, const GPtrArray *monitors, gboolean first)
 {
   g_autoptr (GPtrArray) given = g_ptr_array_new ();
 
   for (guint i = 0; i < monitors->len; i++)
-    if (view->named != NULL || !is_withheld (monitors->pdata[i]))
+    if (view->named != NULL || !is_left_out (view, monitors->pdata[i]))
       g_ptr_array_add (given, monitors->pdata[i]);
 
   if (view->options->json)
@@ -69,36 +78,90 @@ find_named (const CliView *view, char **keys)
   return g_steal_pointer (&monitors);
 }
 
+gboolean
+cli_monitor_shows_instances (const CliView *view)
+{
+  return view->fields == NULL && !view->options->csv;
+}
+
+gboolean
+cli_monitor_is_nested (const CliView *view, GpuMonitor *monitor)
+{
+  return gpu_card_get_kind (gpu_monitor_get_card (monitor)) == GPU_CARD_KIND_INSTANCE
+         && (view->named == NULL || !g_ptr_array_find (view->named, monitor, NULL));
+}
+
+/* The array may be NULL. */
+static GpuMonitor *
+find_monitor (const GPtrArray *monitors, GpuCard *card)
+{
+  for (guint i = 0; monitors != NULL && i < monitors->len; i++)
+    if (gpu_monitor_get_card (monitors->pdata[i]) == card)
+      return monitors->pdata[i];
+  return NULL;
+}
+
+/* Lends the monitor that was added; NULL if the card has gone. */
+static GpuMonitor *
+add_monitor (const CliView *view, GPtrArray *monitors, GpuCard *card, const GPtrArray *before)
+{
+  GpuMonitor *monitor = find_monitor (before, card);
+
+  monitor = monitor != NULL ? g_object_ref (monitor)
+                            : cli_fields_make_monitor (view, gpu_card_get_id (card));
+  if (monitor != NULL)
+    g_ptr_array_add (monitors, monitor);
+  return monitor;
+}
+
+static void
+add_instances (const CliView *view, GPtrArray *monitors, GpuCard *card, const GPtrArray *before)
+{
+  g_autoptr (GPtrArray) instances = gpu_card_dup_instances (card);
+
+  for (guint i = 0; cli_monitor_shows_instances (view) && i < instances->len; i++)
+    {
+      GpuMonitor *monitor = find_monitor (view->named, instances->pdata[i]) == NULL
+                                ? add_monitor (view, monitors, instances->pdata[i], before)
+                                : NULL;
+
+      if (monitor != NULL)
+        cli_instance_choose_fields (monitor);
+    }
+}
+
 GPtrArray *
 cli_monitor_list (const CliView *view, const GPtrArray *before)
 {
   g_autoptr (GPtrArray) cards = gpu_card_list_list_cards (gpu_card_list_get_default ());
-  GPtrArray *monitors;
+  GPtrArray *monitors = g_ptr_array_new_with_free_func (g_object_unref);
 
-  if (view->named != NULL)
-    return g_ptr_array_ref (view->named);
-
-  monitors = g_ptr_array_new_with_free_func (g_object_unref);
-  for (guint i = 0; i < cards->len; i++)
+  for (guint i = 0; view->named != NULL && i < view->named->len; i++)
     {
-      GpuMonitor *monitor = NULL;
-
-      for (guint j = 0; before != NULL && j < before->len; j++)
-        if (gpu_monitor_get_card (before->pdata[j]) == cards->pdata[i])
-          monitor = g_object_ref (before->pdata[j]);
-      monitor = monitor ?: cli_fields_make_monitor (view, gpu_card_get_id (cards->pdata[i]));
-      if (monitor != NULL)
-        g_ptr_array_add (monitors, monitor);
+      g_ptr_array_add (monitors, g_object_ref (view->named->pdata[i]));
+      add_instances (view, monitors, gpu_monitor_get_card (view->named->pdata[i]), before);
     }
+  for (guint i = 0; view->named == NULL && i < cards->len; i++)
+    if (add_monitor (view, monitors, cards->pdata[i], before) != NULL)
+      add_instances (view, monitors, cards->pdata[i], before);
   return monitors;
 }
 
 static void
 print_once (const CliView *view)
 {
-  g_autoptr (GPtrArray) monitors = cli_monitor_list (view, NULL);
+  g_autoptr (GPtrArray) first = cli_monitor_list (view, NULL);
+  g_autoptr (GPtrArray) later = g_ptr_array_new ();
+  g_autoptr (GPtrArray) monitors = NULL;
 
-  gpu_monitor_sample_all ((GpuMonitor **) monitors->pdata, monitors->len, NULL);
+  gpu_monitor_sample_all ((GpuMonitor **) first->pdata, first->len, NULL);
+
+  /* A card's instances come with its first reading. */
+  monitors = cli_monitor_list (view, first);
+  for (guint i = 0; i < monitors->len; i++)
+    if (!g_ptr_array_find (first, monitors->pdata[i], NULL))
+      g_ptr_array_add (later, monitors->pdata[i]);
+  gpu_monitor_sample_all ((GpuMonitor **) later->pdata, later->len, NULL);
   cli_monitor_print (view, monitors, TRUE);
 }
 

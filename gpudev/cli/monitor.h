@@ -2,7 +2,7 @@
 
 #pragma once
 
-#include "cli.h"
+#include "instances.h"
 
 typedef struct
 {
@@ -37,6 +37,12 @@ gpointer cli_field_find (const CliView *view, GpuMonitor *monitor, const char *f
 char *cli_field_dup_text (const CliView *view, GpuMonitor *monitor, const char *field,
                           gboolean bare);
 
+/* Whether each card is followed by its MIG instances. Chosen columns and CSV get no rows that were
+ * not asked for, since a sum would count them twice. */
+gboolean cli_monitor_shows_instances (const CliView *view);
+/* Whether the monitor is there only as an instance of a card that is. */
+gboolean cli_monitor_is_nested (const CliView *view, GpuMonitor *monitor);
+
 /* The monitors of the cards named, or of all. Those from before, which may be NULL, are reused. */
 GPtrArray *cli_monitor_list (const CliView *view, const GPtrArray *before);
 
@@ -48,7 +54,7 @@ void cli_monitor_print_json (const CliView *view, const GPtrArray *monitors);
 void cli_monitor_print_csv (const CliView *view, const GPtrArray *monitors, gboolean heading);
 void cli_monitor_print (const CliView *view, const GPtrArray *monitors, gboolean first);
 
-/* The card's place in “gpudev cards”, from 0. */
+/* The card's place in “gpudev cards”, from 0. For an instance, a dot and its place in that. */
 char *cli_monitor_dup_index (GpuMonitor *monitor);
 /* The process's name, or its command line if that was asked for. NULL where it is missing. */
 char *cli_monitor_dup_process_name (GpuProcess *process);

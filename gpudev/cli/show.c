@@ -1,6 +1,6 @@
 /* gpudev show. */
 
-#include "cli.h"
+#include "instances.h"
 
 static void
 print_heading (const char *heading)
@@ -57,6 +57,8 @@ show_device (GpuRegistry *registry, GpuDevice *device)
                      "Platform");
   if (gpu_device_get_card (device) != NULL)
     show_attributes (GPU_ATTRIBUTES (gpu_device_get_card (device)), "Card");
+  if (gpu_device_get_instance (device) != NULL)
+    show_attributes (GPU_ATTRIBUTES (gpu_device_get_instance (device)), "Instance");
 }
 
 static void
@@ -97,6 +99,58 @@ show_card (GpuRegistry *registry, GpuCard *card, const GPtrArray *devices)
   cli_table_print (table, "    ");
 }
 
+static GPtrArray *
+sample_instances (GpuMonitor *monitor)
+{
+  g_autoptr (GPtrArray) monitors = g_ptr_array_new ();
+
+  g_ptr_array_add (monitors, monitor);
+  return cli_sample_instances (monitors);
+}
+
+static void
+show_instances (GpuMonitor *monitor)
+{
+  g_autoptr (GPtrArray) instances = sample_instances (monitor);
+  CliTable *table;
+
+  if (instances->len == 0)
+    return;
+
+  print_heading ("Instances");
+  table = cli_table_new ("ID\tNAME\tUSED\tMEMORY\tPROCESSES", 0);
+  for (guint i = 0; i < instances->len; i++)
+    {
+      GListModel *processes = gpu_monitor_get_processes (instances->pdata[i]);
+      guint count = g_list_model_get_n_items (processes);
+
+      cli_table_add_attributes (table, instances->pdata[i], "id name memory-used memory-total");
+      cli_table_take (table, count > 0 || gpu_monitor_get_processes_complete (instances->pdata[i])
+                                 ? g_strdup_printf ("%u", count)
+                                 : g_strdup ("-"));
+    }
+  cli_table_print (table, "    ");
+}
+
+static void
+add_instances_to_json (json_object *json, GpuMonitor *monitor)
+{
+  g_autoptr (GPtrArray) instances = sample_instances (monitor);
+  g_autoptr (json_object) list = json_object_new_array ();
+
+  for (guint i = 0; i < instances->len; i++)
+    {
+      gpointer card = gpu_monitor_get_card (instances->pdata[i]);
+      json_object *instance = cli_json_take (gpu_attributes_to_json (card));
+
+      json_object_object_add (instance, "reading",
+                              cli_json_take (gpu_attributes_to_json (instances->pdata[i])));
+      json_object_array_add (list, instance);
+    }
+  if (instances->len > 0)
+    json_object_object_add (json, "instances", g_steal_pointer (&list));
+}
+
 static void
 print_card_json (GpuRegistry *registry, gpointer card, const GPtrArray *devices, gpointer monitor)
 {
@@ -113,6 +167,7 @@ print_card_json (GpuRegistry *registry, gpointer card, const GPtrArray *devices,
 
   json_object_object_add (json, "reading", cli_json_take (gpu_attributes_to_json (monitor)));
   json_object_object_add (json, "findings", cli_json_from_objects (findings));
+  add_instances_to_json (json, monitor);
   if (devices != NULL)
     json_object_object_add (json, "devices", g_steal_pointer (&keys));
   cli_print_json (json);
@@ -155,6 +210,7 @@ show_lookup (const CliOptions *options, GpuRegistry *registry, GpuLookup *lookup
   if (card != NULL && !options->json)
     {
       show_attributes (GPU_ATTRIBUTES (monitor), "Reading");
+      show_instances (monitor);
       show_findings (monitor);
     }
   if (card != NULL && !options->json && devices == NULL)
