@@ -35,7 +35,7 @@ if scanner.found()
                           'examples', 'advice', 'node_readings', 'own_loader',
                           'launch', 'bind', 'labels',
                           'occupancy', 'asking', 'python', 'lists', 'jobs'],
-             'nodes': ['guests'],
+             'nodes': ['instances', 'guests'],
              'gtk': ['gtk_monitor']}
 endif
 if vapigen.found()

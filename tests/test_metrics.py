@@ -13,7 +13,7 @@ import urllib.request
 import pytest
 
 from computers import fdinfo
-from machine import ROOT, write
+from machine import ROOT, UUID, write
 from tables import TABLES
 from test_node_readings import NODE
 
@@ -152,3 +152,11 @@ def test_prometheus_answers_with_our_value(machine):
 
     assert [(series["metric"]["process"], series["value"][1]) for series in found] == [
         ('a"b\\c\\u000a', "4096")]
+
+
+def test_a_card_is_told_from_its_replacement_and_processes_can_be_left_out(machine):
+    nvml = machine.nvml().device({"index": 3, "compute": "50:100"})
+    nvml.set("driver", {"version": "580.178.04"})
+    text = machine.gpudev("metrics").stdout
+    assert f'uuid="{UUID}",index="3",driver_version="580.178.04"' in text and "pid=" in text
+    assert "pid=" not in machine.gpudev("metrics", "--no-processes").stdout

@@ -206,3 +206,10 @@ def test_a_card_that_was_not_given_is_left_out(machine):
     assert len(machine.gpudev("monitor", "--once").stdout.splitlines()) == 2
     assert "07:00" not in machine.gpudev("monitor", "--once", "--csv").stdout
     assert "pass this GPU in" in machine.gpudev("monitor", "--once", "07:00.0").stdout
+
+
+def test_csv_has_a_management_chip_only_if_it_is_named(machine):
+    machine.amd_card()
+    machine.card("ast", "0000:09:00.0", 0x1A03, 0x2000, kind=0x30000)
+    assert "0000:09" not in machine.gpudev("monitor", "--once", "--csv").stdout
+    assert "0000:09" in machine.gpudev("monitor", "--once", "--csv", "1").stdout
