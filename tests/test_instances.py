@@ -145,3 +145,11 @@ def test_a_running_monitor_follows_them(machine, node):
         node.nvml.device({"uuid": None}, 1)
         assert wait_for(2)
         process.terminate()
+
+
+def test_a_finding_is_shown_once_and_on_the_card(machine, node):
+    node.nvml.device({"field-4": 3})
+    [card] = machine.readings()
+    assert card["findings"] and not any("findings" in each for each in card["instances"])
+    [instance] = machine.json("monitor", "--once", "cuda:0")["cards"]
+    assert instance["findings"] == card["findings"]

@@ -3,6 +3,7 @@
 void
 cli_instance_choose_fields (GpuMonitor *monitor)
 {
+  gpu_monitor_set_readings (monitor, gpu_monitor_get_readings (monitor) & GPU_READINGS_COMMANDS);
   gpu_monitor_set_fields (monitor, (const char *[]){ "memory-used", "memory-free", "memory-total",
                                                      "processes", "processes-complete", NULL });
 }
@@ -22,6 +23,7 @@ cli_sample_instances (const GPtrArray *monitors)
           GpuMonitor *monitor = gpu_monitor_new (instances->pdata[j]);
 
           cli_instance_choose_fields (monitor);
+          gpu_monitor_set_patient (monitor, TRUE);
           g_ptr_array_add (sampled, monitor);
         }
     }

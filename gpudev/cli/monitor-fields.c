@@ -51,8 +51,10 @@ choose_usual_readings (const CliView *view, GpuMonitor *monitor)
   g_strv_builder_add (builder, "findings");
   names = g_strv_builder_end (builder);
   gpu_monitor_set_fields (monitor, (const char *const *) names);
-  if (!view->options->once)
-    gpu_monitor_set_readings (monitor, readings | GPU_READINGS_EVENTS);
+
+  /* The card's instances come with its facts. */
+  readings |= GPU_READINGS_FACTS;
+  gpu_monitor_set_readings (monitor, readings | (view->options->once ? 0 : GPU_READINGS_EVENTS));
 }
 
 GpuMonitor *

@@ -26,7 +26,8 @@ describe_card (const CliView *view, gpointer monitor)
   if (view->fields == NULL && !cli_fields_are_stale (view, monitor))
     {
       json = cli_json_take (gpu_attributes_to_json (monitor));
-      cli_notices_add_to_json (view, monitor, json);
+      if (!cli_monitor_is_nested (view, monitor))
+        cli_notices_add_to_json (view, monitor, json);
       return json;
     }
 

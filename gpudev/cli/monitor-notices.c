@@ -103,6 +103,9 @@ cli_notices_print (const CliView *view, const GPtrArray *monitors)
 
   for (guint i = 0; cli_notices_are_shown (view) && i < monitors->len; i++)
     {
+      if (cli_monitor_is_nested (view, monitors->pdata[i]))
+        continue;
+
       rows += add_findings (table, monitors->pdata[i]);
       rows += add_events (table, view->events, monitors->pdata[i]);
     }

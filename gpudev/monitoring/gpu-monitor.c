@@ -55,7 +55,7 @@ update_wants (GpuMonitor *self)
 
   for (GStrv field = self->fields; field != NULL && *field != NULL; field++)
     if (g_str_equal (*field, FINDINGS))
-      gpu_rules_add_wants (self->card, &wants);
+      gpu_rules_add_wants (gpu_card_get_whole (self->card), &wants);
     else
       gpu_wants_add_row (&wants, gpu_table_lookup (&gpu_monitor_table, *field));
   wants.keeps_awake = !self->allow_sleep;
@@ -370,7 +370,7 @@ gpu_monitor_list_findings (GpuMonitor *self)
   g_return_val_if_fail (GPU_IS_MONITOR (self), NULL);
 
   findings = g_ptr_array_new_with_free_func (g_object_unref);
-  gpu_verdict_reach (self->card, gpu_record_of (self), findings, NULL);
+  gpu_verdict_reach (gpu_card_get_whole (self->card), gpu_record_of (self), findings, NULL);
   return findings;
 }
 
@@ -394,12 +394,13 @@ gpu_monitor_get_verdict (GpuMonitor *self)
 
   g_return_val_if_fail (GPU_IS_MONITOR (self), GPU_VERDICT_UNKNOWN);
 
-  verdict = gpu_verdict_reach (self->card, gpu_record_of (self), findings, NULL);
+  verdict =
+      gpu_verdict_reach (gpu_card_get_whole (self->card), gpu_record_of (self), findings, NULL);
   if (verdict != GPU_VERDICT_HEALTHY && verdict != GPU_VERDICT_WARNING)
     return verdict;
 
   needed = self->wants;
-  gpu_rules_add_wants (self->card, &needed);
+  gpu_rules_add_wants (gpu_card_get_whole (self->card), &needed);
   return memcmp (&needed, &self->wants, sizeof needed) == 0 ? verdict : GPU_VERDICT_UNKNOWN;
 }
 
