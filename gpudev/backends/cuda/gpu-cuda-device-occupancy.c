@@ -32,10 +32,13 @@ read_limit (const GpuRecord *record, guint row, guint64 least, guint64 *limit, G
 {
   /* A negative number reads as a huge one. */
   *limit = gpu_record_get_uint (record, row);
-  return (gpu_record_has (record, row) && *limit >= least && *limit <= MAX_LIMIT)
-         || gpu_set_error (error, GPU_ERROR_MISSING, "Occupancy needs %s, which is %s",
-                           record->table->rows[row].name,
-                           gpu_record_has (record, row) ? "out of range" : "missing");
+  if (gpu_record_has (record, row) && *limit >= least && *limit <= MAX_LIMIT)
+    return TRUE;
+
+  gpu_set_error (error, GPU_ERROR_MISSING, "Occupancy needs %s, which is %s",
+                 record->table->rows[row].name,
+                 gpu_record_has (record, row) ? "out of range" : "missing");
+  return FALSE;
 }
 
 static gboolean
