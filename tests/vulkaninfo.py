@@ -58,7 +58,7 @@ def parse(text):
 
 def member_number(enumeration, name):
     def stem(constant):
-        return re.sub(r"^VK_|(_BIT)?(_(KHR|EXT|NV|AMD))?$", "", constant)
+        return re.sub(r"^VK_|_BIT(_[A-Z]*)?$|_(KHR|EXT|NV)$", "", constant)
 
     return {stem(m.constant): m.value for m in ENUMS[enumeration].members}[stem(name)]
 

@@ -19,6 +19,8 @@ from tables import ROOT, TABLES, to_number  # noqa: E402
 HEADERS = ROOT / "_build-tools/vulkan-headers/include"
 MEMBERS = [row for row in TABLES["GpuVkDevice"].rows if row.structure
            and (row.structure.declared or row.since == "0.3")]
+DIFFERENT = {"id", "api", "api-version", "supports-fp16", "matrix-types", "total-memory",
+             "max-allocation-size", "max-local-mem-size"}
 PRODUCT = "AType BType CType ResultType saturatingAccumulation scope"
 LISTS = {
     "cooperative-matrices": ("CooperativeMatrixPropertiesKHR", f"MSize NSize KSize {PRODUCT}"),
@@ -149,15 +151,13 @@ def compare_with_driver(device):
 
 def compare_apis(cuda, opencl, vulkan):
     """Where they differ, it is as docs/kernels.md says."""
-    def agree(name, *others):
-        values = [device.get(name) for device in (cuda, *others)]
-        return name, None not in values and values == values[:1] * len(values), values
+    def list_values(name):
+        return [device[name] for device in (cuda, opencl, vulkan) if name in device]
 
-    for name in ("compute-units", "simd-width", "max-work-group-size", "max-work-item-sizes",
-                 "supports-fp64", "local-mem-size"):
-        yield agree(name, opencl, vulkan)
-    yield agree("supports-fp16", vulkan)
-    yield agree("max-work-group-counts", vulkan)
+    for name in (row.name for row in TABLES["GpuDevice"].rows if row.name not in DIFFERENT):
+        values = list_values(name)
+        yield f"{name} agrees", values and values == values[:1] * len(values), values
+    yield "Vulkan has FP16 as CUDA does", cuda["supports-fp16"] == vulkan["supports-fp16"], ""
     yield ("OpenCL has FP16 only with its extension",
            opencl["supports-fp16"] == ("cl_khr_fp16" in opencl["extensions"]), "")
     yield ("OpenCL tells no grid and no matrix types",
@@ -165,9 +165,11 @@ def compare_apis(cuda, opencl, vulkan):
     if "VK_KHR_cooperative_matrix" in vulkan["extensions"]:
         types = [cuda["matrix-types"], vulkan["matrix-types"]]
         yield "CUDA has Vulkan's matrix types", set() < set(types[1]) <= set(types[0]), types
-    sizes = [device["max-allocation-size"] for device in (cuda, opencl, vulkan)]
+    sizes = list_values("total-memory")
+    yield "Vulkan's memory adds the reserve", sizes[0] == sizes[1] <= sizes[2], sizes
+    sizes = list_values("max-allocation-size")
     yield "CUDA has the largest buffer", sizes[0] == cuda["total-memory"] >= max(sizes), sizes
-    sizes = [device["max-local-mem-size"] for device in (cuda, opencl, vulkan)]
+    sizes = list_values("max-local-mem-size")
     yield "only CUDA opts in to more shared memory", sizes == [
         cuda["max-shared-memory-per-block-optin"], *[cuda["local-mem-size"]] * 2], sizes
 
