@@ -21,6 +21,7 @@ typedef struct
   guint64 memory[GPU_NVML_N_LISTS];
   gboolean memory_unknown;
   gboolean listed;
+  gboolean computes;
   gboolean ours; /* the number means this process in our own namespace */
   Loads loads;
 } Process;
@@ -54,6 +55,7 @@ add_entry (GpuNvmlProcesses *self, guint list, const GpuNvmlProcess1 *entry)
 
   /* Under MIG, a list has one entry for each instance that the process uses. */
   process->listed = TRUE;
+  process->computes |= list == GPU_NVML_LIST_COMPUTE || list == GPU_NVML_LIST_MPS;
   process->memory_unknown |= entry->memory == G_MAXUINT64;
   process->memory[list] += entry->memory;
 }
@@ -171,6 +173,7 @@ report_or_forget (gpointer pid, gpointer value, gpointer reading)
     memory = MAX (memory, process->memory[list]);
 
   record = gpu_reading_add_process (reading, GPOINTER_TO_UINT (pid), process->ours);
+  gpu_record_set_uint (record, GPU_PROCESS_ROW_COMPUTES, process->computes);
   if (!process->memory_unknown)
     gpu_record_set_uint (record, GPU_PROCESS_ROW_MEMORY_USED, memory);
   gpu_record_set_double (record, GPU_PROCESS_ROW_UTILIZATION, process->loads.gpu);
