@@ -24,6 +24,14 @@ _gpudev() {
 
   for ((i = 1; i < cword; i++)); do
     case ${words[i]} in
+    --)
+      # From here on, the words are the job's.
+      if [[ ${given[0]-} == run ]]; then
+        for ((i = 1; i < COMP_CWORD; i++)); do [[ ${COMP_WORDS[i]} != -- ]] || break; done
+        _command_offset $((i + 1))
+        return
+      fi
+      ;;
     --from) from=${words[++i]} ;;
     --interval | --output | --fields | --count | -n | --ignore) ((i++)) ;;
     -*) ;;
@@ -48,6 +56,7 @@ _gpudev() {
     list) choices='--json --from --identify' ;;
     get) choices='--json --from --commands' ;;
     pick) choices='--json --from --count' ;;
+    run) choices='--count --wait --share' ;;
     diff) choices='--json --ignore --exit-code' ;;
     monitor) choices='--json --csv --once --count --interval --fields --commands' ;;
     metrics) choices='--output --no-processes' ;;
@@ -55,7 +64,7 @@ _gpudev() {
     esac
   else
     case ${given[0]-}:${#given[@]} in
-    :0) choices='list show get cards monitor check pick topology metrics diff' ;;
+    :0) choices='list show get cards monitor check pick run topology metrics diff' ;;
     show:1 | get:1 | monitor:*) choices=$(_gpudev_keys) ;;
     get:*) choices=$(_gpudev_names "${given[1]%%:*}device" device card monitor) ;;
     esac

@@ -22,6 +22,7 @@
 #include <gpudev/backends/vulkan/gpu-vk-device.h>
 
 #include <gpudev/advice/gpu-advice.h>
+#include <gpudev/advice/gpu-hold.h>
 #include <gpudev/attributes/gpu-lookup.h>
 
 /* Last, because it names all of the types above. It adds those that are only a record. */

@@ -39,7 +39,7 @@ public_sources = files(
 
 private_sources = files(
   'probe/client/gpu-channel.c', 'probe/client/gpu-probe.c', 'probe/client/gpu-probe-scan.c',
-  'probe/client/gpu-service.c',
+  'probe/client/gpu-keeper.c', 'probe/client/gpu-service.c',
   'record/gpu-format.c', 'record/gpu-json-read.c', 'record/gpu-json-write.c',
   'record/gpu-convert.c', 'record/gpu-record-object.c',
   'util/gpu-hotplug.c', 'util/gpu-intern.c', 'util/gpu-job.c', 'util/gpu-job-join.c', 'util/gpu-listing.c',

@@ -5,7 +5,7 @@ import shutil
 import subprocess
 import sys
 
-from machine import BUILD, ROOT, UUID, write
+from machine import BUILD, ROOT, UUID, give_own_uuids, write
 
 LISTING = ["NVIDIA H100 80GB HBM3: 79.2 GiB"]
 
@@ -59,7 +59,11 @@ def compile_program(source):
 
 
 def run_block(machine, tree, language, code):
-    machine.h100()[2].device({"compute": "1:4096"})
+    cuda, _, nvml = machine.h100()
+    if re.search(r"gpudev run|\.hold\(", code):
+        give_own_uuids(cuda, nvml)
+    else:
+        nvml.device({"compute": "1:4096"})
     shutil.copytree(tree / "data", machine.folder / "data")
     source = machine.folder / f"block.{language}"
     write(source, code)

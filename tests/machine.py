@@ -5,6 +5,7 @@ import json
 import os
 import shutil
 import subprocess
+import uuid
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -252,3 +253,15 @@ class Machine:
     def start(self, *command, **keywords):
         return subprocess.Popen([*self.launcher, *command], env=self.env, text=True,
                                 **{"stdout": subprocess.PIPE, **keywords})
+
+
+def give_own_uuids(cuda, nvml):
+    """A hold reaches beyond its made-up machine, so a test that takes one needs UUIDs that no other
+    test has. Returns the devices' visible ids."""
+    ids = []
+    for name in [name for name in cuda.groups if name.startswith("device ")]:
+        own = uuid.uuid4()
+        cuda.set(name, {"uuid": own})
+        nvml.set(name, {"uuid": f"GPU-{own}"})
+        ids.append(f"GPU-{own}")
+    return ids

@@ -34,7 +34,7 @@ if scanner.found()
   suites += {'bindings': ['calls', 'probe', 'limits', 'station', 'lifetimes', 'bindings',
                           'examples', 'advice', 'node_readings', 'own_loader',
                           'launch', 'bind', 'labels',
-                          'occupancy', 'asking', 'python', 'lists', 'jobs'],
+                          'occupancy', 'asking', 'python', 'lists', 'jobs', 'holds'],
              'nodes': ['instances', 'guests'],
              'gtk': ['gtk_monitor']}
 endif

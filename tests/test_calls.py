@@ -8,7 +8,7 @@ import pytest
 from bindings import calls
 from examples import compile_program
 from fakes.vulkan_driver import VulkanDriver
-from machine import BUILD, lacks_vala, write
+from machine import BUILD, give_own_uuids, lacks_vala, write
 
 GIR = BUILD / "gpudev/Gpu-1.0.gir"
 
@@ -25,7 +25,8 @@ def test_every_function_can_be_called(machine, language, writer, command):
     if not shutil.which("valgrind"):
         pytest.skip("valgrind is not installed")
 
-    machine.h100()[2].device({"compute": "1:4096", "remap-pending": 1})
+    cuda, _, nvml = machine.h100()
+    give_own_uuids(cuda, nvml.device({"compute": "1:4096", "remap-pending": 1}))
     write(machine.manifests / "broken.json", "{")
     VulkanDriver(machine)
     write(machine.folder / "snapshot.json", machine.gpudev("--json").stdout)

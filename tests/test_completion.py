@@ -23,6 +23,7 @@ def complete(machine, line):
 
 @pytest.mark.parametrize("line, expected", [
     ("gpudev m", "monitor metrics"), ("gpudev monitor --o", "--once"),
+    ("gpudev run --w", "--wait"), ("gpudev run -n 2 -- umockdev-wra", "umockdev-wrapper"),
     ("gpudev monitor ", f"pci:{ADDRESS}"), ("gpudev show p", f"pci:{ADDRESS}"),
     (f"gpudev --from {SNAPSHOT} show c", "cuda:0 cl:0"),
     ("gpudev get cl:0 warp", "warp-size-nv"), ("gpudev get cuda:0 name warp", "warp-size"),

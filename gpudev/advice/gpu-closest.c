@@ -8,6 +8,7 @@
 
 typedef struct
 {
+  guint64 penalty;
   guint widest; /* the gap of the worst pair, which sets the pace of a collective operation */
   guint64 gaps; /* of all pairs */
   double merit;
@@ -36,6 +37,8 @@ measure_gap (GpuCard *a, GpuCard *b)
 static gboolean
 is_better (Score a, Score b)
 {
+  if (a.penalty != b.penalty)
+    return a.penalty < b.penalty;
   if (a.widest != b.widest)
     return a.widest < b.widest;
   return a.gaps != b.gaps ? a.gaps < b.gaps : a.merit > b.merit;
@@ -52,6 +55,7 @@ add_member (const Search *self, const guint *order, guint size, Score score, gui
       score.widest = MAX (score.widest, gap);
       score.gaps += gap;
     }
+  score.penalty += self->contenders[member].penalty;
   score.merit += self->contenders[member].merit;
   return score;
 }
@@ -87,7 +91,7 @@ add_best (const Search *self, guint *order, guint size, Score score)
 static Score
 grow (const Search *self, guint *order, guint seed)
 {
-  Score score = { .merit = self->contenders[seed].merit };
+  Score score = add_member (self, order, 0, (Score){ 0 }, seed);
 
   for (guint i = 0; i < self->count; i++)
     order[i] = i;
@@ -122,7 +126,7 @@ gpu_choose_closest (GpuContender *contenders, guint count, guint n)
   g_autofree guint *gaps = g_new0 (guint, (gsize) count * count);
   g_autofree guint *order = g_new0 (guint, count);
   const Search search = { contenders, count, n, gaps };
-  Score best = { .widest = G_MAXUINT }, score;
+  Score best = { .penalty = G_MAXUINT64 }, score;
   guint best_seed = 0;
 
   g_return_if_fail (n >= 1 && n <= count);

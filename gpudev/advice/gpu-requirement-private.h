@@ -14,4 +14,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC (GpuRequirement, gpu_requirement_free)
 const char *gpu_requirement_get_name (const GpuRequirement *self);
 
 /* Returns NULL if it is met, and else why it is not, as one line that is safe in a terminal. */
-char *gpu_requirement_check (const GpuRequirement *self, GpuLookup *lookup);
+char *gpu_requirement_check (const GpuRequirement *self, GpuRegistry *registry, GpuLookup *lookup);
+
+/* Whether it is about a reading that comes and goes, so that waiting may meet it. */
+gboolean gpu_requirement_is_passing (const GpuRequirement *self, GpuLookup *lookup);

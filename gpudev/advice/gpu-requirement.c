@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "attributes/gpu-attribute-info-private.h"
+#include "devices/gpu-key-private.h"
 #include "util/gpu-units-private.h"
 #include "record/gpu-format-private.h"
 #include "util/gpu-text-private.h"
@@ -117,6 +118,27 @@ parse_member (GpuRequirement *self, const GFlagsValue *members)
   return gpu_nearest_finish (&nearest, "value");
 }
 
+static gboolean
+is_key (const GpuRow *row)
+{
+  return gpu_text_has_word ("id uuid pci-address", row->name);
+}
+
+/* With !=, a key that can name nothing would quietly exclude nothing. */
+static char *
+parse_key (GpuRequirement *self)
+{
+  g_auto (GpuKey) key = gpu_key_parse (self->value);
+
+  if (g_str_equal (self->row->name, "uuid") && !g_uuid_string_is_valid (key.uuid))
+    return g_strdup_printf ("“%s” is not a whole UUID", self->value);
+  if (g_str_equal (self->row->name, "pci-address") && key.address == NULL)
+    return g_strdup_printf ("“%s” is not a PCI address", self->value);
+  if (key.apis == 0 && key.address == NULL)
+    return g_strdup_printf ("“%s” is not an id", self->value);
+  return NULL;
+}
+
 static char *
 parse_value (GpuRequirement *self)
 {
@@ -124,6 +146,8 @@ parse_value (GpuRequirement *self)
   const GpuRow *row = self->row;
   gboolean orders = self->accepts != EQUAL && (self->accepts & DIFFERENT) == 0;
 
+  if (is_key (row) && !orders)
+    return parse_key (self);
   if (row->kind == GPU_KIND_STRING || row->type == GPU_VALUE_VERSION)
     return orders && !is_version (self->value)
                ? g_strdup_printf ("“%s” is not a version, so only = and != apply", self->value)
@@ -231,17 +255,45 @@ compare (const GpuRequirement *self, const GpuRow *row, GpuValue value)
     }
 }
 
+/* A card's key also names the MIG instances on it. */
+static Order
+compare_key (const char *text, GpuRegistry *registry, GpuDevice *device)
+{
+  g_auto (GpuKey) key = gpu_key_parse (text);
+  g_autoptr (GPtrArray) named = gpu_registry_list_named (registry, &key);
+  GpuCard *card = gpu_device_get_card (device);
+  g_autofree char *uuid =
+      card != NULL ? gpu_attributes_query_text (GPU_ATTRIBUTES (card), "uuid", NULL) : NULL;
+
+  if (key.address != NULL)
+    return g_strcmp0 (gpu_device_get_pci_address (device), key.address) == 0 ? EQUAL : DIFFERENT;
+  if (uuid != NULL && g_ascii_strcasecmp (uuid, key.uuid) == 0)
+    return EQUAL;
+  return g_ptr_array_find (named, device, NULL) ? EQUAL : DIFFERENT;
+}
+
+gboolean
+gpu_requirement_is_passing (const GpuRequirement *self, GpuLookup *lookup)
+{
+  return GPU_IS_MONITOR (gpu_lookup_find (lookup, self->name, NULL))
+         && !g_str_equal (self->row->name, "memory-total");
+}
+
 char *
-gpu_requirement_check (const GpuRequirement *self, GpuLookup *lookup)
+gpu_requirement_check (const GpuRequirement *self, GpuRegistry *registry, GpuLookup *lookup)
 {
   g_autoptr (GError) error = NULL;
   GpuAttributes *owner = gpu_lookup_find (lookup, self->name, &error);
   g_auto (GpuHeldCell) held = { 0 };
   g_autofree char *value = NULL;
+  Order order;
 
   if (owner == NULL || !gpu_attributes_hold_value (owner, self->name, &held, &error))
     return g_strdup_printf ("it does not meet “%s”, since %s", self->text, error->message);
-  if ((compare (self, held.row, held.cell.value) & self->accepts) != 0)
+
+  order = is_key (held.row) ? compare_key (self->value, registry, gpu_lookup_get_device (lookup))
+                            : compare (self, held.row, held.cell.value);
+  if ((order & self->accepts) != 0)
     return NULL;
 
   value = gpu_format_value (held.row, held.cell.value, GPU_STYLE_READABLE);

@@ -32,6 +32,10 @@ struct _GpuBackend
   guint node_row;   /* holds the minor number of its DRM render node; or 0 */
   guint job_row;    /* holds the id by which a job is told of a device; 0 if none can be picked */
 
+  /* For an API with a job_row. */
+  const char *job_variable;                         /* lists those ids */
+  guint (*get_max_users) (const GpuRecord *device); /* how many processes may use it at once */
+
   /* For an API whose start is a part of a check: the kernel driver of its cards, and whether an
    * error of its driver's is the machine's, and can't be of the caller's environment. */
   const char *kernel_driver;

@@ -22,13 +22,17 @@ typedef struct
   gboolean no_processes;
   gboolean identify;
   gboolean exit_code;
+  gboolean wait;
+  gboolean share;
   char *from;
   char *output;
   char *fields;
   GStrv ignore; /* NULL if not given */
   guint count;  /* 0 if not given */
   double interval;
-  GpuRegistry *registry; /* this machine's, unscanned, or the one that --from names */
+  char **job;                       /* the words after "--"; not owned */
+  void (*first_pipe_handler) (int); /* SIGPIPE's, as the command was started */
+  GpuRegistry *registry;            /* this machine's, unscanned, or the one that --from names */
 } CliOptions;
 
 /* A command gets the words after its name, in the number that it asked for. */
@@ -42,6 +46,7 @@ int cli_monitor (const CliOptions *options, char **words);
 int cli_metrics (const CliOptions *options, char **words);
 int cli_check (const CliOptions *options, char **words);
 int cli_pick (const CliOptions *options, char **words);
+int cli_run (const CliOptions *options, char **words);
 int cli_topology (const CliOptions *options, char **words);
 
 /* Those that may hide hardware, or all. */
@@ -50,6 +55,11 @@ void cli_print_problems (GpuRegistry *registry, gboolean all);
 void cli_print_device_problems (GpuRegistry *registry);
 /* The same for some APIs, on stderr, after an error that they may be behind. */
 void cli_explain_problems (GpuRegistry *registry, GpuApi apis);
+
+/* Prints each line on stderr. The text may be NULL. */
+void cli_print_notes (const char *text);
+/* Prints why no devices were picked, and returns one of the statuses, or CLI_USAGE. */
+int cli_explain_no_pick (GpuRegistry *registry, const GError *error, int too_few, int failed);
 
 /* The snapshot's registry, or with NULL this machine's, unscanned. NULL after an error, which has
  * been printed. */

@@ -8,6 +8,8 @@
 #include "util/gpu-nearest-private.h"
 #include "util/gpu-text-private.h"
 
+#define USAGE_WIDTH 22
+
 typedef struct
 {
   const char *name, *arguments, *summary;
@@ -28,6 +30,8 @@ static const Command commands[] = {
     "json from count" },
   { "pick", "[REQUIREMENT…]", "Choose CUDA devices for a job", cli_pick, 0, G_MAXUINT,
     "json from count" },
+  { "run", "[REQUIREMENT…] -- COMMAND…", "Run a job on CUDA devices of its own", cli_run, 0,
+    G_MAXUINT, "count wait share" },
   { "topology", "", "Show how the cards are connected", cli_topology, 0, 0, "json from" },
   { "metrics", "", "Print one reading for Prometheus", cli_metrics, 0, 0, "output no-processes" },
   { "diff", "A B", "Show what differs between two snapshots", cli_diff, 2, 2,
@@ -35,6 +39,8 @@ static const Command commands[] = {
 };
 
 static const Command no_command = { "gpudev", "", NULL, cli_overview, 0, 0, "json from identify" };
+
+static const char *no_words[] = { NULL };
 
 static char *
 describe_commands (void)
@@ -46,9 +52,10 @@ describe_commands (void)
   for (guint i = 0; i < G_N_ELEMENTS (commands); i++)
     {
       g_autofree char *usage = g_strjoin (" ", commands[i].name, commands[i].arguments, NULL);
+      int room = USAGE_WIDTH - (int) g_utf8_strlen (usage, -1);
 
-      g_string_append_printf (text, "\n  %s%*s%s", usage, (int) (22 - g_utf8_strlen (usage, -1)),
-                              "", commands[i].summary);
+      g_string_append_printf (text, "\n  %s%s%*s%s", usage, room > 0 ? "" : "\n  ",
+                              room > 0 ? room : USAGE_WIDTH, "", commands[i].summary);
     }
   return g_string_free (text, FALSE);
 }
@@ -93,7 +100,8 @@ run_command (CliOptions *options, const GOptionEntry *entries, char **words)
   for (; !g_str_equal (entries->long_name, G_OPTION_REMAINING); entries++)
     if (was_given (entries) && !gpu_text_has_word (command->options, entries->long_name))
       return cli_fail (CLI_USAGE, "“%s” does not take --%s", command->name, entries->long_name);
-  if (n_words < command->least || n_words > command->most)
+  if (n_words < command->least || n_words > command->most
+      || (command->run == cli_run && *options->job == NULL))
     return cli_fail (CLI_USAGE, "“%s” takes %s", command->name,
                      *command->arguments != '\0' ? command->arguments : "no arguments");
   if (options->identify && !options->json)
@@ -115,13 +123,46 @@ clear_options (CliOptions *options)
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (CliOptions, clear_options)
 
+/* Ends the arguments before the first "--", and returns those after it, which GOption would not
+ * tell from the others. */
+static char **
+cut_at_dashes (int *argc, char **argv)
+{
+  for (int i = 1; i < *argc; i++)
+    if (g_str_equal (argv[i], "--"))
+      {
+        argv[i] = NULL;
+        *argc = i;
+        return argv + i + 1;
+      }
+  return (char **) no_words;
+}
+
+/* For any command but “run”, "--" only ends the options. */
+static GStrv
+gather_words (CliOptions *options, GStrv words)
+{
+  g_autoptr (GStrvBuilder) builder = g_strv_builder_new ();
+
+  g_strv_builder_addv (builder, words != NULL ? (const char **) words : no_words);
+  if (words == NULL || !g_str_equal (words[0], "run"))
+    {
+      g_strv_builder_addv (builder, (const char **) options->job);
+      options->job = (char **) no_words;
+    }
+  return g_strv_builder_end (builder);
+}
+
 static int
-run (int argc, char **argv)
+run (int argc, char **argv, void (*first_pipe_handler) (int))
 {
   g_autofree char *interval = NULL;
   g_autofree char *count = NULL;
   g_auto (GStrv) words = NULL;
-  g_auto (CliOptions) options = { .interval = 1 };
+  g_auto (GStrv) all_words = NULL;
+  g_auto (CliOptions) options = { .interval = 1,
+                                  .job = cut_at_dashes (&argc, argv),
+                                  .first_pipe_handler = first_pipe_handler };
   gboolean version = FALSE;
   const GOptionEntry entries[] = {
     { "json", 0, 0, G_OPTION_ARG_NONE, &options.json, "Print JSON; alone, the snapshot", NULL },
@@ -142,8 +183,12 @@ run (int argc, char **argv)
     { "no-processes", 0, 0, G_OPTION_ARG_NONE, &options.no_processes,
       "metrics: leave out each process's series", NULL },
     { "count", 'n', 0, G_OPTION_ARG_FILENAME, &count,
-      "pick: this many devices (1); monitor: this many readings; check: expect this many GPUs",
+      "pick, run: this many devices (1); monitor: this many readings; check: expect this many GPUs",
       "N" },
+    { "wait", 0, 0, G_OPTION_ARG_NONE, &options.wait, "run: wait until enough devices are free",
+      NULL },
+    { "share", 0, 0, G_OPTION_ARG_NONE, &options.share, "run: also take devices that processes use",
+      NULL },
     { "ignore", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &options.ignore,
       "diff: leave out this attribute; may be repeated", "NAME" },
     { "exit-code", 0, 0, G_OPTION_ARG_NONE, &options.exit_code,
@@ -162,7 +207,9 @@ run (int argc, char **argv)
   g_option_context_set_description (
       context, "A KEY is cuda:N, cl:N, vk:N, a card's number, an id, a UUID, a PCI address or\n"
                "a device node.\n"
-               "A NAME is an attribute's, or the vendor's constant for it.");
+               "A NAME is an attribute's, or the vendor's constant for it.\n"
+               "A REQUIREMENT is NAME OP VALUE, where OP is =, !=, <, <=, > or >=. Quote it:\n"
+               "'memory-free>=40GiB' 'compute-capability>=8.0' 'uuid!=GPU-…'");
   g_option_context_add_main_entries (context, entries, NULL);
   if (!g_option_context_parse (context, &argc, &argv, &error))
     return cli_fail (CLI_USAGE, "%s", error->message);
@@ -183,7 +230,8 @@ run (int argc, char **argv)
     return cli_fail (CLI_USAGE, "--count takes a whole number from 1, not “%s”", count);
 
   options.count = (guint) number;
-  return run_command (&options, entries, words ?: (char *[]){ NULL });
+  all_words = gather_words (&options, words);
+  return run_command (&options, entries, all_words);
 }
 
 /* A reader that has had enough is no failure. */
@@ -198,12 +246,12 @@ note_closed_pipe (int number)
 int
 main (int argc, char **argv)
 {
+  void (*first_pipe_handler) (int) = signal (SIGPIPE, note_closed_pipe);
   int status;
 
-  signal (SIGPIPE, note_closed_pipe);
   setlocale (LC_ALL, "");
   g_log_writer_default_set_use_stderr (TRUE);
-  status = run (argc, argv);
+  status = run (argc, argv, first_pipe_handler);
 
   if ((fflush (stdout) != 0 || ferror (stdout)) && !pipe_closed)
     return cli_fail (CLI_FAILED, "the output could not be written: %s", g_strerror (errno));

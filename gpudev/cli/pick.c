@@ -2,19 +2,27 @@
 
 #include "cli.h"
 
-/* Standard output stays empty, since a script takes that for the devices. */
-static int
-explain_failure (GpuRegistry *registry, const GError *error)
+void
+cli_print_notes (const char *text)
 {
-  g_auto (GStrv) lines = g_strsplit (error->message, "\n", -1);
-
-  if (error->domain == G_IO_ERROR && error->code == G_IO_ERROR_INVALID_ARGUMENT)
-    return cli_fail (CLI_USAGE, "%s", error->message);
+  g_auto (GStrv) lines = g_strsplit (text ?: "", "\n", -1);
 
   for (GStrv line = lines; *line != NULL; line++)
-    cli_fail (CLI_FAILED, "%s", *line);
+    cli_fail (CLI_OK, "%s", *line);
+}
+
+int
+cli_explain_no_pick (GpuRegistry *registry, const GError *error, int too_few, int failed)
+{
+  if (g_error_matches (error, G_IO_ERROR, G_IO_ERROR_INVALID_ARGUMENT))
+    return cli_fail (CLI_USAGE, "%s", error->message);
+
+  cli_print_notes (error->message);
+  if (g_error_matches (error, G_IO_ERROR, G_IO_ERROR_FAILED))
+    return failed;
+
   cli_explain_problems (registry, GPU_API_CUDA);
-  return CLI_FAILED;
+  return too_few;
 }
 
 int
@@ -23,12 +31,15 @@ cli_pick (const CliOptions *options, char **words)
   g_autoptr (GError) error = NULL;
   GpuRegistry *registry = options->registry;
   g_autoptr (GPtrArray) devices = NULL;
+  g_autofree char *caveats = NULL;
 
   gpu_registry_scan (registry, GPU_API_CUDA);
-  devices = gpu_registry_pick (registry, options->count ?: 1, (const char *const *) words, &error);
+  devices = gpu_registry_pick_full (registry, options->count ?: 1, (const char *const *) words,
+                                    &caveats, &error);
   if (devices == NULL)
-    return explain_failure (registry, error);
+    return cli_explain_no_pick (registry, error, CLI_FAILED, CLI_FAILED);
 
+  cli_print_notes (caveats);
   if (options->json)
     cli_print_json_list ("devices", devices);
   else

@@ -1,6 +1,6 @@
 probe = executable('gpudev-probe',
   'program/card-thread.c', 'program/guard.c', 'program/loop.c', 'program/main.c', 'program/pool.c',
-  'program/scan.c',
+  'program/keeper.c', 'program/scan.c',
   'program/server.c', 'program/station.c', 'program/worker.c',
   link_with: readers,
   dependencies: internal_dep,

@@ -52,6 +52,8 @@ OVERRIDES = {
     "Device": {"card": "@property\n    def card(self) -> Optional[Card]: ...",
                "instance": "@property\n    def instance(self) -> Optional[Card]: ..."},
     "Card": {"instances": "@property\n    def instances(self) -> Any: ..."},
+    "Hold": {"__enter__": "def __enter__(self) -> Hold: ...",
+             "__exit__": "def __exit__(self, *exception: Any) -> None: ..."},
     "Lookup": {"query": "def query(self, name: str) -> Any: ..."},
     "Monitor": {"card": "@property\n    def card(self) -> Card: ...",
                 "fields": "fields: Optional[Sequence[str]]",
@@ -61,6 +63,8 @@ OVERRIDES = {
                 "__enter__": "def __enter__(self) -> Monitor: ...",
                 "__exit__": "def __exit__(self, *exception: Any) -> None: ..."},
     "Registry": {"scan": "def scan(self, apis: Api = ...) -> None: ...",
+                 "hold": "def hold(self, n: int = ..., requirements: Optional[Sequence[str]] = ...,"
+                         " *, wait: bool = ..., share: bool = ...) -> Hold: ...",
                  "pick": "def pick(self, n: int = ..., requirements: Optional[Sequence[str]] = ...)"
                          " -> builtins.list[CudaDevice]: ...",
                  "list_devices": "def list_devices(self, apis: Api = ..., types: DeviceType = ...)"

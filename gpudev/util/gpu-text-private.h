@@ -33,3 +33,6 @@ char *gpu_text_from_pci_address (guint32 domain, guint bus, guint device, guint 
 
 /* The same from any letter case and domain width, or NULL. With no domain, it is 0. */
 char *gpu_text_normalize_pci_address (const char *text);
+
+/* Such as "process 50 (python) of user ada", safe in a terminal. Any part may be 0 or NULL. */
+char *gpu_text_describe_process (guint pid, const char *name, const char *user);

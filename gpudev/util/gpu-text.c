@@ -164,3 +164,17 @@ gpu_text_normalize_pci_address (const char *text)
     return NULL;
   return gpu_text_from_pci_address (domain, bus, device, function);
 }
+
+char *
+gpu_text_describe_process (guint pid, const char *name, const char *user)
+{
+  g_autoptr (GString) text = g_string_new (pid != 0 ? "process" : "a process");
+
+  if (pid != 0)
+    g_string_append_printf (text, " %u", pid);
+  if (name != NULL)
+    g_string_append_printf (text, " (%s)", name);
+  if (user != NULL)
+    g_string_append_printf (text, " of user %s", user);
+  return gpu_text_escape (text->str);
+}

@@ -37,6 +37,8 @@ OBJECTS = [
     ("event", "Event", "GObject.Object.new(typeof(Gpu.Event))"),
     ("info", "AttributeInfo", 'monitor.find_info("power")'),
     ("lookup", "Lookup", 'Gpu.Lookup.new(registry, "cuda:0", ["name", "power"])'),
+    ("hold", "Hold", "Gpu.Hold.new(registry, 1, null, Gpu.HoldFlags.SHARE)"),
+    "hold.release()",
     ("target", "GObject.Object", "Gio.MountOperation.new()"),
 ]
 
@@ -63,6 +65,7 @@ ARGUMENTS = {
     "ClAffinityDomain": "Gpu.ClAffinityDomain.NUMA",
     "DeviceType": "Gpu.DeviceType.ALL",
     "GType": "typeof(Gpu.Api)",
+    "HoldFlags": "Gpu.HoldFlags.SHARE",
     "InterruptFunc": "go_on",
     "Readings": "Gpu.Readings.BASIC | Gpu.Readings.PROCESSES",
     "gboolean": ("true", "false"),

@@ -27,6 +27,21 @@ blames_machine (gint64 code)
   return code == 802 || code == 999;
 }
 
+static guint
+get_max_users (const GpuRecord *device)
+{
+  switch (gpu_record_get_uint (device, GPU_CUDA_DEVICE_ROW_COMPUTE_MODE))
+    {
+    case GPU_CUDA_COMPUTE_MODE_PROHIBITED:
+      return 0;
+    case GPU_CUDA_COMPUTE_MODE_EXCLUSIVE:
+    case GPU_CUDA_COMPUTE_MODE_EXCLUSIVE_PROCESS:
+      return 1;
+    default:
+      return G_MAXUINT;
+    }
+}
+
 const GpuBackend gpu_cuda_backend = {
   .api = GPU_API_CUDA,
   .label = "CUDA",
@@ -34,6 +49,8 @@ const GpuBackend gpu_cuda_backend = {
   .device_table = &gpu_cuda_device_table,
   .number_row = GPU_CUDA_DEVICE_ROW_ORDINAL,
   .job_row = GPU_CUDA_DEVICE_ROW_VISIBLE_ID,
+  .job_variable = "CUDA_VISIBLE_DEVICES",
+  .get_max_users = get_max_users,
   .kernel_driver = "nvidia",
   .blames_machine = blames_machine,
   .dup_hint = gpu_cuda_runtime_find_loaded,

@@ -46,6 +46,10 @@ typedef enum
   GPU_FRAME_MOVED,  /* the card now needs the library that the payload names, or none */
   GPU_FRAME_FAILED, /* it got no thread or no descriptor; the tag is the errno */
 
+  /* A keeper has its sockets; and it is to close them. */
+  GPU_FRAME_KEPT,
+  GPU_FRAME_RELEASE,
+
   /* From the supervisor to the library: a read is slow, and is being timed. */
   GPU_FRAME_BUSY,
 } GpuFrameType;

@@ -70,11 +70,10 @@ loop_get_wait (Loop *self)
 }
 
 gboolean
-loop_wait (Loop *self)
+loop_wait_while_caller_lives (Loop *self)
 {
   GpuWait wait = self->next;
 
-  gpu_wait_add_fd (&wait, GPU_PIPE_FD, 0);
   gpu_wait_add_fd (&wait, self->caller_fd, G_IO_IN);
   gpu_wait_add_fd (&wait, self->signals, G_IO_IN);
   if (self->caller_fd < 0)
@@ -87,8 +86,15 @@ loop_wait (Loop *self)
 
   if (loop_child_has_ended (self))
     drain_signals (self);
-  return !(gpu_wait_get_events (&wait, GPU_PIPE_FD) & (G_IO_HUP | G_IO_ERR))
-         && !caller_has_gone (self);
+  return !caller_has_gone (self);
+}
+
+gboolean
+loop_wait (Loop *self)
+{
+  gpu_wait_add_fd (&self->next, GPU_PIPE_FD, 0);
+  return loop_wait_while_caller_lives (self)
+         && !(gpu_wait_get_events (&self->last, GPU_PIPE_FD) & (G_IO_HUP | G_IO_ERR));
 }
 
 gboolean

@@ -20,6 +20,9 @@ GpuWait *loop_get_wait (Loop *self);
 /* Also ends when a child does. Returns FALSE if the caller has gone, or has closed its pipe. */
 gboolean loop_wait (Loop *self);
 
+/* The same, whatever becomes of the pipe. */
+gboolean loop_wait_while_caller_lives (Loop *self);
+
 gboolean loop_is_ready (const Loop *self, int fd);
 gboolean loop_child_has_ended (const Loop *self);
 

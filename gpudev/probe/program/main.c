@@ -2,6 +2,7 @@
  *
  *   gpudev-probe GREETING scan APIS TIMEOUT HINT...
  *   gpudev-probe GREETING monitor
+ *   gpudev-probe GREETING keep COUNT
  *
  * The process that the library starts is the launcher, which forks the supervisor and leaves. The
  * supervisor touches no driver: its workers do. */
@@ -13,6 +14,7 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include "keeper.h"
 #include "scan.h"
 #include "server.h"
 
@@ -76,6 +78,8 @@ main (int argc, char **argv)
 
   if (g_str_equal (argv[2], "monitor"))
     server_run (loop, &caller);
+  else if (g_str_equal (argv[2], "keep"))
+    keeper_run (loop, &caller, strtoul (argv[3], NULL, 10));
   else
     scan_run (loop, &caller, strtoul (argv[3], NULL, 10), g_ascii_strtoll (argv[4], NULL, 10),
               argv + 5);

@@ -375,6 +375,8 @@ _let_interrupt(Gpu.Lookup, "new")
 _let_interrupt(Gpu.Lookup, "sample")
 _let_interrupt(Gpu.Registry, "get_default")
 _let_interrupt(Gpu.Registry, "pick")
+_let_interrupt(Gpu.Registry, "pick_full")
+_let_interrupt(Gpu.Hold, "new")
 
 # A device that can't keep a handle is found from one by a scan.
 for _class in _classes:
@@ -402,13 +404,25 @@ def _list_all(self: Any, apis: Any = Gpu.Api.ALL, types: Any = Gpu.DeviceType.AL
     return _list_devices(self, apis, types)
 
 
+def _list_requirements(requirements: Optional[Iterable[str]]) -> list[str]:
+    return [requirements] if isinstance(requirements, str) else list(requirements or ())
+
+
 def _pick_some(self: Any, n: int = 1, requirements: Optional[Iterable[str]] = None) -> Any:
     """Picks CUDA devices that meet the requirements, such as ["memory-free>=40GiB"]."""
-    if isinstance(requirements, str):
-        requirements = [requirements]
-    return _pick(self, n, list(requirements or ()))
+    return _pick(self, n, _list_requirements(requirements))
 
 
+def _hold(self: Any, n: int = 1, requirements: Optional[Iterable[str]] = None, *,
+          wait: bool = False, share: bool = False) -> Any:
+    """Picks free CUDA devices and holds them, for a `with` block."""
+    flags = (Gpu.HoldFlags.WAIT if wait else 0) | (Gpu.HoldFlags.SHARE if share else 0)
+    return Gpu.Hold.new(self, n, _list_requirements(requirements), Gpu.HoldFlags(flags))
+
+
+Gpu.Hold.__enter__ = lambda self: self
+Gpu.Hold.__exit__ = lambda self, *exception: self.release()
+Gpu.Registry.hold = _hold
 Gpu.Registry.pick = _pick_some
 Gpu.Registry.check = _check_all
 Gpu.Registry.scan = _scan_all
