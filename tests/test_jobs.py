@@ -1,6 +1,8 @@
 """Picking devices for a job, on the servers of nodes.py."""
 
 import os
+import shutil
+import socket
 import sys
 import time
 
@@ -8,8 +10,8 @@ import pytest
 
 import nodes
 from computers import GIB
-from machine import ROOT
-from nodes import id_of, uuid_of
+from machine import BUILD, ROOT, write
+from nodes import address_of, id_of, uuid_of
 from programs import python
 
 EXAMPLES = ROOT / "bindings-examples/python"
@@ -32,9 +34,84 @@ def test_one_device_is_the_emptiest_with_no_fault(machine):
     node = nodes.pcie_node(machine)
     node.use({index: 9 for index in range(8)} | {3: 0, 6: 1})
     assert picked(machine) == [3]
-    node.nvml.device({"field-4": 1}, 3).device({"remap-pending": 1}, 6)
+    node.nvml.device({"field-4": 1}, 3)
     assert picked(machine) == [6]
     assert [device["uuid"] for device in machine.json("pick")["devices"]] == [uuid_of(6)]
+
+
+def test_each_preference_outweighs_those_after_it(machine):
+    node = nodes.large_node(machine, 6)
+    node.use({2: 41, 3: 30, 4: 35, 5: 39})
+    node.nvml.fault("nvmlDeviceGetHandle", 4, "device 0")
+    node.nvml.device({"compute": "50:1000"}, 1).device({"remap-pending": 1}, 3)
+    order = []
+    for _ in range(6):
+        order += picked(machine, *(f"uuid!={uuid_of(index)}" for index in order))
+    assert order == [4, 5, 3, 1, 2, 0]
+
+
+def test_empty_cards_come_before_a_close_pair_that_is_full(machine):
+    nodes.pcie_node(machine).use({0: 79, 1: 79, 5: 79, 6: 79})
+    assert picked(machine, "-n", "2") == [2, 3]
+    assert picked(machine, "-n", "5") == [0, 2, 3, 4, 7]
+
+
+def test_an_unchecked_card_is_taken_with_a_word(machine):
+    nodes.lone_card(machine)
+    assert machine.gpudev("pick").stderr == ""
+    write(machine.lib / "libnvidia-ml.so.1", b"")
+    result = machine.gpudev("pick")
+    assert result.stdout == f"GPU-{uuid_of(0)}\n"
+    [line] = result.stderr.splitlines()
+    assert "cuda:0 is taken, though its card was not checked" in line and "libnvidia-ml" in line
+
+
+def test_nothing_is_picked_without_the_probe(machine):
+    nodes.lone_card(machine)
+    (machine.lib / "probe").mkdir()
+    shutil.copy(BUILD / "gpudev/libgpudev-1.0.so.0", machine.lib)
+    probe = shutil.copy(BUILD / "gpudev/probe/gpudev-probe", machine.lib / "probe")
+    python(machine, """
+        registry = Gpu.Registry.get_default()
+        os.unlink(sys.argv[1])
+        try:
+            sys.exit(registry.pick())
+        except GLib.Error as error:
+            assert error.matches(Gio.io_error_quark(), Gio.IOErrorEnum.FAILED), error
+        """, probe)
+    assert "gpudev-probe could not be started" in refusal(machine)
+    assert "gpudev-probe" in machine.gpudev("run", "--", "true", status=125).stderr
+
+
+def test_a_device_that_allows_no_new_process_is_refused(machine):
+    node = nodes.large_node(machine, 3)
+    node.cuda.device({20: 2}, 0).device({20: 3}, 1).device({20: 3}, 2)
+    node.nvml.device({"compute": "50:1000"}, 1).device({"graphics": "51:1000"}, 2)
+    _, prohibited, taken = refusal(machine, "-n", "2").splitlines()
+    assert "allows no process" in prohibited and "it has process 50" in taken
+    assert picked(machine) == [2]
+
+
+def test_several_devices_are_never_mig_instances(machine):
+    node = nodes.large_node(machine, 3)
+    node.cuda.device({"mig-uuid": uuid_of(9)}, 0)
+    assert picked(machine, "-n", "2") == [1, 2]
+    assert "cuda:0: it is a MIG instance" in refusal(machine, "-n", "3")
+    assert picked(machine, f"uuid!={uuid_of(0)}", f"uuid!={uuid_of(1)}") == [2]
+
+
+@pytest.mark.parametrize("name, key", [
+    ("uuid", f"GPU-{uuid_of(0)}"), ("uuid", uuid_of(0).upper()), ("uuid", f"cuda:{uuid_of(0)}"),
+    ("pci-address", f"0000{address_of(0)}"), ("pciAddress", address_of(0)[5:]),
+    ("pci-address", id_of(0)), ("id", id_of(0)), ("id", "cuda:0")])
+def test_keys_compare_as_keys(machine, name, key):
+    nodes.large_node(machine, 2).use({1: 1})
+    assert picked(machine, f"{name}!={key}") == [1]
+    assert "1 suitable" in refusal(machine, "-n", "2", f"{name}={key}")
+
+
+def test_the_help_has_the_syntax_of_a_requirement(machine):
+    assert "NAME OP VALUE" in machine.gpudev("pick", "--help").stdout
 
 
 def test_closeness_comes_before_memory(machine):
@@ -129,6 +206,8 @@ def test_a_requirement_that_is_not_met(machine, requirement):
     ("memory-free=>1", "“=>” is not one of"), ("memory-free", "NAME OP VALUE"),
     ("memory-free>=", "NAME OP VALUE"), (">=1", "NAME OP VALUE"), ("", "NAME OP VALUE"),
     ("power<nan", "not a number"), ("compute-capability>=8.x", "not a version"),
+    ("uuid!=GPU-0011", "not a whole UUID"), ("pci-address!=80", "not a PCI address"),
+    ("id!=0", "not an id"),
     ("processes=1", "can't be compared"), ("max-work-item-sizes=1", "can't be compared"),
 ])
 def test_a_bad_requirement_is_named_even_with_no_device(machine, requirement, advice):
@@ -206,3 +285,25 @@ def test_the_wrapper_reports_energy_and_peak_memory(machine):
                          node.nvml.answers, status=7)
     assert result.stderr.splitlines() == [f"{id_of(0)}: energy 250 J, peak memory 7.0 GiB",
                                           f"{id_of(1)}: energy unknown, peak memory 7.0 GiB"]
+
+
+def test_slurms_gres_conf(machine):
+    node = nodes.large_node(machine, 3)
+    node.bridge_cards(0, 2, 12)
+    machine.card("ast", "0000:03:00.0", 0x1A03, 0x2000, 0, 0x30000)
+    example = [sys.executable, EXAMPLES / "gres_conf.py"]
+    for index, minor in enumerate([2, 0, 1]):
+        write(machine.root / f"proc/driver/nvidia/gpus/{address_of(index)}/information",
+              f"Model: \t\t NVIDIA H100 80GB HBM3\nDevice Minor: \t {minor}")
+        write(machine.root / f"dev/nvidia{minor}", "")
+
+    start = f"NodeName={socket.gethostname().split('.')[0]} Name=gpu Type=nvidia_h100_80gb_hbm3"
+    assert machine.run(*example).stdout.splitlines() == [
+        f"{start} File=/dev/nvidia{minor} Links={links} Flags=nvidia_gpu_env"
+        for minor, links in [(2, "-1,0,12"), (0, "0,-1,0"), (1, "12,0,-1")]]
+
+
+def test_slurms_gres_conf_for_a_radeon(machine):
+    machine.amd_card()
+    assert machine.run(sys.executable, EXAMPLES / "gres_conf.py").stdout.split()[3:] == [
+        "File=/dev/dri/renderD128", "Links=-1", "Flags=amd_gpu_env"]
