@@ -225,6 +225,7 @@ def main():
     check("facts, the profile, traffic, energy, health and events", subprocess.run(
         [os.environ.get("GI_PYTHON", "/usr/bin/python3"), HERE / "node.py", sys.executable,
          device["pci-address"]]).returncode == 0)
+    check("jobs", subprocess.run([sys.executable, HERE / "jobs.py"]).returncode == 0)
     check_monitor_follows_a_load(device)
     check_under_load(device)
     check_cuda(device)
