@@ -94,7 +94,7 @@ def values(reading):
     """Without what every reading has."""
     return {key: value for key, value in reading.items()
             if key not in ("@", "id", "name", "state", "resting", "processes",
-                           "processes-complete")}
+                           "processes-complete", "sleep-blocker")}
 
 
 def pick(reading, *names):

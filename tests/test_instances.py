@@ -43,6 +43,7 @@ def test_monitor_nests_them_with_only_their_own_values(machine, node, form):
     assert [(each["id"], each["memory-used"], pids(each)) for each in card["instances"]] == [
         (f"mig:{LARGE}", 11 * GIB, [50]), (f"mig:{SMALL}", GIB, [60])]
     assert "power" in card and "power" not in card["instances"][0]
+    assert "utilization" not in card["instances"][0]["processes"][0]
 
 
 def test_the_tables_show_each_process_once(machine, node):

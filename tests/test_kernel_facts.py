@@ -27,7 +27,7 @@ def scan(machine):
 def read(machine, *flags):
     reading = machine.puppet("read " + ",".join(flags).lower())[0]
     assert reading["state"] == "active"
-    return values_of(reading, "id", "name", "state", "resting", "processes")
+    return values_of(reading, "id", "name", "state", "resting", "sleep-blocker", "processes")
 
 
 def below_host_bridge(machine, card, host="pci0000:00"):

@@ -240,6 +240,9 @@ nvmlDeviceGetProcessUtilization (gpointer device, GpuNvmlProcessSample *samples,
       g_get_real_time () + fake_get_int (device, "clock-ahead", 0) * G_USEC_PER_SEC;
   int code = fake_enter (device, G_STRFUNC) ?: list_processes (device, "loads", count, loads, 16);
 
+  if (fake_get_int (device, "mig", 0))
+    return GPU_NVML_NOT_SUPPORTED;
+
   /* Only the samples after the timestamp are given. */
   if (code == 0 && now <= since)
     return GPU_NVML_NOT_FOUND;
