@@ -27,8 +27,9 @@ _gpudev() {
     --)
       # From here on, the words are the job's.
       if [[ ${given[0]-} == run ]]; then
-        for ((i = 1; i < COMP_CWORD; i++)); do [[ ${COMP_WORDS[i]} != -- ]] || break; done
-        _command_offset $((i + 1))
+        local at=1
+        until [[ ${COMP_WORDS[at++]} == -- ]]; do :; done
+        _command_offset "$at"
         return
       fi
       ;;

@@ -14,6 +14,7 @@ def complete(machine, line):
     """A space at the end of the line starts a new word."""
     result = machine.run("bash", "-c", f"""
         . /usr/share/bash-completion/bash_completion; . {BUILD}/data/gpudev
+        compopt() {{ :; }}  # the real one works only at a prompt
         COMP_WORDS=("$@"); COMP_LINE=$*; COMP_POINT=${{#COMP_LINE}}; COMP_CWORD=$(($# - 1))
         _gpudev; echo "${{COMPREPLY[@]}}"
         """, "bash", *line.split(" "), cwd=machine.folder)
@@ -23,7 +24,7 @@ def complete(machine, line):
 
 @pytest.mark.parametrize("line, expected", [
     ("gpudev m", "monitor metrics"), ("gpudev monitor --o", "--once"),
-    ("gpudev run --w", "--wait"), ("gpudev run -n 2 -- umockdev-wra", "umockdev-wrapper"),
+    ("gpudev run --w", "--wait"), ("gpudev run -n 2 -- ulimi", "ulimit"),
     ("gpudev monitor ", f"pci:{ADDRESS}"), ("gpudev show p", f"pci:{ADDRESS}"),
     (f"gpudev --from {SNAPSHOT} show c", "cuda:0 cl:0"),
     ("gpudev get cl:0 warp", "warp-size-nv"), ("gpudev get cuda:0 name warp", "warp-size"),
