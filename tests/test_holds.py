@@ -6,6 +6,7 @@ import signal
 import socket
 import subprocess
 import sys
+import uuid
 
 import pytest
 
@@ -14,7 +15,7 @@ from computers import GIB
 from machine import GPUDEV, give_own_uuids, write
 from programs import find_probes, python, wait_until
 
-TOO_FEW, OWN_FAILURE, CANNOT_START, NOT_FOUND = 75, 125, 126, 127
+TOO_FEW, CANNOT_START, NOT_FOUND = 75, 126, 127
 SHOW = ["--", "sh", "-c", "echo $CUDA_VISIBLE_DEVICES"]
 STAY = ["--", "sh", "-c", "echo $CUDA_VISIBLE_DEVICES; exec cat"]
 
@@ -328,3 +329,15 @@ def test_a_snapshot_knows_no_holds(machine, start):
         except GLib.Error as error:
             assert "snapshot" in error.message
         """, machine.folder / "node.json")
+
+
+def test_each_job_gets_a_mig_instance_with_no_process(machine, start):
+    node = nodes.DividedNode(machine)
+    own = [uuid.uuid4(), uuid.uuid4()]
+    for index, name in enumerate(own, 2):
+        node.add_instance(index, "1g.10gb", 10, 1, slot=index + 1)
+        node.cuda.device({"mig-uuid": name}, index)
+        node.nvml.device({"uuid": f"MIG-{name}"}, index + 1)
+    assert [given(start(*STAY)) for _ in own] == [[f"MIG-{name}"] for name in own]
+    message = refusal(machine)
+    assert "cuda:1: it is used by process 60 (serve)" in message and message.count("held by") == 2

@@ -92,12 +92,12 @@ def test_a_device_that_allows_no_new_process_is_refused(machine):
     assert picked(machine) == [2]
 
 
-def test_several_devices_are_never_mig_instances(machine):
-    node = nodes.large_node(machine, 3)
-    node.cuda.device({"mig-uuid": uuid_of(9)}, 0)
-    assert picked(machine, "-n", "2") == [1, 2]
-    assert "cuda:0: it is a MIG instance" in refusal(machine, "-n", "3")
-    assert picked(machine, f"uuid!={uuid_of(0)}", f"uuid!={uuid_of(1)}") == [2]
+def test_one_mig_instance_is_picked_and_never_several(machine):
+    node = nodes.DividedNode(machine)
+    node.add_instance(2, "1g.10gb", 10, 2, slot=3)
+    assert machine.gpudev("pick").stdout == f"MIG-{uuid_of(0x12)}\n"
+    assert refusal(machine, "-n", "2").count("it is a MIG instance") == 3
+    assert "3 found, 0 suitable" in refusal(machine, f"uuid!=GPU-{uuid_of(0)}")
 
 
 @pytest.mark.parametrize("name, key", [

@@ -130,7 +130,8 @@ def test_unknown_memory_and_foreign_numbers(machine):
                               "fault.nvmlDeviceGetProcessUtilization": 3})
     [card] = machine.readings()
     foreign, ours = card["processes"]
-    assert foreign == {"pid": 50} and pick(ours, "pid", "name", "memory-used") == [51, "ours", 5]
+    assert foreign == {"pid": 50, "computes": True}
+    assert pick(ours, "pid", "name", "memory-used") == [51, "ours", 5]
     assert card["processes-complete"] is False
 
 
