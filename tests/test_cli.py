@@ -202,7 +202,7 @@ def test_help_version_and_the_manual_agree(machine):
     assert re.fullmatch(r"gpudev \d+\.\d+\.\d+\n", machine.gpudev("--version").stdout)
     words = re.findall(r"^  (?:-n, )?(--[\w-]+|[a-z]{3,8})\b",
                        machine.gpudev("--help").stdout, re.M)
-    assert len(words) == 27
+    assert len(words) == 28
     for path in ("data/gpudev.1", "data/gpudev.bash", "docs/command-line.md"):
         text = (ROOT / path).read_text().replace("\\-", "-")
         assert [word for word in words if word not in text] == []
