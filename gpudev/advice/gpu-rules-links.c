@@ -76,7 +76,7 @@ gpu_rules_test_fabric (const GpuEvidence *self)
 
   if (state == GPU_FABRIC_STATE_UNKNOWN || state == GPU_FABRIC_STATE_JOINED)
     return NULL;
-  return g_strdup_printf ("The card %s its NVLink fabric, so CUDA can't use it. Check that "
+  return g_strdup_printf ("The card %s its NVLink fabric, so no job can use it. Check that "
                           "nvidia-fabricmanager runs, and read its log.",
                           state == GPU_FABRIC_STATE_FAILED ? "failed to join" : "has not joined");
 }

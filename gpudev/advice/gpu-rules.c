@@ -124,10 +124,9 @@ test_needs_reset (const GpuEvidence *self)
   if (action == GPU_RECOVERY_ACTION_DRAIN_PEERS)
     return g_strdup ("The driver asks for an end to the traffic between this card and others. "
                      "End those jobs, and check again.");
-  if (action > GPU_RECOVERY_ACTION_DRAIN_AND_RESET)
-    return g_strdup_printf (
-        "The driver asks for the recovery action %u, which is newer than gpudev. “nvidia-smi -q” names it.",
-        action);
+  if (action >= GPU_RECOVERY_ACTION_OTHER)
+    return g_strdup (
+        "The driver asks for a recovery that is newer than gpudev. “nvidia-smi -q” names it.");
   return g_strdup ("The driver asks for a reset. " RESET_REMEDY);
 }
 

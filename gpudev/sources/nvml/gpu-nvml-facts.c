@@ -12,7 +12,7 @@
 /* NVML's longest text, a UUID, takes 96 bytes. */
 #define TEXT_SIZE 128
 
-/* NVML_DEVICE_ARCH_RUBIN, which is newer than the header of CUDA 13. */
+/* NVML_DEVICE_ARCH_RUBIN, which the header that the tests compare with lacks. */
 #define ARCH_RUBIN 13
 
 /* For a driver that never says that a link is past the last. */

@@ -165,9 +165,10 @@ set_field (GpuRecord *record, const Field *field, const GpuNvmlFieldValue *answe
   /* Cards with no sensor in their memory answer 0. */
   if (field->row == ROW (MEMORY_TEMPERATURE) && value == 0)
     return GPU_NVML_NOT_SUPPORTED;
-  if (answer->code == GPU_NVML_SUCCESS
-      && (isnan (value) || (field->row == ROW (RECOVERY_ACTION) && value > G_MAXINT)))
+  if (answer->code == GPU_NVML_SUCCESS && isnan (value))
     return GPU_NVML_UNKNOWN;
+  if (field->row == ROW (RECOVERY_ACTION) && value > GPU_RECOVERY_ACTION_DRAIN_AND_RESET)
+    value = GPU_RECOVERY_ACTION_OTHER;
   return gpu_nvml_set_number (record, field->row, answer->code, value / field->unit);
 }
 
@@ -241,32 +242,34 @@ read_calls (GpuNvmlCard *self, const GpuWants *wants, GpuRecord *record)
       note_result (self, record, number->row, gpu_nvml_read_number (self, number, record));
 }
 
-/* Whether NVML fails to give the row, which is asked for now if it was not wanted. */
-static gboolean
-fails (GpuNvmlCard *self, GpuRecord *record, guint row)
+/* NVML's code for a row, which is asked for now if it was not wanted. */
+static int
+find_code (GpuNvmlCard *self, GpuRecord *record, guint row)
 {
   GpuWants wants = { 0 };
 
   gpu_wants_add_row (&wants, row);
   read_calls (self, &wants, record);
-  return record->cells[row].state == GPU_CELL_REFUSED
-         && !gpu_nvml_is_shortage (record->cells[row].code);
+  return record->cells[row].code;
 }
 
-/* An error from one call is a slip. From all of these, it is a card that is dead, though the driver
- * may still tell its memory. */
+static gboolean
+fails (GpuNvmlCard *self, GpuRecord *record, guint row)
+{
+  return !gpu_nvml_is_shortage (find_code (self, record, row))
+         && record->cells[row].state == GPU_CELL_REFUSED;
+}
+
+/* An error from one call is a slip. A card with no load is dead if NVML's "unknown error" comes for
+ * its memory too, or if its sensors fail as the load does. */
 static gboolean
 is_dead (GpuNvmlCard *self, GpuRecord *record)
 {
-  static const guint rows[] = { ROW (POWER), ROW (TEMPERATURE), ROW (UTILIZATION) };
-
-  for (guint i = 0; i < G_N_ELEMENTS (rows); i++)
-    if (gpu_record_has (record, rows[i]))
-      return FALSE;
-  for (guint i = 0; i < G_N_ELEMENTS (rows); i++)
-    if (!fails (self, record, rows[i]))
-      return FALSE;
-  return TRUE;
+  if (find_code (self, record, ROW (UTILIZATION)) == GPU_NVML_SUCCESS)
+    return FALSE;
+  return find_code (self, record, ROW (MEMORY_USED)) == GPU_NVML_UNKNOWN
+         || (fails (self, record, ROW (UTILIZATION)) && fails (self, record, ROW (TEMPERATURE))
+             && fails (self, record, ROW (POWER)));
 }
 
 void
