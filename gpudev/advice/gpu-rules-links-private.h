@@ -1,6 +1,6 @@
 #pragma once
 
-#include "gpu-rules-private.h"
+#include "gpu-evidence-private.h"
 
 /* The tests of the rules about links. Each returns its finding's message, or NULL. */
 char *gpu_rules_test_narrow_link (const GpuEvidence *self);

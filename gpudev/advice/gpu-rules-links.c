@@ -4,7 +4,6 @@
 
 #include <string.h>
 
-#include "cards/gpu-card-list-private.h"
 #include "cards/gpu-card-private.h"
 #include "util/gpu-sysfs-private.h"
 
@@ -90,7 +89,7 @@ gpu_rules_list_peers (GpuCard *card)
   if (gpu_card_get_vendor_id (card) != GPU_VENDOR_NVIDIA)
     return g_ptr_array_new ();
 
-  cards = gpu_card_list_list_siblings (card);
+  cards = gpu_card_dup_siblings (card);
   for (guint i = cards->len; i-- > 0;)
     if (gpu_card_get_vendor_id (cards->pdata[i]) != GPU_VENDOR_NVIDIA
         || gpu_card_get_device_id (cards->pdata[i]) != gpu_card_get_device_id (card))

@@ -1,17 +1,8 @@
 #pragma once
 
+#include "gpu-evidence-private.h"
 #include "gpu-findings-private.h"
 #include "sources/gpu-wants-private.h"
-
-/* All that a verdict rests on. It is what a snapshot holds, so that gives the same verdict. The
- * records are copies, which no other thread changes. */
-typedef struct
-{
-  GpuCard *card;
-  GpuRecord *facts;
-  GpuRecord *reading;
-  GpuProblem *problem; /* the reading's, or NULL */
-} GpuEvidence;
 
 /* Adds what the rules need of the card, which may be NULL. */
 void gpu_rules_add_wants (GpuCard *card, GpuWants *wants);

@@ -37,8 +37,6 @@ struct _GpuCardList
   pid_t watcher;       /* the process that follows hotplug */
 };
 
-#define SIBLINGS "gpu-siblings"
-
 /* Tells init() of the lists that gpudev makes itself. A construct property would be public. */
 static _Thread_local gboolean making_bare_list;
 
@@ -252,36 +250,6 @@ gpu_card_list_get_unwatched (void)
   if (!g_atomic_int_get (&self->filled))
     gpu_card_list_refresh (self);
   return self;
-}
-
-/* A card may outlive its list, and cards that held each other would never be freed. So they share
- * copies. */
-void
-gpu_card_list_set_replayed (GpuCardList *self, GPtrArray *cards)
-{
-  g_autoptr (GPtrArray) copies = g_ptr_array_new_with_free_func (g_object_unref);
-
-  for (guint i = 0; i < cards->len; i++)
-    {
-      g_ptr_array_add (copies,
-                       gpu_record_object_new (gpu_record_copy (gpu_record_of (cards->pdata[i]))));
-      g_object_set_data_full (cards->pdata[i], SIBLINGS, g_ptr_array_ref (copies),
-                              (GDestroyNotify) g_ptr_array_unref);
-    }
-  gpu_listing_set_items (self, cards);
-}
-
-GPtrArray *
-gpu_card_list_list_siblings (GpuCard *card)
-{
-  const GPtrArray *copies = g_object_get_data (G_OBJECT (card), SIBLINGS);
-  GPtrArray *cards = copies != NULL ? gpu_listing_copy_objects (copies)
-                                    : gpu_listing_dup_items (gpu_card_list_get_unwatched ());
-
-  for (guint i = cards->len; i-- > 0;)
-    if (g_strcmp0 (gpu_card_get_id (cards->pdata[i]), gpu_card_get_id (card)) == 0)
-      g_ptr_array_remove_index (cards, i);
-  return cards;
 }
 
 /**

@@ -57,3 +57,8 @@ GpuCard *gpu_card_find_instance (GpuCard *self, const char *uuid);
 
 /* Appends the instances of the cards, with references. Returns the array. */
 GPtrArray *gpu_card_add_instances (GPtrArray *cards);
+/* Tells a snapshot's cards of each other. */
+void gpu_card_make_siblings (const GPtrArray *replayed);
+
+/* The other cards of its snapshot, or those that this process has seen, by their ids. */
+GPtrArray *gpu_card_dup_siblings (GpuCard *self);

@@ -1,6 +1,7 @@
 #include "gpu-registry-private.h"
 
 #include "cards/gpu-card-list-private.h"
+#include "cards/gpu-card-private.h"
 #include "util/gpu-listing-private.h"
 #include "util/gpu-lock-private.h"
 
@@ -127,7 +128,8 @@ gpu_registry_new_fixed (GpuContents *contents)
   gpu_contents_unref (self->contents);
   self->contents = contents;
   gpu_listing_set_items (self, contents->devices);
-  gpu_card_list_set_replayed (self->cards, contents->cards);
+  gpu_card_make_siblings (contents->cards);
+  gpu_listing_set_items (self->cards, contents->cards);
   self->identify = TRUE;
   return self;
 }
