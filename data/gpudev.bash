@@ -56,7 +56,7 @@ _gpudev() {
     '') choices='--json --from --identify --help --version' ;;
     list) choices='--json --from --identify' ;;
     get) choices='--json --from --commands' ;;
-    pick) choices='--json --from --count' ;;
+    pick | check) choices='--json --from --count' ;;
     run) choices='--count --wait --share' ;;
     diff) choices='--json --ignore --exit-code' ;;
     monitor) choices='--json --csv --once --count --interval --fields --commands' ;;
@@ -66,7 +66,7 @@ _gpudev() {
   else
     case ${given[0]-}:${#given[@]} in
     :0) choices='list show get cards monitor check pick run topology metrics diff' ;;
-    show:1 | get:1 | monitor:*) choices=$(_gpudev_keys) ;;
+    show:1 | get:1 | monitor:* | check:*) choices=$(_gpudev_keys) ;;
     get:*) choices=$(_gpudev_names "${given[1]%%:*}device" device card monitor) ;;
     esac
   fi

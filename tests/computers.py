@@ -91,10 +91,11 @@ def set_parent(machine, pid, name, parent, started):
 
 
 def values(reading):
-    """Without what every reading has."""
+    """Without what every reading has, and what it has for the sake of findings."""
     return {key: value for key, value in reading.items()
             if key not in ("@", "id", "name", "state", "resting", "processes",
-                           "processes-complete", "sleep-blocker")}
+                           "processes-complete", "sleep-blocker", "findings", "recent-xids",
+                           "link-speed", "link-width")}
 
 
 def pick(reading, *names):

@@ -32,7 +32,8 @@ endif
 if scanner.found()
   subdir('bindings')
   suites += {'bindings': ['calls', 'probe', 'limits', 'station', 'lifetimes', 'bindings',
-                          'examples', 'advice', 'node_readings', 'own_loader',
+                          'examples', 'advice', 'health', 'health_failures',
+                          'node_readings', 'own_loader',
                           'launch', 'bind', 'labels',
                           'occupancy', 'asking', 'python', 'lists', 'jobs', 'holds'],
              'nodes': ['instances', 'guests'],

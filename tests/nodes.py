@@ -1,5 +1,7 @@
 """Servers with many cards, to build in a Machine."""
 
+import time
+
 from computers import ACCELERATOR, GIB, VGA, link, link_files
 from machine import AMD, NVIDIA, Card, write
 
@@ -19,6 +21,17 @@ def id_of(index):
 
 def uuid_of(index):
     return f"00112233-4455-6677-8899-aabbccddee{index:02x}"
+
+
+def xid_line(address, xid, seconds_ago=90):
+    """As /dev/kmsg gives it."""
+    moment = int((time.monotonic() - seconds_ago) * 1e6)
+    return f"4,812,{moment},-;NVRM: Xid (PCI:{address[:-2]}): {xid}, pid=1, name=secret, Ch 00"
+
+
+def unbind(card):
+    lines = (card.folder / "uevent").read_text().split()
+    return card.set({"uevent": "\n".join(line for line in lines if "DRIVER=" not in line)})
 
 
 class Node:
@@ -82,6 +95,16 @@ def nvswitch_node(machine):
     """Eight GPUs with 18 links each, a pair on each PCI Express switch, and a management chip."""
     node = NvidiaNode(machine, [((i // 2, 1, i % 2), i // 4) for i in range(8)], ["switch"] * 18)
     node.plug(machine.card("ast", "0000:03:00.0", 0x1A03, 0x2000, kind=VGA), (0, 2), 0)
+    return node
+
+
+def small_node(machine, count=3):
+    """GPUs on NVSwitches, which give each reading of health."""
+    node = NvidiaNode(machine, [((i, 1), 0) for i in range(count)], ["switch"] * 18)
+    for index in range(count):
+        node.nvml.device({"fabric-state": 3, "channel-repair": 0, "unrepairable": 0, "mig": 0,
+                          "sram-exceeded": 0, "pstate": 0, "link-generation": 5,
+                          "link-width": 16}, index)
     return node
 
 

@@ -140,7 +140,8 @@ def test_a_reading_alone_is_what_it_is_among_all_and_costs_few_calls(machine):
     nvml.answers.with_suffix(".log").write_text("")
     machine.gpudev("get", f"pci:{ADDRESS}", "memory-free")
     assert len(reading) > 20 and [call for call in calls() if "DeviceGet" in call] == [
-        "nvmlDeviceGetHandle", "nvmlDeviceGetMemoryInfo_v2"]
+        "nvmlDeviceGetHandle", "nvmlDeviceGetMemoryInfo_v2",
+        "nvmlDeviceGetUtilizationRates"]  # the last tells whether the card is alive
 
 
 @pytest.mark.parametrize("key", [f"pci:{ADDRESS}", ADDRESS, UUID])

@@ -118,6 +118,11 @@ def test_nvml_h():
             ("Event", "EventData", "type:eventType data:eventData"),
             ("GpmSupport", "GpmSupport", "supported:isSupportedDevice"),
             ("GpmMetric", "GpmMetric", "id:metricId code:nvmlReturn value"),
+            ("Fabric1", "GpuFabricInfo", "status state"),
+            ("Fabric2", "GpuFabricInfo_v2", "base.status:status base.state:state"),
+            ("SramStatus", "EccSramErrorStatus_v1", "exceeded:bThresholdExceeded"),
+            ("RepairStatus", "RepairStatus_v1",
+             "channel:bChannelRepairPending cores:bTpcRepairPending"),
             ("Process1", "ProcessInfo_v1", "pid memory:usedGpuMemory"),
             ("Process2", "ProcessInfo", "base.memory:usedGpuMemory"),
             ("ProcessSample", "ProcessUtilizationSample", "pid timestamp:timeStamp sm:smUtil")]:

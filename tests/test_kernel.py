@@ -368,3 +368,42 @@ def test_a_new_holder_ends_a_rest(guest):
     client = hold(guest, card.node())
     tick = monitor.wait_for(shows(card, resting=False, utilization=80), within=2)
     assert list_pids(tick, card) == [client.pid]
+
+
+def test_xids_are_read_from_the_kernels_log_by_those_who_may(guest):
+    """The card passes for NVIDIA's by a file over its uevent, and has the fake NVML."""
+    [card] = guest.plug(1)
+    guest.run(f"sed 's/DRIVER=.*/DRIVER=nvidia/; s/PCI_ID=.*/PCI_ID=10DE:2330/' {card.folder}/uevent"
+              f" >/tmp/uevent && mount --bind /tmp/uevent {card.folder}/uevent")
+    guest.run(rf"printf '[driver]\n[device 0]\npci={card.address}\nutilization=1\nfield-230=0\n'"
+              " >/fakes/libnvidia-ml.so.1.ini")
+    guest.run("mkdir -p /etc && echo user:x:1000:1000::/:/bin/sh >/etc/passwd && chmod 755 /")
+    card.write("power/control", "on")
+    command = "env LD_LIBRARY_PATH=/gpudev:/fakes /gpudev/cli/gpudev"
+
+    def log(*texts):
+        for text in texts:
+            guest.run(f"echo '<6>NVRM: {text}' >/dev/kmsg")
+
+    def xid(number):
+        return f"Xid (PCI:{card.address[:-2]}): {number}, pid=1, name=job, Ch 00"
+
+    def check(user):
+        report = json.loads(guest.run(f"su {user} -c '{command} check --json'" if user else
+                                      f"{command} check --json"))
+        return [finding["code"] for finding in report["findings"]], len(report["notes"])
+
+    log(xid(79), "loading NVIDIA UNIX x86_64 Kernel Module", xid(31))
+    assert check(None) == ([], 0)
+
+    monitor = guest.start(command + MONITOR.removeprefix("gpudev"))
+    monitor.wait_for(shows(card, recent_xids=0))
+    log(xid(48), xid(63))
+    assert monitor.wait_for(shows(card, recent_xids=2, xid=48))[card.id]["xid-age"] < 60
+    monitor.stop()
+    assert f'gpudev_recent_xids{{card="{card.id}"}} 2' in guest.run(f"{command} metrics")
+
+    for restricted, seen in ((0, (["xid"], 0)), (1, ([], 1))):
+        guest.run(f"echo {restricted} >/proc/sys/kernel/dmesg_restrict")
+        assert (check(None), check("user")) == ((["xid"], 0), seen)
+    guest.run(f"umount -l {card.folder}/uevent && rm /etc/passwd")

@@ -190,7 +190,7 @@ def test_meteor_lakes_video_clock(machine):
     ("ENERGY", {"energy": 1000.5}),
     ("TRAFFIC", {"link_speed": 16, "link_width": 16}),
     ("HEALTH", {"remapped_rows": 1, "remap_pending": True, "remap_failed": False,
-                "link_replays": 4}),
+                "link_replays": 4, "link_speed": 16, "link_width": 16}),
     ("PROFILE", {}), ("EVENTS", {})])
 def test_each_flag_gives_its_readings_and_no_others(machine, flag, expected):
     instinct(machine).set({

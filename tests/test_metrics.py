@@ -13,7 +13,8 @@ import urllib.request
 import pytest
 
 from computers import fdinfo
-from machine import ROOT, UUID, write
+from machine import ADDRESS, ROOT, UUID, write
+from nodes import xid_line
 from tables import TABLES
 from test_node_readings import NODE
 
@@ -61,7 +62,10 @@ RELEASED = """
 
 def list_metrics(machine):
     """From cards that have every reading between them."""
-    machine.nvml().device({**NODE, "gpm-61": 8, "loads": "50:9", "process-decoder": 4})
+    write(machine.root / "kmsg", xid_line(ADDRESS, 63))
+    machine.nvml().device({"channel-repair": 0, "unrepairable": 0, "sram-exceeded": 0,
+                           "fabric-state": 3, **NODE, "gpm-61": 8,
+                           "loads": "50:9", "process-decoder": 4})
     card = machine.amd_card("0000:04:00.0", 1).sensors({"in0_label": "vddgfx", "in0_input": 900})
     card.set({"mem_info_gtt_used": 1 << 20, "mem_info_gtt_total": 1 << 30})
     machine.process(51, "game", fds={3: ("/dev/dri/renderD129", fdinfo(1, memory_gtt="4 KiB"))})
@@ -74,7 +78,7 @@ def test_released_names_stay_and_every_reading_has_one(machine):
     assert set(RELEASED.split()) - names == set()
     assert len(names) == len([row for name in ("GpuMonitor", "GpuProcess")
                               for row in TABLES[name].rows if row.name not in ("pid", "uid")
-                              and row.type not in ("string", "object")])
+                              and row.type not in ("string", "words", "object")])
 
 
 def test_the_manual_has_a_true_example_of_every_unit(machine):

@@ -23,7 +23,7 @@ EXPECTED = {
     "HEALTH": {"lifetime_ecc_corrected_errors": 70, "lifetime_ecc_uncorrected_errors": 1,
                "link_replays": 4, "recovery_action": 1, "power_throttle_time": 7.5,
                "thermal_throttle_time": 0, "remapped_rows": 3, "remap_pending": True,
-               "remap_failed": False},
+               "remap_failed": False, "link_speed": 32, "link_width": 16, "recent_xids": 0},
     "PROCESSES": {"processes_complete": True, "utilization": 87, "video_utilization": 3,
                   "encoder_utilization": 0, "decoder_utilization": 3},
     "EVENTS": {},
@@ -51,7 +51,7 @@ def test_each_flag_gives_its_readings_and_no_others(machine, flag):
 
 def test_by_default_nothing_costly_is_asked(machine):
     calls = node(machine).log()
-    [card] = machine.readings()
+    [card] = machine.puppet("sample")
     assert (card["video-clock-hz"], card["performance-state"]) == (1_755_000_000, 0)
     assert not [call for call in calls()
                 if any(word in call for word in ("Energy", "Gpm", "Event", "Remapped", "Pcie"))
@@ -195,5 +195,5 @@ def test_the_field_findings_reads_what_findings_need(machine):
         narrow.fields = ["findings"]
         whole.sample(), narrow.sample()
         expected = [finding.message for finding in whole.list_findings()]
-        assert len(expected) == 6 and narrow.power is None
+        assert len(expected) == 6 and narrow.fan is narrow.clock_hz is None
         assert [finding.message for finding in narrow.list_findings()] == expected""")

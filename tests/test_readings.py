@@ -163,7 +163,7 @@ def test_only_what_changed_or_went_missing_is_notified(machine, ask):
     ask("sample"), ask("events")
     nvml.device({"temperature": 62, "fault.nvmlDeviceGetPowerUsage": 999})
     assert "power" not in ask("sample")[0]
-    assert ask("events") == ["temperature", "power"]
+    assert ask("events") == ["failed-readings", "temperature", "power"]
 
 
 def test_a_lost_card_does_not_cost_the_others(machine):
@@ -321,7 +321,8 @@ def test_a_card_that_is_lost_in_mid_tick_has_no_values(machine, call):
     machine.h100()[2].device({"compute": "50:1"}).fault(call, 15, "device 0")
     [card] = machine.readings()
     assert card["state"] == "lost" and card["processes"] == []
-    assert set(card) <= {"id", "name", "state", "resting", "problem", "processes"}
+    assert set(card) <= {"id", "name", "state", "resting", "problem", "processes", "findings",
+                         "recent-xids"}
 
 
 def test_a_card_that_is_unplugged_in_mid_tick_has_no_values(machine, ask):

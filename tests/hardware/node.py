@@ -159,6 +159,13 @@ def check_energy(monitor):
     check("energy is the integral of power", abs(counted / joules - 1) < 0.05, (counted, joules))
 
 
+def check_verdict(when):
+    found = subprocess.run(["gpudev", "check", "--json", "-n", "1"], stdout=subprocess.PIPE)
+    report = json.loads(found.stdout)
+    check(f"{when}: check finds nothing", (found.returncode, report["verdict"]) == (0, "healthy"),
+          report)
+
+
 def main():
     cards = Gpu.CardList.get_default()
     cards.scan()
@@ -181,6 +188,7 @@ def main():
         check_readings("under load", monitor)
         check_energy(monitor)
         check("a busy card has no finding", monitor.list_findings() == [])
+        check_verdict("under load")
     with working(PRODUCT.format("float32"), monitor):
         check("an fp32 product does not", monitor.tensor_utilization < 5 < monitor.fp32_utilization)
         check_profile("fp32", monitor)
@@ -190,8 +198,7 @@ def main():
               (monitor.link_receive_rate, rate, monitor.link_send_rate))
 
     check("events arrive", set(events) == {Gpu.EventKind.CLOCK_CHANGE}, len(events))
-    found = subprocess.run(["gpudev", "check", "--json"], stdout=subprocess.PIPE)
-    check("check finds nothing", found.returncode == 0 and not json.loads(found.stdout)["findings"])
+    check_verdict("idle")
     picked = subprocess.check_output(["gpudev", "pick", "memory-free>=1GiB"], text=True)
     check("pick names the GPU", picked.strip() == f"GPU-{card.uuid}", picked.strip())
     return bool(failures)

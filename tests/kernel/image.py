@@ -108,6 +108,7 @@ def make_initramfs(folder):
     for name in BUILT:
         add_program(tree, BUILD / name, name)
     add_program(tree, BUILD / "tests/kernel/watch-cards", "bin/watch-cards")
+    add_program(tree, BUILD / "tests/fakes/nvml.so", "fakes/libnvidia-ml.so.1")
     add_program(tree, shutil.which("bwrap"), "bin/bwrap")
     add_modules(tree, build_module(folder / "module"))
 
