@@ -116,7 +116,7 @@ test_inert (void)
           g_object_get_property (object, (*pspec)->name, &value);
           if (G_VALUE_HOLDS_DOUBLE (&value) && !((*pspec)->flags & G_PARAM_WRITABLE))
             g_assert_true (isnan (g_value_get_double (&value)));
-          else if (!g_str_equal ((*pspec)->name, "processes") && !G_IS_LIST_MODEL (object))
+          else if ((*pspec)->value_type != G_TYPE_LIST_MODEL && !G_IS_LIST_MODEL (object))
             g_assert_true (g_param_value_defaults (*pspec, &value));
         }
 
