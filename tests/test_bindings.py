@@ -45,7 +45,7 @@ def test_every_property_is_what_c_gets(machine, language):
     machine.real_icd("pocl").cuda()
     VulkanDriver(machine, driverID=999)
     expected = sorted(machine.run(*command("dump", "c")).stdout.splitlines())
-    assert len(expected) == sum(len(TABLES[f"Gpu{api}Device"].rows) + 1
+    assert len(expected) == sum(len(TABLES[f"Gpu{api}Device"].rows) + len(["card", "instance"])
                                 for api in ("Cuda", "Cl", "Vk"))
     assert sorted(machine.run(*command("dump", language)).stdout.splitlines()) == expected
 
