@@ -14,7 +14,7 @@ SPELL = {"DOUBLE": "((int64) (v * 1024)).to_string ()",
 for name in ("CudaDevice", "ClDevice", "VkDevice"):
     print(f"void dump_{name} (int i, Gpu.{name} device) {{")
     for prop, kind in [(row.name, row.kind) for row in TABLES[f"Gpu{name}"].rows] + [
-            ("card", "OBJECT")]:
+            ("card", "OBJECT"), ("instance", "OBJECT")]:
         print(f'{{ var v = device.{prop.replace("-", "_")}; print ("%d {prop}=%s\\n", i,',
               SPELL.get(kind, "((int64) v).to_string ()"), "); }")
     print("}")
