@@ -1,6 +1,6 @@
 project('gpudev', 'c',
   version: '0.3.0',
-  meson_version: '>= 1.0',
+  meson_version: '>= 0.61',
   default_options: [
     'c_std=gnu11', 'warning_level=2', 'buildtype=debugoptimized', 'pkgconfig.relocatable=true',
   ],
@@ -8,20 +8,19 @@ project('gpudev', 'c',
 
 api_name = 'gpudev-1.0'
 cc = meson.get_compiler('c')
-fs = import('fs')
 gnome = import('gnome')
 python = find_program('python3')
 
-gobject_dep = dependency('gobject-2.0', version: '>= 2.74')
-gio_dep = dependency('gio-2.0', version: '>= 2.74')
-json_dep = dependency('json-c', version: '>= 0.16', include_type: 'system')
+gobject_dep = dependency('gobject-2.0', version: '>= 2.68')
+gio_dep = dependency('gio-2.0', version: '>= 2.68')
+json_dep = dependency('json-c', version: '>= 0.14', include_type: 'system')
 udev_dep = dependency('libudev')
-system_deps = [dependency('dl'), dependency('threads'), cc.find_library('m')]
+system_deps = [dependency('threads'), cc.find_library('m')]
 
 add_project_arguments(
   '-D_GNU_SOURCE',
-  '-DGLIB_VERSION_MIN_REQUIRED=GLIB_VERSION_2_74',
-  '-DGLIB_VERSION_MAX_ALLOWED=GLIB_VERSION_2_74',
+  '-DGLIB_VERSION_MIN_REQUIRED=GLIB_VERSION_2_68',
+  '-DGLIB_VERSION_MAX_ALLOWED=GLIB_VERSION_2_68',
   cc.get_supported_arguments(
     '-Wno-unused-parameter', '-Wno-missing-field-initializers', '-Wmissing-prototypes',
     '-Wshadow', '-Wformat-security', '-Wundef', '-Wvla', '-fno-strict-aliasing',

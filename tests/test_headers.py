@@ -225,7 +225,8 @@ def test_vulkans_headers_lay_our_structures_out_alike(vk_xml):
 
     items = {"VkCooperativeMatrixPropertiesKHR": "MATRIX",
              "VkCooperativeMatrixFlexibleDimensionsPropertiesNV": "FLEXIBLE_MATRIX",
-             "VkCooperativeVectorPropertiesNV": "VECTOR"}
+             "VkCooperativeVectorPropertiesNV": "VECTOR",
+             "VkQueueFamilyVideoPropertiesKHR": "VIDEO_QUEUE"}
     checks = [f"GPU_VK_TYPE_{ours} == "
               + vk_xml.find(f"types/type[@name='{name}']/member[@values]").get("values")
               for name, ours in items.items()]

@@ -4,6 +4,7 @@
 
 #include "gpu-claim-private.h"
 #include "probe/client/gpu-keeper-private.h"
+#include "util/gpu-final-private.h"
 #include "util/gpu-interrupt-private.h"
 #include "util/gpu-lock-private.h"
 
@@ -36,7 +37,7 @@ struct _GpuHold
   GpuProbe *keeper; /* NULL once it is released; under the lock */
 };
 
-G_DEFINE_FINAL_TYPE (GpuHold, gpu_hold, G_TYPE_OBJECT)
+G_DEFINE_TYPE_EXTENDED (GpuHold, gpu_hold, G_TYPE_OBJECT, GPU_TYPE_FLAG_FINAL, {})
 
 static void
 gpu_hold_finalize (GObject *object)

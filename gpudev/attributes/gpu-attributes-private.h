@@ -3,6 +3,7 @@
 #include <gpudev/gpudev.h>
 
 #include "record/gpu-record-object-private.h"
+#include "util/gpu-final-private.h"
 
 /* Each type that implements the interface is a GpuRecordObject, and says so through
  * gpu_attributes_init_for_record(). */
@@ -27,13 +28,14 @@ char *gpu_attributes_format_held_label (const GpuHeldCell *held);
   G_IMPLEMENT_INTERFACE (GPU_TYPE_ATTRIBUTES, gpu_attributes_init_for_record)
 
 /* Defines a final type that is a record and needs nothing else. */
-#define GPU_DEFINE_RECORD_TYPE(Name, name)                                            \
-  G_DEFINE_FINAL_TYPE_WITH_CODE (Name, name, G_TYPE_OBJECT, GPU_IMPLEMENT_ATTRIBUTES) \
-  static void name##_class_init (Name##Class *klass)                                  \
-  {                                                                                   \
-    gpu_record_class_install (G_OBJECT_CLASS (klass), &name##_table);                 \
-  }                                                                                   \
-  static void name##_init (Name *self)                                                \
-  {                                                                                   \
-    gpu_record_object_take (self, gpu_record_new (&name##_table));                    \
+#define GPU_DEFINE_RECORD_TYPE(Name, name)                                \
+  G_DEFINE_TYPE_EXTENDED (Name, name, G_TYPE_OBJECT, GPU_TYPE_FLAG_FINAL, \
+                          GPU_IMPLEMENT_ATTRIBUTES)                       \
+  static void name##_class_init (Name##Class *klass)                      \
+  {                                                                       \
+    gpu_record_class_install (G_OBJECT_CLASS (klass), &name##_table);     \
+  }                                                                       \
+  static void name##_init (Name *self)                                    \
+  {                                                                       \
+    gpu_record_object_take (self, gpu_record_new (&name##_table));        \
   }

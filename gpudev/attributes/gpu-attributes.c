@@ -103,13 +103,13 @@ gpu_attributes_list (GpuAttributes *self)
 {
   const GpuTable *table;
   GPtrArray *infos;
-  gboolean *listed;
+  g_autofree gboolean *listed = NULL;
 
   g_return_val_if_fail (gpu_attributes_has_record (self), NULL);
 
   table = gpu_record_of (self)->table;
   infos = g_ptr_array_sized_new (table->n_rows);
-  listed = g_newa0 (gboolean, table->n_rows);
+  listed = g_new0 (gboolean, table->n_rows);
 
   for (guint first = 0; first < table->n_rows; first++)
     {

@@ -7,6 +7,7 @@
 #include "gpu-attribute-info-private.h"
 #include "monitoring/gpu-monitor-private.h"
 #include "util/gpu-error-private.h"
+#include "util/gpu-final-private.h"
 
 /**
  * GpuLookup:
@@ -35,7 +36,7 @@ struct _GpuLookup
   gboolean saved_instance;
 };
 
-G_DEFINE_FINAL_TYPE (GpuLookup, gpu_lookup, G_TYPE_OBJECT)
+G_DEFINE_TYPE_EXTENDED (GpuLookup, gpu_lookup, G_TYPE_OBJECT, GPU_TYPE_FLAG_FINAL, {})
 
 static void
 gpu_lookup_finalize (GObject *object)

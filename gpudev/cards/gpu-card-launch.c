@@ -117,7 +117,8 @@ add_vulkan_variables (GpuCard *self, gboolean uses_mesa, GStrvBuilder *variables
    * takes any card but the one in DRI_PRIME. */
   model = g_strdup_printf ("MESA_VK_DEVICE_SELECT=%04x:%04x", gpu_card_get_vendor_id (self),
                            gpu_card_get_device_id (self));
-  g_strv_builder_add_many (variables, model, "MESA_VK_DEVICE_SELECT_FORCE_DEFAULT_DEVICE=1", NULL);
+  g_strv_builder_add (variables, model);
+  g_strv_builder_add (variables, "MESA_VK_DEVICE_SELECT_FORCE_DEFAULT_DEVICE=1");
 }
 
 /**
@@ -147,9 +148,11 @@ gpu_card_dup_launch_environment (GpuCard *self)
     return g_strv_builder_end (variables);
 
   if (g_strcmp0 (gpu_card_get_kernel_driver (self), "nvidia") == 0)
-    g_strv_builder_add_many (variables, "__NV_PRIME_RENDER_OFFLOAD=1",
-                             "__GLX_VENDOR_LIBRARY_NAME=nvidia",
-                             "__VK_LAYER_NV_optimus=NVIDIA_only", NULL);
+    {
+      g_strv_builder_add (variables, "__NV_PRIME_RENDER_OFFLOAD=1");
+      g_strv_builder_add (variables, "__GLX_VENDOR_LIBRARY_NAME=nvidia");
+      g_strv_builder_add (variables, "__VK_LAYER_NV_optimus=NVIDIA_only");
+    }
   else if ((for_mesa = make_mesa_variable (self)) != NULL)
     g_strv_builder_add (variables, for_mesa);
   else

@@ -6,6 +6,7 @@
 #include "devices/gpu-device-private.h"
 #include "gpu-card-private.h"
 #include "gpu-wsl-private.h"
+#include "util/gpu-final-private.h"
 #include "util/gpu-hotplug-private.h"
 #include "util/gpu-intern-private.h"
 #include "util/gpu-listing-private.h"
@@ -40,7 +41,8 @@ struct _GpuCardList
 /* Tells init() of the lists that gpudev makes itself. A construct property would be public. */
 static _Thread_local gboolean making_bare_list;
 
-G_DEFINE_FINAL_TYPE_WITH_CODE (GpuCardList, gpu_card_list, G_TYPE_OBJECT, GPU_IMPLEMENT_LISTING)
+G_DEFINE_TYPE_EXTENDED (GpuCardList, gpu_card_list, G_TYPE_OBJECT, GPU_TYPE_FLAG_FINAL,
+                        GPU_IMPLEMENT_LISTING)
 
 static void
 gpu_card_list_class_init (GpuCardListClass *klass)

@@ -3,6 +3,7 @@
 #include "gpu-wsl-private.h"
 #include "sources/gpu-source-private.h"
 #include "sources/pci/gpu-nodes-private.h"
+#include "util/gpu-final-private.h"
 #include "util/gpu-intern-private.h"
 #include "util/gpu-listing-private.h"
 #include "util/gpu-lock-private.h"
@@ -27,7 +28,8 @@ struct _GpuCard
   GpuCard *whole; /* of an instance; weak, since a snapshot's card owns its instances */
 };
 
-G_DEFINE_FINAL_TYPE_WITH_CODE (GpuCard, gpu_card, G_TYPE_OBJECT, GPU_IMPLEMENT_ATTRIBUTES)
+G_DEFINE_TYPE_EXTENDED (GpuCard, gpu_card, G_TYPE_OBJECT, GPU_TYPE_FLAG_FINAL,
+                        GPU_IMPLEMENT_ATTRIBUTES)
 
 #define ROW(name) GPU_CARD_ROW_##name
 

@@ -144,10 +144,12 @@ gather_words (CliOptions *options, GStrv words)
 {
   g_autoptr (GStrvBuilder) builder = g_strv_builder_new ();
 
-  g_strv_builder_addv (builder, words != NULL ? (const char **) words : no_words);
+  for (guint i = 0; words != NULL && words[i] != NULL; i++)
+    g_strv_builder_add (builder, words[i]);
   if (words == NULL || !g_str_equal (words[0], "run"))
     {
-      g_strv_builder_addv (builder, (const char **) options->job);
+      for (guint i = 0; options->job[i] != NULL; i++)
+        g_strv_builder_add (builder, options->job[i]);
       options->job = (char **) no_words;
     }
   return g_strv_builder_end (builder);
@@ -195,7 +197,7 @@ run (int argc, char **argv, void (*first_pipe_handler) (int))
       "diff: exit with 1 if the snapshots differ", NULL },
     { "version", 0, 0, G_OPTION_ARG_NONE, &version, "Print the version", NULL },
     { G_OPTION_REMAINING, 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &words, NULL, "[COMMAND]" },
-    G_OPTION_ENTRY_NULL,
+    { NULL },
   };
   g_autoptr (GOptionContext) context = g_option_context_new (NULL);
   g_autofree char *summary = describe_commands ();

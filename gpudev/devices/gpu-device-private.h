@@ -1,6 +1,7 @@
 #pragma once
 
 #include "gpu-driver-object-private.h"
+#include "util/gpu-final-private.h"
 
 /* Scans and refreshes are numbered as they start, from 1, so that the newest answer wins. */
 guint gpu_device_next_serial (void);
@@ -30,19 +31,19 @@ struct _GpuDeviceClass
 };
 
 /* Defines a back end's subclass, but for its class_init(). */
-#define GPU_DEFINE_DEVICE_TYPE(Name, name)                         \
-  struct _##Name                                                   \
-  {                                                                \
-    GpuDevice parent_instance;                                     \
-  };                                                               \
-  struct _##Name##Class                                            \
-  {                                                                \
-    GpuDeviceClass parent_class;                                   \
-  };                                                               \
-  G_DEFINE_FINAL_TYPE (Name, name, GPU_TYPE_DEVICE)                \
-  static void name##_init (Name *self)                             \
-  {                                                                \
-    gpu_record_object_take (self, gpu_record_new (&name##_table)); \
+#define GPU_DEFINE_DEVICE_TYPE(Name, name)                                      \
+  struct _##Name                                                                \
+  {                                                                             \
+    GpuDevice parent_instance;                                                  \
+  };                                                                            \
+  struct _##Name##Class                                                         \
+  {                                                                             \
+    GpuDeviceClass parent_class;                                                \
+  };                                                                            \
+  G_DEFINE_TYPE_EXTENDED (Name, name, GPU_TYPE_DEVICE, GPU_TYPE_FLAG_FINAL, {}) \
+  static void name##_init (Name *self)                                          \
+  {                                                                             \
+    gpu_record_object_take (self, gpu_record_new (&name##_table));              \
   }
 
 #define GPU_DEVICE_GET_CLASS(self) G_TYPE_INSTANCE_GET_CLASS (self, GPU_TYPE_DEVICE, GpuDeviceClass)

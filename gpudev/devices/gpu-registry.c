@@ -2,6 +2,7 @@
 
 #include "cards/gpu-card-list-private.h"
 #include "cards/gpu-card-private.h"
+#include "util/gpu-final-private.h"
 #include "util/gpu-listing-private.h"
 #include "util/gpu-lock-private.h"
 
@@ -22,7 +23,8 @@ struct _GpuRegistry
   gboolean identify;
 };
 
-G_DEFINE_FINAL_TYPE_WITH_CODE (GpuRegistry, gpu_registry, G_TYPE_OBJECT, GPU_IMPLEMENT_LISTING)
+G_DEFINE_TYPE_EXTENDED (GpuRegistry, gpu_registry, G_TYPE_OBJECT, GPU_TYPE_FLAG_FINAL,
+                        GPU_IMPLEMENT_LISTING)
 
 /* Whoever asks for all of these also gets the devices of no known type. */
 #define EVERY_TYPE                                                     \

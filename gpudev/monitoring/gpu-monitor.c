@@ -3,6 +3,7 @@
 #include "advice/gpu-rules-private.h"
 #include "advice/gpu-verdict-private.h"
 #include "backends/gpu-backend-private.h"
+#include "util/gpu-final-private.h"
 
 /**
  * GpuMonitor:
@@ -22,7 +23,8 @@
  * A monitor belongs to one thread at a time. Any thread may read its attributes, or drop the last
  * reference.
  */
-G_DEFINE_FINAL_TYPE_WITH_CODE (GpuMonitor, gpu_monitor, G_TYPE_OBJECT, GPU_IMPLEMENT_ATTRIBUTES)
+G_DEFINE_TYPE_EXTENDED (GpuMonitor, gpu_monitor, G_TYPE_OBJECT, GPU_TYPE_FLAG_FINAL,
+                        GPU_IMPLEMENT_ATTRIBUTES)
 
 #define MIN_INTERVAL 0.001
 #define MAX_INTERVAL 86400

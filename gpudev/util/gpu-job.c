@@ -116,7 +116,7 @@ gpu_job_source_new (GpuJob *job)
   self->wait = gpu_wait_make ();
   self->watched = g_array_copy (self->wait.fds);
   self->tags = g_ptr_array_new ();
-  g_source_set_static_name (source, "gpudev");
+  g_source_set_name (source, "gpudev");
   g_source_set_ready_time (source, 0);
   return source;
 }

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "gpu-final-private.h"
 #include "gpu-lock-private.h"
 
 enum
@@ -196,7 +197,8 @@ typedef GObjectClass GpuListingClass;
 
 static GType gpu_listing_get_type (void);
 
-G_DEFINE_FINAL_TYPE_WITH_CODE (GpuListing, gpu_listing, G_TYPE_OBJECT, GPU_IMPLEMENT_LISTING)
+G_DEFINE_TYPE_EXTENDED (GpuListing, gpu_listing, G_TYPE_OBJECT, GPU_TYPE_FLAG_FINAL,
+                        GPU_IMPLEMENT_LISTING)
 
 static void
 gpu_listing_class_init (GpuListingClass *klass)

@@ -8,7 +8,7 @@ struct _BenchPlain
   int warp_size;
 };
 
-G_DEFINE_FINAL_TYPE (BenchPlain, bench_plain, G_TYPE_OBJECT)
+G_DEFINE_TYPE (BenchPlain, bench_plain, G_TYPE_OBJECT)
 
 static void
 bench_plain_get_property (GObject *object, guint id, GValue *value, GParamSpec *pspec)

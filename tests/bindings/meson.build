@@ -2,7 +2,8 @@ add_languages('cpp', native: false)
 
 test_programs += [
   executable('dump-c', 'dump.c', dependencies: gpudev_dep),
-  executable('dump-cpp', fs.copyfile('dump.c', 'dump.cpp'), dependencies: gpudev_dep),
+  executable('dump-cpp', configure_file(input: 'dump.c', output: 'dump.cpp', copy: true),
+             dependencies: gpudev_dep),
   gir[1],
   stubs,
 ]

@@ -382,11 +382,28 @@ test_a_handler_may_ask_for_the_default (void)
   g_assert_nonnull (test_find ("cuda:0"));
 }
 
+static void
+test_types_are_final (void)
+{
+#if GLIB_CHECK_VERSION(2, 70, 0)
+  const GType types[] = { GPU_TYPE_REGISTRY, GPU_TYPE_CARD,        GPU_TYPE_CARD_LIST,
+                          GPU_TYPE_MONITOR,  GPU_TYPE_CUDA_DEVICE, GPU_TYPE_PROCESS };
+
+  G_GNUC_BEGIN_IGNORE_DEPRECATIONS
+  for (guint i = 0; i < G_N_ELEMENTS (types); i++)
+    g_assert_true (g_type_test_flags (types[i], G_TYPE_FLAG_FINAL));
+  G_GNUC_END_IGNORE_DEPRECATIONS
+#else
+  g_test_skip ("GLib has final types from 2.70 on");
+#endif
+}
+
 int
 main (int argc, char **argv)
 {
   test_init (&argc, &argv);
   g_test_add_func ("/fake/getters", test_getters);
+  g_test_add_func ("/fake/final", test_types_are_final);
   g_test_add_func ("/fake/lists", test_lists);
   g_test_add_func ("/fake/query", test_query);
   g_test_add_func ("/fake/inert", test_inert);

@@ -251,7 +251,7 @@ vkGetPhysicalDeviceQueueFamilyProperties2 (VkPhysicalDevice device, uint32_t *co
   for (uint32_t i = 0; i < *count; i++)
     {
       fill_chain (device, families[i].pNext);
-      ((VkQueueFamilyVideoPropertiesKHR *) families[i].pNext)->videoCodecOperations = codecs[i];
+      ((GpuVkQueueFamilyVideoPropertiesKHR *) families[i].pNext)->videoCodecOperations = codecs[i];
     }
 }
 

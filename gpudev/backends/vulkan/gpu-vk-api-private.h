@@ -55,6 +55,14 @@ typedef struct
   VkBool32 transpose;
 } GpuVkCooperativeVectorPropertiesNV;
 
+#define GPU_VK_TYPE_VIDEO_QUEUE ((VkStructureType) 1000023012)
+typedef struct
+{
+  VkStructureType sType;
+  void *pNext;
+  VkFlags videoCodecOperations;
+} GpuVkQueueFamilyVideoPropertiesKHR;
+
 typedef VkResult (*GpuVkListProducts) (VkPhysicalDevice device, uint32_t *count, gpointer items);
 
 /* The functions of one instance. */

@@ -146,14 +146,14 @@ read_codecs (const GpuVkReader *self, uint32_t room)
 {
   g_autoptr (GVariantBuilder) codecs = start_array (self, ROW (QUEUE_VIDEO_CODEC_OPERATIONS));
   g_autofree VkQueueFamilyProperties2 *families = g_new0 (VkQueueFamilyProperties2, room + 1);
-  g_autofree VkQueueFamilyVideoPropertiesKHR *video =
-      g_new0 (VkQueueFamilyVideoPropertiesKHR, room + 1);
+  g_autofree GpuVkQueueFamilyVideoPropertiesKHR *video =
+      g_new0 (GpuVkQueueFamilyVideoPropertiesKHR, room + 1);
   uint32_t count = room;
   guint all = 0;
 
   for (uint32_t i = 0; i < room; i++)
     {
-      video[i].sType = VK_STRUCTURE_TYPE_QUEUE_FAMILY_VIDEO_PROPERTIES_KHR;
+      video[i].sType = GPU_VK_TYPE_VIDEO_QUEUE;
       families[i].sType = VK_STRUCTURE_TYPE_QUEUE_FAMILY_PROPERTIES_2;
       families[i].pNext = &video[i];
     }

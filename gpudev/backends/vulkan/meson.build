@@ -4,7 +4,7 @@ reader_sources += files(
   'gpu-vk-manifest.c', 'gpu-vk-members.c', 'gpu-vk-order.c', 'gpu-vk-reader.c',
 )
 # The headers alone: the loader is opened at run time.
-reader_deps += dependency('vulkan', version: '>= 1.3.239').partial_dependency(compile_args: true)
+reader_deps += dependency('vulkan', version: '>= 1.3.204').partial_dependency(compile_args: true)
 public_sources += files('gpu-vk-device.c')
 
 headers = files('gpu-vk-device.h')

@@ -142,8 +142,10 @@ spawn (const char *const *arguments, int pipe, pid_t *launcher)
   sigset_t none, all;
   int code;
 
-  g_strv_builder_add_many (builder, program, GPU_PIPE_GREETING, NULL);
-  g_strv_builder_addv (builder, (const char **) arguments);
+  g_strv_builder_add (builder, program);
+  g_strv_builder_add (builder, GPU_PIPE_GREETING);
+  for (guint i = 0; arguments[i] != NULL; i++)
+    g_strv_builder_add (builder, arguments[i]);
   argv = g_strv_builder_end (builder);
 
   posix_spawn_file_actions_init (&actions);

@@ -81,7 +81,7 @@ def load_library() -> None:
     try:
         ctypes.CDLL(f"{folder}/{LIBRARY}")
     except OSError as error:
-        raise ImportError(f"gpudev's library does not load: {error}. It needs GLib 2.74, json-c "
+        raise ImportError(f"gpudev's library does not load: {error}. It needs GLib 2.68, json-c "
                           "and libudev.") from None
 
     repository = sys.modules["gi"].Repository.get_default()
