@@ -262,7 +262,7 @@ static const struct
     GPU_SEVERITY_WARNING,
     test_remap_pending,
     { "remap-pending", "repair-pending" } },
-  { GPU_FINDING_CODE_XID, GPU_SEVERITY_WARNING, test_xid, { "xid", "xid-age" } },
+  { GPU_FINDING_CODE_XID, GPU_SEVERITY_WARNING, test_xid, { "xid", "xid-age", "recent-xids" } },
   { GPU_FINDING_CODE_SLOWED, GPU_SEVERITY_WARNING, test_slowed, { "throttle-reasons" } },
   { GPU_FINDING_CODE_FEWER_LINKS,
     GPU_SEVERITY_WARNING,
@@ -283,7 +283,7 @@ static const guint sensors[] = { ROW (UTILIZATION), ROW (POWER), ROW (TEMPERATUR
                                  ROW (HOTSPOT_TEMPERATURE), ROW (MEMORY_TEMPERATURE) };
 
 /* Most users may not read these, and that alone changes no verdict. */
-static const char *const privileged[] = { "sram-failed", "xid", "xid-age", NULL };
+static const char *const privileged[] = { "sram-failed", "xid", "xid-age", "recent-xids", NULL };
 
 void
 gpu_rules_add_wants (GpuCard *card, GpuWants *wants)
