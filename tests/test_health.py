@@ -339,7 +339,7 @@ def test_a_monitor_that_reads_too_little_is_never_healthy(machine):
 
 def test_each_command_that_shows_a_card_shows_its_findings(machine):
     nodes.small_node(machine).nvml.device({"nvlinks": "switch"}, 1)
-    for arguments in (["monitor", "--once"], ["monitor", "-n", "2", "--interval", "0.1"]):
+    for arguments in (["monitor", "--once", "1"], ["monitor", "-n", "2", "--interval", "0.1"]):
         assert re.search(r"^1 +fault: links-down +The card has 1 NVL",
                          machine.gpudev(*arguments).stdout, re.M)
     assert [card.get("findings", [{}])[0].get("code") for card in machine.readings()] == [

@@ -68,6 +68,9 @@ GpuRegistry *cli_open_registry (const char *snapshot);
 /* NULL after an error, which has been printed. */
 GpuLookup *cli_open_lookup (const CliOptions *options, const char *key, char **names);
 
+/* A card's findings compare its direct links with those of the others of its model. */
+void cli_scan_peers (const CliOptions *options, GpuCard *card);
+
 /* Takes one reading of each card, side by side. Returns the monitors. */
 GPtrArray *cli_sample_cards (const CliOptions *options, GpuReadings readings);
 

@@ -70,6 +70,8 @@ find_named (const CliView *view, char **keys)
           return NULL;
         }
 
+      if (cli_notices_are_shown (view))
+        cli_scan_peers (view->options, gpu_monitor_get_card (monitor));
       for (guint i = 0; i < monitors->len; i++)
         again |= shows_the_same (view, monitors->pdata[i], monitor);
       if (!again)

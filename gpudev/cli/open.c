@@ -33,6 +33,22 @@ cli_open_lookup (const CliOptions *options, const char *key, char **names)
   return lookup;
 }
 
+void
+cli_scan_peers (const CliOptions *options, GpuCard *card)
+{
+  GpuCardList *list = gpu_registry_get_cards (options->registry);
+  g_autoptr (GPtrArray) cards = gpu_card_list_list_cards (list);
+  gboolean has_unscanned_peer = FALSE;
+
+  for (guint i = 0; i < cards->len; i++)
+    has_unscanned_peer |=
+        cards->pdata[i] != card && !gpu_attributes_has (cards->pdata[i], "driver-version")
+        && gpu_card_get_vendor_id (cards->pdata[i]) == gpu_card_get_vendor_id (card)
+        && gpu_card_get_device_id (cards->pdata[i]) == gpu_card_get_device_id (card);
+  if (has_unscanned_peer)
+    gpu_card_list_scan (list);
+}
+
 GPtrArray *
 cli_sample_cards (const CliOptions *options, GpuReadings readings)
 {

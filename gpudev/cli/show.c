@@ -193,6 +193,7 @@ show_lookup (const CliOptions *options, GpuRegistry *registry, GpuLookup *lookup
                                              | GPU_READINGS_ENERGY | GPU_READINGS_HEALTH
                                              | GPU_READINGS_FACTS);
       gpu_monitor_sample (monitor);
+      cli_scan_peers (options, card);
     }
 
   /* Finding a card's devices starts every API, which takes several times as long as the rest. */
