@@ -341,3 +341,9 @@ def test_each_job_gets_a_mig_instance_with_no_process(machine, start):
     assert [given(start(*STAY)) for _ in own] == [[f"MIG-{name}"] for name in own]
     message = refusal(machine)
     assert "cuda:1: it is used by process 60 (serve)" in message and message.count("held by") == 2
+
+
+def test_a_card_whose_processes_cannot_be_listed_is_not_taken_for_idle(machine):
+    server(machine, 1).nvml.fault("list_processes", 999, "device 0")
+    assert "failed to list" in machine.gpudev("run", "--", "true", status=75).stderr
+    machine.gpudev("run", "--share", "--", "true")

@@ -182,7 +182,9 @@ describe_user (GpuMonitor *monitor)
                                           gpu_record_get_pointer (process, GPU_PROCESS_ROW_NAME),
                                           gpu_record_get_pointer (process, GPU_PROCESS_ROW_USER));
     }
-  return NULL;
+  return gpu_record_has_word (gpu_record_of (monitor), GPU_MONITOR_ROW_FAILED_READINGS, "processes")
+             ? g_strdup ("unknown processes, if any: the driver failed to list them")
+             : NULL;
 }
 
 static Candidate

@@ -203,6 +203,8 @@ gpu_nvml_processes_read (GpuNvmlCard *card, GpuReading *reading)
         counts[list] = 0;
       if (gpu_nvml_is_fatal (-counts[list]))
         card->fatal_code = -counts[list];
+      if (counts[list] < 0 && list != GPU_NVML_LIST_GRAPHICS)
+        gpu_nvml_set_failure (reading->record, GPU_MONITOR_ROW_PROCESSES, -counts[list]);
       complete &= counts[list] >= 0;
       any |= counts[list] > 0;
     }
