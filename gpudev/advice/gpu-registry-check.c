@@ -279,8 +279,8 @@ start_check (GpuRegistry *registry, GpuCard **cards, gsize n_cards, guint expect
                    .monitors = g_ptr_array_new_with_free_func (g_object_unref) };
   all = list_cards (self);
   for (gsize i = 0; i < n_cards; i++)
-    if (!g_ptr_array_find (chosen, cards[i], NULL))
-      g_ptr_array_add (chosen, cards[i]);
+    if (!g_ptr_array_find (chosen, gpu_card_get_whole (cards[i]), NULL))
+      g_ptr_array_add (chosen, gpu_card_get_whole (cards[i]));
   if (n_cards == 0)
     g_ptr_array_extend (chosen, all, NULL, NULL);
 
