@@ -2,6 +2,12 @@
 
 #include "monitor.h"
 
+gboolean
+cli_view_is_whole (const CliView *view)
+{
+  return view->fields == NULL && !view->options->csv;
+}
+
 GStrv
 cli_fields_parse (const char *text)
 {
@@ -42,7 +48,7 @@ choose_usual_readings (const CliView *view, GpuMonitor *monitor)
   g_auto (GStrv) names = NULL;
 
   gpu_monitor_set_readings (monitor, readings);
-  if (!cli_notices_are_shown (view))
+  if (!cli_view_is_whole (view))
     return;
 
   for (guint i = 0; i < infos->len; i++)

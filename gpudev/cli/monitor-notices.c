@@ -2,12 +2,6 @@
 
 #include "monitor.h"
 
-gboolean
-cli_notices_are_shown (const CliView *view)
-{
-  return view->fields == NULL && !view->options->csv;
-}
-
 static void
 clear_event (gpointer data)
 {
@@ -101,7 +95,7 @@ cli_notices_print (const CliView *view, const GPtrArray *monitors)
   CliTable *table = cli_table_new (NULL, 3);
   guint lines = print_problems (view, monitors), rows = 0;
 
-  for (guint i = 0; cli_notices_are_shown (view) && i < monitors->len; i++)
+  for (guint i = 0; cli_view_is_whole (view) && i < monitors->len; i++)
     {
       if (cli_monitor_is_nested (view, monitors->pdata[i]))
         continue;

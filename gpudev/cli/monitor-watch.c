@@ -191,7 +191,7 @@ cli_monitor_watch (CliView *view)
   follow_cards (&watch);
   g_signal_connect_swapped (gpu_card_list_get_default (), "items-changed",
                             G_CALLBACK (follow_cards), &watch);
-  if (cli_monitor_shows_instances (view))
+  if (cli_view_is_whole (view))
     g_timeout_add_seconds (RESCAN_SECONDS, look_for_instances, &watch);
 
   watch.full_screen = cli_on_terminal () && !options->json && !options->csv && options->count == 0;

@@ -70,7 +70,7 @@ find_named (const CliView *view, char **keys)
           return NULL;
         }
 
-      if (cli_notices_are_shown (view))
+      if (cli_view_is_whole (view))
         cli_scan_peers (view->options, gpu_monitor_get_card (monitor));
       for (guint i = 0; i < monitors->len; i++)
         again |= shows_the_same (view, monitors->pdata[i], monitor);
@@ -78,12 +78,6 @@ find_named (const CliView *view, char **keys)
         g_ptr_array_add (monitors, g_steal_pointer (&monitor));
     }
   return g_steal_pointer (&monitors);
-}
-
-gboolean
-cli_monitor_shows_instances (const CliView *view)
-{
-  return view->fields == NULL && !view->options->csv;
 }
 
 gboolean
@@ -121,7 +115,7 @@ add_instances (const CliView *view, GPtrArray *monitors, GpuCard *card, const GP
 {
   g_autoptr (GPtrArray) instances = gpu_card_dup_instances (card);
 
-  for (guint i = 0; cli_monitor_shows_instances (view) && i < instances->len; i++)
+  for (guint i = 0; cli_view_is_whole (view) && i < instances->len; i++)
     {
       GpuMonitor *monitor = find_monitor (view->named, instances->pdata[i]) == NULL
                                 ? add_monitor (view, monitors, instances->pdata[i], before)

@@ -39,9 +39,11 @@ char *cli_field_dup_text (const CliView *view, GpuMonitor *monitor, const char *
 
 /* Whether each card is followed by its MIG instances. Chosen columns and CSV get no rows that were
  * not asked for, since a sum would count them twice. */
-gboolean cli_monitor_shows_instances (const CliView *view);
 /* Whether the monitor is there only as an instance of a card that is. */
 gboolean cli_monitor_is_nested (const CliView *view, GpuMonitor *monitor);
+
+/* Whether it is the usual table or JSON, which have instances, findings and events too. */
+gboolean cli_view_is_whole (const CliView *view);
 
 /* The monitors of the cards named, or of all. Those from before, which may be NULL, are reused. */
 GPtrArray *cli_monitor_list (const CliView *view, const GPtrArray *before);
@@ -59,9 +61,8 @@ char *cli_monitor_dup_index (GpuMonitor *monitor);
 /* The process's name, or its command line if that was asked for. NULL where it is missing. */
 char *cli_monitor_dup_process_name (GpuProcess *process);
 
-/* Findings and events, which the usual table and the usual JSON have. */
+/* Findings and events. */
 
-gboolean cli_notices_are_shown (const CliView *view);
 GArray *cli_notices_new_events (void);
 /* A handler for a monitor's signal. */
 void cli_notices_keep_event (GpuMonitor *monitor, GpuEvent *event, CliView *view);
