@@ -163,7 +163,7 @@ def only_what_is_on_screen_is_read(server):
         wait_for_readings(monitor)
         calls = [line.split(" ", 1) for line in log.read_text().splitlines()]
         return [len({device for call, device in calls if kind in call})
-                for kind in ("UtilizationRates", "PowerUsage", "GpmSampleGet", "RunningProcesses")]
+                for kind in ("UtilizationRates", "PowerLimit", "GpmSampleGet", "RunningProcesses")]
 
     assert devices_asked() == [8, 8, 0, 0]
     page = select(window, 1)

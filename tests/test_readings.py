@@ -66,7 +66,7 @@ def test_nvml(machine):
     calls = machine.h100()[2].device({"fan": 130}).log()
     [card] = machine.readings()
     assert card == {
-        "sleep-blocker": "power-control",
+        "sleep-blocker": "power-control", "recent-xids": 0,
         "id": f"pci:{ADDRESS}", "name": card["name"], "state": "active", "resting": False,
         "utilization": 87, "memory-utilization": 41, "encoder-utilization": 0,
         "decoder-utilization": 3, "video-utilization": 3,
