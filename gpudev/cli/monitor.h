@@ -37,12 +37,11 @@ gpointer cli_field_find (const CliView *view, GpuMonitor *monitor, const char *f
 char *cli_field_dup_text (const CliView *view, GpuMonitor *monitor, const char *field,
                           gboolean bare);
 
-/* Whether each card is followed by its MIG instances. Chosen columns and CSV get no rows that were
- * not asked for, since a sum would count them twice. */
 /* Whether the monitor is there only as an instance of a card that is. */
 gboolean cli_monitor_is_nested (const CliView *view, GpuMonitor *monitor);
 
-/* Whether it is the usual table or JSON, which have instances, findings and events too. */
+/* Whether it is the usual table or JSON, which have instances, findings and events too. Chosen
+ * columns and CSV get no rows that were not asked for, since a sum would count them twice. */
 gboolean cli_view_is_whole (const CliView *view);
 
 /* The monitors of the cards named, or of all. Those from before, which may be NULL, are reused. */
