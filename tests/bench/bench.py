@@ -8,7 +8,7 @@ import os
 import sys
 from pathlib import Path
 
-SECTIONS = {"programs": "on_gpu", "python": "on_gpu", "ticks": "on_gpu",
+SECTIONS = {"programs": "on_gpu", "busy": "on_gpu", "python": "on_gpu", "ticks": "on_gpu",
             "drivers": "without_gpu", "reads": "without_gpu",
             "processes": "growth", "cards": "growth", "devices": "growth"}
 

@@ -32,6 +32,14 @@ RICH = ("power,temperature,memory-temperature,utilization,memory-utilization,enc
         "decoder-utilization,clock-hz,memory-clock-hz,memory-used,link-receive-rate,link-send-rate,"
         "sm-utilization,sm-occupancy,tensor-utilization,memory-bandwidth-utilization,processes")
 
+LOAD = """
+import torch
+matrix = torch.randn(8192, 8192, device="cuda", dtype=torch.bfloat16)
+print("started", flush=True)
+while True:
+    (matrix @ matrix).sum().item()
+"""
+
 
 @cache
 def find_card():
@@ -61,13 +69,25 @@ def programs():
     get = f"gpudev get {card} memory-free"
     race_pairs(commands(
         ("gpudev cards", "nvidia-smi -L"), ("gpudev monitor --once", "nvidia-smi"),
-        (f"gpudev show {card}", "nvidia-smi -q"), ("gpudev check", "nvidia-smi -q"),
-        ("gpudev topology", "nvidia-smi topo -m"),
+        (f"gpudev show {card}", "nvidia-smi -q"), ("gpudev topology", "nvidia-smi topo -m"),
         (get, "nvidia-smi --query-gpu=memory.free --format=csv"),
     ) + [("The same", get, "A bare C program", "bench-floor memory")], **WITH_NVML)
     race_pairs(commands(("gpudev --json", "clinfo --raw"), ("gpudev --json", "vulkaninfo")) + [
-        ("The same", "gpudev --json", "Until a bare `cuInit` returns", ("bench-floor cuinit",))],
-        **WITH_CUDA)
+        ("The same", "gpudev --json", "Until a bare `cuInit` returns", ("bench-floor cuinit",))
+    ] + [(f"`{ours}`", ours, "The same", ("bench-floor cuinit",))
+         for ours in ("gpudev check", "gpudev pick")], **WITH_CUDA)
+
+
+def busy():
+    """The same beside a job, which keeps the driver awake and makes nvidia-smi much faster."""
+    if find_card() is None:
+        return
+    with subprocess.Popen(THEIR_PYTHON + ["-c", LOAD], stdout=subprocess.PIPE) as job:
+        if job.stdout.readline():
+            programs()
+        else:
+            print("\nPyTorch could not load the GPU, so its busy rows are left out.")
+        job.kill()
 
 
 def python():
