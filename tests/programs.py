@@ -41,9 +41,10 @@ def command(source, *arguments):
 
 
 def python(machine, source, *arguments, **how):
-    if os.environ.get("GPUDEV_SANITIZER", "none") != "none":
+    from machine import BUILD
+    if not (BUILD / "gpudev/Gpu-1.0.typelib").exists():
         import pytest
-        pytest.skip("a build with a sanitizer has no bindings; the plain build runs this test")
+        pytest.skip("this build has no bindings; the plain build runs this test")
     result = machine.run(*command(source, *arguments), **{"timeout": 90, **how})
     assert "Traceback" not in result.stderr, result.stderr
     return result
