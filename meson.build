@@ -62,6 +62,10 @@ root_include = include_directories('.')
 subdir('gpudev')
 subdir(wheel ? 'packaging/wheel' : 'data')
 
+if get_option('portable')
+  subdir('packaging/portable')
+endif
+
 if get_option('monitor')
   subdir('monitor')
 endif
@@ -72,4 +76,6 @@ endif
 
 if get_option('tests')
   subdir('tests')
+elif get_option('portable')
+  subdir('tests/fakes')
 endif

@@ -85,10 +85,11 @@ config.set_quoted('LIBEXECDIR_FROM_LIBDIR', libexecdir_from_libdir)
 config.set_quoted('ICD_FOLDER', get_option('icd_folder'))
 configure_file(output: 'config.h', configuration: config)
 
+internal_args = ['-DGPUDEV_COMPILATION', '-DG_LOG_DOMAIN="Gpu"']
 internal_dep = declare_dependency(
   sources: generated_headers,
   include_directories: [root_include, include_directories('.')],
-  compile_args: ['-DGPUDEV_COMPILATION', '-DG_LOG_DOMAIN="Gpu"'],
+  compile_args: internal_args,
   dependencies: [gio_dep, json_dep, udev_dep, reader_deps, system_deps],
 )
 

@@ -1,4 +1,4 @@
-cli = executable('gpudev',
+cli_sources = files(
   'cards.c',
   'check.c',
   'devices.c',
@@ -26,7 +26,9 @@ cli = executable('gpudev',
   'table.c',
   'terminal.c',
   'topology.c',
-  plumbing_sources,
+)
+
+cli = executable('gpudev', cli_sources, plumbing_sources,
   include_directories: '..',
   dependencies: [gpudev_dep, json_dep],
   # An old-style RPATH comes before LD_LIBRARY_PATH, so a wheel's own library wins.

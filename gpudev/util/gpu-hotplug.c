@@ -1,8 +1,11 @@
 #include "gpu-hotplug-private.h"
 
 #include <glib-unix.h>
-#include <libudev.h>
 #include <unistd.h>
+
+#ifndef GPU_PORTABLE
+#include <libudev.h>
+#endif
 
 #include "gpu-proc-private.h"
 #include "gpu-sysfs-private.h"
@@ -32,18 +35,6 @@ report (gpointer data)
 
   self->func (self->data);
   return G_SOURCE_CONTINUE;
-}
-
-static gboolean
-on_uevents (int fd, GIOCondition condition, gpointer data)
-{
-  GpuHotplug *self = data;
-  struct udev_device *device;
-
-  /* One card makes a burst of these, and one look at sysfs answers them all. */
-  while (self->process == getpid () && (device = udev_monitor_receive_device (self->udev)) != NULL)
-    udev_device_unref (device);
-  return report (self);
 }
 
 /* A look reads each PCI device, and a server has hundreds. The kernel counts its events, where a
@@ -110,6 +101,29 @@ gpu_hotplug_catch_up (GpuHotplug *self)
     poll_now (self);
 }
 
+#ifdef GPU_PORTABLE
+
+/* The portable command has no libudev, so it always polls. */
+static gboolean
+subscribe (GpuHotplug *self, GMainContext *context)
+{
+  return FALSE;
+}
+
+#else
+
+static gboolean
+on_uevents (int fd, GIOCondition condition, gpointer data)
+{
+  GpuHotplug *self = data;
+  struct udev_device *device;
+
+  /* One card makes a burst of these, and one look at sysfs answers them all. */
+  while (self->process == getpid () && (device = udev_monitor_receive_device (self->udev)) != NULL)
+    udev_device_unref (device);
+  return report (self);
+}
+
 /* A sandbox may refuse the socket. */
 static gboolean
 subscribe (GpuHotplug *self, GMainContext *context)
@@ -128,6 +142,8 @@ subscribe (GpuHotplug *self, GMainContext *context)
   g_source_attach (source, context);
   return TRUE;
 }
+
+#endif
 
 /* udevd's events stay in its own network namespace, which a container or a sandbox may have left.
  */

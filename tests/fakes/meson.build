@@ -1,4 +1,12 @@
-fake = static_library('fake', 'fake.c', dependencies: gobject_dep, gnu_symbol_visibility: 'hidden')
+# The portable command is tested where there is no GLib, so there the fakes bring their own. It
+# has to start before their constructors.
+fake_dep = internal_dep
+if get_option('portable')
+  fake_dep = declare_dependency(dependencies: portable_dep, compile_args: internal_args,
+                                link_args: '-Wl,-init=glib_init')
+endif
+
+fake = static_library('fake', 'fake.c', dependencies: fake_dep, gnu_symbol_visibility: 'hidden')
 
 # The tests copy these under the real drivers' names.
 fakes = []
@@ -10,7 +18,7 @@ foreach name, spec : {
   fakes += shared_module(name, spec[0],
     c_args: ['-Wno-missing-prototypes', spec.get(1, [])],
     link_with: fake,
-    dependencies: internal_dep,
+    dependencies: fake_dep,
     gnu_symbol_visibility: 'hidden',
     link_args: '-Wl,-z,nodelete',
     name_prefix: '',

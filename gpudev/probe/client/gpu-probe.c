@@ -6,6 +6,7 @@
 #include <signal.h>
 #include <spawn.h>
 #include <string.h>
+#include <sys/auxv.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
@@ -39,6 +40,19 @@ struct _GpuProbe
   guint signs;
 };
 
+#ifdef GPU_PORTABLE
+
+/* The program is its own probe. argv[0] is whatever its caller likes, so the kernel is asked. */
+static char *
+find_program (void)
+{
+  const char *started = GSIZE_TO_POINTER (getauxval (AT_EXECFN));
+
+  return realpath (started, NULL) ?: g_strdup ("/proc/self/exe");
+}
+
+#else
+
 static char *library_folder;
 
 /* At load, because a relative path stops meaning anything when the program changes directory. */
@@ -62,6 +76,8 @@ find_program (void)
   installed = g_build_filename (LIBEXECDIR_FROM_LIBDIR, "gpudev-probe", NULL);
   return g_canonicalize_filename (installed, library_folder);
 }
+
+#endif
 
 static GpuRecord *
 new_problem (GpuApi apis, GpuProblemCode code, const char *what, const char *remedy)
