@@ -27,17 +27,25 @@ TOOLS = {
 }
 
 
-def dev(folder, command, missing, drivers=(), conflict="nothing"):
-    """Returns the result, and the words of the installations that took place."""
+@pytest.fixture(scope="module", autouse=True)
+def bubblewrap():
     if subprocess.run(["bwrap", "--ro-bind", "/", "/", "true"], capture_output=True).returncode:
         pytest.skip("bubblewrap can't make a sandbox here")
+
+
+def write_script(path, text):
+    write(path, f"#!/bin/sh\n{text}")
+    path.chmod(0o755)
+
+
+def dev(folder, command, missing, drivers=(), conflict="nothing"):
+    """Returns the result, and the words of the installations that took place."""
     if not all(Path("/usr/bin", tool).exists() for tool in TOOLS):
         pytest.skip("./dev installs packages on Debian alone")
 
     shutil.copy(ROOT / "dev", folder)
     for name, text in {**TOOLS, "_build/gpudev/cli/gpudev": "echo ran"}.items():
-        write(folder / name, f"#!/bin/sh\n{text}")
-        (folder / name).chmod(0o755)
+        write_script(folder / name, text)
     for name in ("log", "etc/passwd", *drivers):
         write(folder / name, "")
 
@@ -76,3 +84,37 @@ def test_gpudev_runs_without_a_cpu_driver_that_is_refused(tmp_path):
     result, installed = dev(tmp_path, "run", [POCL], [VULKAN_DRIVER], conflict=POCL)
     assert (result.stdout, installed) == ("ran\n", set())
     assert "no OpenCL driver" in result.stderr
+
+
+def run_elsewhere(folder, tools):
+    """./dev run, on a system with no dpkg. Its /usr/bin is bin/, and the user has own/ as well."""
+    shutil.copy(ROOT / "dev", folder)
+    for name, text in {**tools, "_build/gpudev/cli/gpudev": "echo ran"}.items():
+        write_script(folder / name, text)
+    for name in ("bash", "cat", "dirname", "env", "sh", "sort"):
+        shutil.copy(shutil.which(name), folder / "bin" / name)
+    return subprocess.run(
+        ["bwrap", "--unshare-user", "--unshare-net", "--ro-bind", "/", "/", "--dev", "/dev",
+         "--bind", folder, folder, "--ro-bind", folder / "bin", "/usr/bin", folder / "dev", "run"],
+        env={"PATH": f"{folder}/own:/usr/bin"}, capture_output=True, text=True)
+
+
+def test_elsewhere_one_message_names_all_that_is_missing(tmp_path):
+    result = run_elsewhere(tmp_path, {
+        "bin/cc": "exit 1", "bin/python3": "", "bin/pkg-config": '[ "$2" = gio-2.0 ]'})
+    assert (result.returncode, result.stdout) == (1, "")
+    assert result.stderr.startswith(
+        "The build lacks: meson ninja json-c libudev libdrm vulkan OpenCL-Headers\n")
+    assert "dnf install gcc meson" in result.stderr and "pacman -S --needed gcc" in result.stderr
+
+
+@pytest.mark.parametrize("versions, used", [
+    ({"bin": "0.61.2", "own": "1.4.0"}, "own"), ({"bin": "1.10.0", "own": "1.4.0"}, "bin"),
+    ({"bin": "1.0.1"}, "bin"), ({"own": "1.4.0"}, "own")])
+def test_the_newer_meson_is_used(tmp_path, versions, used):
+    tools = {f"bin/{name}": "" for name in ("cc", "ninja", "pkg-config", "python3")}
+    for place, version in versions.items():
+        tools[f"{place}/meson"] = f'[ $1 = setup ] && echo {place} >log || echo {version}'
+    result = run_elsewhere(tmp_path, tools)
+    assert result.stdout == "ran\n", result.stderr
+    assert (tmp_path / "log").read_text() == f"{used}\n"
