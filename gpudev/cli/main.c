@@ -146,7 +146,7 @@ gather_words (CliOptions *options, GStrv words)
 
   for (guint i = 0; words != NULL && words[i] != NULL; i++)
     g_strv_builder_add (builder, words[i]);
-  if (words == NULL || !g_str_equal (words[0], "run"))
+  if (words == NULL || g_strcmp0 (words[0], "run") != 0)
     {
       for (guint i = 0; options->job[i] != NULL; i++)
         g_strv_builder_add (builder, options->job[i]);
