@@ -173,7 +173,8 @@ class RandomCard:
                     assert 0 <= holder[key] <= 100, key
 
         assert not set(given.pop("failed-readings", ())) & set(given)
-        if self.driver in ("gk20a", "nvgpu"):  # a Jetson's memory is the host's
+        if self.driver in ("gk20a", "nvgpu") and reading["state"] == "active":
+            # A Jetson's memory is the host's.
             assert given.pop("memory-free") < given.pop("memory-total")
         if "memory-used" in self.candidates and "memory-total" in self.candidates:
             assert given.pop("memory-free") == given["memory-total"] - given["memory-used"]

@@ -55,15 +55,18 @@ test_monitors_share_a_read (void)
 {
   g_autoptr (GPtrArray) monitors = g_ptr_array_new_with_free_func (g_object_unref);
   guint threads = test_count_threads ("");
-  guint ticks = 0;
+  guint ticks = 0, first_reads;
 
+  /* Each is read at once as it starts, which only those that come together share. */
   for (guint i = 0; i < 20; i++)
     g_ptr_array_add (monitors, start_monitor (test_card (0), 0.1, &ticks));
-  test_iterate_until (ticks >= 100);
+  test_iterate_until (ticks >= 40);
+  first_reads = test_count_calls ("nvmlDeviceGetPowerUsage");
+  test_iterate_until (ticks >= 140);
 
   g_assert_cmpuint (test_count_threads (""), ==, threads);
   g_assert_cmpuint (test_count_calls ("nvmlInit"), ==, 1);
-  g_assert_cmpuint (test_count_calls ("nvmlDeviceGetPowerUsage"), <, 25);
+  g_assert_cmpuint (test_count_calls ("nvmlDeviceGetPowerUsage") - first_reads, <, 25);
 }
 
 static void
