@@ -154,3 +154,9 @@ def test_a_finding_is_shown_once_and_on_the_card(machine, node):
     assert card["findings"] and not any("findings" in each for each in card["instances"])
     [instance] = machine.json("monitor", "--once", "cuda:0")["cards"]
     assert instance["findings"] == card["findings"]
+
+
+def test_the_monitor_command_spares_a_whole_card_its_facts(machine):
+    calls = machine.h100()[2].log()
+    machine.gpudev("monitor", "--once")
+    assert "nvmlDeviceGetMigMode" in calls() and "nvmlDeviceGetSerial" not in calls()

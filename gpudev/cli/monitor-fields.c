@@ -58,8 +58,7 @@ choose_usual_readings (const CliView *view, GpuMonitor *monitor)
   names = g_strv_builder_end (builder);
   gpu_monitor_set_fields (monitor, (const char *const *) names);
 
-  /* The card's instances come with its facts. */
-  readings |= GPU_READINGS_FACTS;
+  readings |= GPU_READINGS_INSTANCES;
   gpu_monitor_set_readings (monitor, readings | (view->options->once ? 0 : GPU_READINGS_EVENTS));
 }
 

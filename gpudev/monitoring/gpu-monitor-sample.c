@@ -47,7 +47,7 @@ make_question (const GpuMonitor *self, gint64 due, gboolean ticking)
                            self->wants };
 
   if (self->has_facts)
-    question.wants.flags &= ~GPU_READINGS_FACTS;
+    question.wants.flags &= ~GPU_READINGS_ANY_FACTS;
   if (self->card != NULL && gpu_card_awaits_facts (self->card))
     question.wants.flags |= GPU_READINGS_FACTS;
   return question;

@@ -191,6 +191,14 @@ finish_processes (GpuCardReader *self, GpuReading *reading)
     gpu_owners_fill_in (self->owners, reading);
 }
 
+/* Facts take a driver some 10 ms, and whether a card is divided hardly any time. */
+static gboolean
+wants_facts (GpuCardReader *self, GpuReadings flags)
+{
+  return (flags & GPU_READINGS_FACTS)
+         || ((flags & GPU_READINGS_INSTANCES) && gpu_source_set_is_divided (self->sources));
+}
+
 static void
 read_facts (GpuCardReader *self, GpuReading *reading)
 {
@@ -226,7 +234,7 @@ read_sources (GpuCardReader *self, GpuReading *reading)
   if (self->sources != NULL)
     gpu_source_set_read (self->sources, reading);
   gpu_host_memory_fill_in (self->card, reading);
-  if (reading->problem == NULL && (reading->wants.flags & GPU_READINGS_FACTS))
+  if (reading->problem == NULL && wants_facts (self, reading->wants.flags))
     read_facts (self, reading);
 
   finish_processes (self, reading);

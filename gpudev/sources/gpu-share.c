@@ -75,7 +75,7 @@ gpu_share_reading (GpuReading *reading, const GpuWants *wants, GpuRates *rates)
     if (!(gpu_entry_get_flag (gpu_entry_at (reading->events, i)) & wants->flags))
       g_array_remove_index (reading->events, i);
 
-  if (!(wants->flags & GPU_READINGS_FACTS))
+  if (!(wants->flags & GPU_READINGS_ANY_FACTS))
     g_clear_pointer (&reading->facts, gpu_record_free);
 
   name_unread (reading, ROW (FAILED_READINGS), 1 << GPU_CELL_REFUSED | 1 << GPU_CELL_MALFORMED);

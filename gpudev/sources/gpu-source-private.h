@@ -47,6 +47,8 @@ typedef struct
   void (*read_driver_facts) (gpointer state, GpuRecord *facts);
   /* Adds the reading's parts. Optional. */
   void (*read_parts) (gpointer state, GpuReading *reading);
+  /* Whether the card may have instances among those. Optional. */
+  gboolean (*is_divided) (gpointer state);
 } GpuSource;
 
 /* The source that reads the card through a vendor's library, and so alone; or NULL. */
@@ -68,4 +70,5 @@ GpuSourceSet *gpu_source_set_open (const GpuFoundCard *card, GpuReading *reading
 void gpu_source_set_read (GpuSourceSet *self, GpuReading *reading);
 void gpu_source_set_read_facts (GpuSourceSet *self, GpuRecord *facts);
 void gpu_source_set_read_parts (GpuSourceSet *self, GpuReading *reading);
+gboolean gpu_source_set_is_divided (GpuSourceSet *self);
 void gpu_source_set_close (GpuSourceSet *self);

@@ -104,6 +104,16 @@ gpu_source_set_read_parts (GpuSourceSet *self, GpuReading *reading)
       sources[i]->read_parts (self->states[i], reading);
 }
 
+gboolean
+gpu_source_set_is_divided (GpuSourceSet *self)
+{
+  for (guint i = 0; i < G_N_ELEMENTS (sources); i++)
+    if (self->states[i] != NULL && sources[i]->is_divided != NULL
+        && sources[i]->is_divided (self->states[i]))
+      return TRUE;
+  return FALSE;
+}
+
 void
 gpu_source_set_close (GpuSourceSet *self)
 {

@@ -35,6 +35,15 @@ gpu_nvml_identify (const GpuNvml *nvml, gpointer device, GpuRecord *record)
   return TRUE;
 }
 
+gboolean
+gpu_nvml_instances_are_enabled (gpointer card)
+{
+  const GpuNvmlCard *self = card;
+  guint current = 0, pending = 0;
+
+  return GPU_NVML_ASK (self, GetMigMode, &current, &pending) == GPU_NVML_SUCCESS && current != 0;
+}
+
 void
 gpu_nvml_instances_list (gpointer card, GpuReading *reading)
 {

@@ -448,6 +448,7 @@ gboolean gpu_nvml_instances_open (GpuNvmlCard *card, const char *uuid, GpuReadin
 gboolean gpu_nvml_instances_confirm (GpuNvmlCard *card, GpuReading *reading);
 /* Adds each instance as a part. */
 void gpu_nvml_instances_list (gpointer card, GpuReading *reading);
+gboolean gpu_nvml_instances_are_enabled (gpointer card);
 
 /* Sets the UUID and the name of a card or an instance. Returns FALSE if it has no UUID. */
 gboolean gpu_nvml_identify (const GpuNvml *nvml, gpointer device, GpuRecord *record);

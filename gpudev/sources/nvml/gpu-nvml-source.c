@@ -120,6 +120,7 @@ const GpuSource gpu_nvml_source = {
   .open = nvml_open,
   .read = nvml_read,
   .close = nvml_close,
+  .is_divided = gpu_nvml_instances_are_enabled,
   .read_log = gpu_nvidia_read_log,
   .read_driver_facts = gpu_nvml_facts_read,
   .read_parts = gpu_nvml_instances_list,
