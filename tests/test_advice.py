@@ -3,8 +3,6 @@
 import json
 import shutil
 
-import pytest
-
 import nodes
 from nodes import id_of
 from programs import python

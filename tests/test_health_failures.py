@@ -143,7 +143,8 @@ def test_a_probe_that_is_killed_is_no_fault(machine, workers):
             probes = find_probes(machine.env["LD_LIBRARY_PATH"])
             for pid in probes:
                 try:
-                    parent = int(Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[1])
+                    stat = Path(f"/proc/{pid}/stat").read_text()
+                    parent = int(stat.rpartition(")")[2].split()[1])
                     if (parent in probes) == workers:
                         os.kill(pid, signal.SIGKILL)
                 except (FileNotFoundError, ProcessLookupError):

@@ -373,8 +373,9 @@ def test_a_new_holder_ends_a_rest(guest):
 def test_xids_are_read_from_the_kernels_log_by_those_who_may(guest):
     """The card passes for NVIDIA's by a file over its uevent, and has the fake NVML."""
     [card] = guest.plug(1)
-    guest.run(f"sed 's/DRIVER=.*/DRIVER=nvidia/; s/PCI_ID=.*/PCI_ID=10DE:2330/' {card.folder}/uevent"
-              f" >/tmp/uevent && mount --bind /tmp/uevent {card.folder}/uevent")
+    guest.run("sed 's/DRIVER=.*/DRIVER=nvidia/; s/PCI_ID=.*/PCI_ID=10DE:2330/'"
+              f" {card.folder}/uevent >/tmp/uevent")
+    guest.run(f"mount --bind /tmp/uevent {card.folder}/uevent")
     guest.run(rf"printf '[driver]\n[device 0]\npci={card.address}\nutilization=1\nfield-230=0\n'"
               " >/fakes/libnvidia-ml.so.1.ini")
     guest.run("mkdir -p /etc && echo user:x:1000:1000::/:/bin/sh >/etc/passwd && chmod 755 /")
