@@ -68,11 +68,7 @@ pause_for (gint64 span, GError **error)
   g_auto (GpuWait) wait = gpu_wait_make ();
 
   gpu_wait_add_time (&wait, g_get_monotonic_time () + span);
-  if (gpu_interrupt_wait (&wait))
-    return TRUE;
-
-  g_set_error_literal (error, G_IO_ERROR, G_IO_ERROR_CANCELLED, "The wait was interrupted");
-  return FALSE;
+  return gpu_interrupt_wait (&wait, error);
 }
 
 /* Chooses by the last reading, and again whenever another process is quicker. */

@@ -355,7 +355,7 @@ gpu_registry_get_default (void)
       g_auto (GpuWait) wait = gpu_wait_make ();
 
       gpu_wait_add_time (&wait, g_get_monotonic_time () + FIRST_SCAN_CHECK_PERIOD);
-      if (!gpu_interrupt_wait (&wait))
+      if (!gpu_interrupt_wait (&wait, NULL))
         return self;
     }
 

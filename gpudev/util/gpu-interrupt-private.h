@@ -4,5 +4,5 @@
 
 #include "gpu-wait-private.h"
 
-/* Blocks, and may return early. Returns FALSE if this thread's interrupt function says to stop. */
-gboolean gpu_interrupt_wait (GpuWait *wait);
+/* Blocks, and may return early. Fails as cancelled if this thread's interrupt function says so. */
+gboolean gpu_interrupt_wait (GpuWait *wait, GError **error);

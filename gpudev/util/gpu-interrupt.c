@@ -58,9 +58,13 @@ gpu_interrupt_pop (void)
 }
 
 gboolean
-gpu_interrupt_wait (GpuWait *wait)
+gpu_interrupt_wait (GpuWait *wait, GError **error)
 {
   gpu_wait_add_time (wait, g_get_monotonic_time () + CHECK_PERIOD);
   gpu_wait_block (wait);
-  return wait->fds->len > 0 || innermost == NULL || !innermost->func (innermost->user_data);
+  if (wait->fds->len > 0 || innermost == NULL || !innermost->func (innermost->user_data))
+    return TRUE;
+
+  g_set_error_literal (error, G_IO_ERROR, G_IO_ERROR_CANCELLED, "The wait was interrupted");
+  return FALSE;
 }

@@ -26,12 +26,8 @@ gpu_job_run (GpuJob *job, guint64 *number, GError **error)
     return TRUE;
 
   for (; !job->advance (job, &wait); gpu_wait_reset (&wait))
-    if (!gpu_interrupt_wait (&wait))
-      {
-        g_set_error_literal (&job->error, G_IO_ERROR, G_IO_ERROR_CANCELLED,
-                             "The wait was interrupted");
-        break;
-      }
+    if (!gpu_interrupt_wait (&wait, &job->error))
+      break;
 
   succeeded = job->error == NULL;
   if (!succeeded)

@@ -52,9 +52,7 @@ wait_until_kept (GpuProbe *keeper, GError **error)
       gpu_wait_add_fd (&wait, pipe->fd, G_IO_IN);
       gpu_wait_add_time (&wait, gpu_deadline_get_next_check (&deadline));
     }
-  while (gpu_interrupt_wait (&wait));
-
-  g_set_error_literal (error, G_IO_ERROR, G_IO_ERROR_CANCELLED, "The wait was interrupted");
+  while (gpu_interrupt_wait (&wait, error));
   return FALSE;
 }
 
