@@ -3,7 +3,6 @@
 #include "gpu-claim-private.h"
 
 #include <errno.h>
-#include <pwd.h>
 #include <signal.h>
 #include <string.h>
 #include <sys/random.h>
@@ -58,16 +57,6 @@ gpu_claim_is_held (const char *name)
   return find_holder (name, &(struct ucred){ 0 });
 }
 
-static char *
-describe_user (uid_t uid)
-{
-  struct passwd entry, *found = NULL;
-  char buffer[4096];
-
-  getpwuid_r (uid, &entry, buffer, sizeof buffer, &found);
-  return found != NULL ? g_utf8_make_valid (found->pw_name, -1) : g_strdup_printf ("%u", uid);
-}
-
 char *
 gpu_claim_describe_holder (const char *name)
 {
@@ -80,7 +69,7 @@ gpu_claim_describe_holder (const char *name)
   if (holder.uid == (uid_t) -1)
     return g_strdup ("another job");
 
-  user = describe_user (holder.uid);
+  user = gpu_proc_dup_user_name (holder.uid) ?: g_strdup_printf ("%u", holder.uid);
   if (holder.pid != 0)
     stat = gpu_proc_read_stat (holder.pid);
   return gpu_text_describe_process (holder.pid, stat.name, user);

@@ -1,8 +1,8 @@
 #include "gpu-owners-private.h"
 
-#include <pwd.h>
 #include <string.h>
 
+#include "util/gpu-proc-private.h"
 #include "util/gpu-sysfs-private.h"
 #include "util/gpu-text-private.h"
 
@@ -65,15 +65,8 @@ gpu_owners_free (GpuOwners *self)
 static const char *
 find_user (GpuOwners *self, guint uid)
 {
-  struct passwd entry, *found = NULL;
-  char buffer[16384];
-
   if (!g_hash_table_contains (self->users, GUINT_TO_POINTER (uid)))
-    {
-      getpwuid_r (uid, &entry, buffer, sizeof buffer, &found);
-      g_hash_table_insert (self->users, GUINT_TO_POINTER (uid),
-                           found != NULL ? g_utf8_make_valid (found->pw_name, -1) : NULL);
-    }
+    g_hash_table_insert (self->users, GUINT_TO_POINTER (uid), gpu_proc_dup_user_name (uid));
   return g_hash_table_lookup (self->users, GUINT_TO_POINTER (uid));
 }
 

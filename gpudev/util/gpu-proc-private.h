@@ -57,3 +57,6 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (GpuProcStat, gpu_proc_stat_clear)
 gboolean gpu_proc_in_first_namespace (void);
 
 gboolean gpu_proc_holds_nvidia_node (guint pid);
+
+/* NULL for a user whom the user database lacks. */
+char *gpu_proc_dup_user_name (guint uid);

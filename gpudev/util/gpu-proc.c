@@ -1,5 +1,6 @@
 #include "gpu-proc-private.h"
 
+#include <pwd.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/sysmacros.h>
@@ -80,4 +81,14 @@ gpu_proc_in_first_namespace (void)
   g_autofree char *namespace = g_file_read_link ("/proc/self/ns/pid", NULL);
 
   return g_strcmp0 (namespace, FIRST_NAMESPACE) == 0;
+}
+
+char *
+gpu_proc_dup_user_name (guint uid)
+{
+  struct passwd entry, *found = NULL;
+  char buffer[16384];
+
+  getpwuid_r (uid, &entry, buffer, sizeof buffer, &found);
+  return found != NULL ? g_utf8_make_valid (found->pw_name, -1) : NULL;
 }
