@@ -6,6 +6,7 @@
 #include "probe/client/gpu-keeper-private.h"
 #include "util/gpu-final-private.h"
 #include "util/gpu-interrupt-private.h"
+#include "util/gpu-listing-private.h"
 #include "util/gpu-lock-private.h"
 
 /* While it waits, a hold looks at the others often, which is cheap, and reads the cards seldom. */
@@ -208,7 +209,7 @@ gpu_hold_list_devices (GpuHold *self)
 {
   g_return_val_if_fail (GPU_IS_HOLD (self), NULL);
 
-  return g_ptr_array_copy (self->choice.devices, (GCopyFunc) (GCallback) g_object_ref, NULL);
+  return gpu_listing_copy_objects (self->choice.devices);
 }
 
 /**
