@@ -2,5 +2,5 @@ headers = files('gpu-monitor.h')
 install_headers(headers, install_dir: header_dir / 'monitoring')
 public_headers += headers
 
-public_sources += files('gpu-monitor.c', 'gpu-monitor-sample.c')
+public_sources += files('gpu-monitor.c', 'gpu-monitor-findings.c', 'gpu-monitor-sample.c')
 private_sources += files('gpu-monitor-apply.c')
