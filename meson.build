@@ -2,12 +2,19 @@ project('gpudev', 'c',
   version: '0.3.0',
   meson_version: '>= 0.61',
   default_options: [
-    'c_std=gnu11', 'warning_level=2', 'buildtype=debugoptimized', 'pkgconfig.relocatable=true',
+    # gnu2x is C23, in the spelling that Meson knows before 1.4.
+    'c_std=gnu2x', 'warning_level=2', 'buildtype=debugoptimized', 'pkgconfig.relocatable=true',
   ],
 )
 
 api_name = 'gpudev-1.0'
 cc = meson.get_compiler('c')
+# Clang is for the linter and the fuzzer.
+oldest_compiler = cc.get_id() == 'clang' ? '22' : '16'
+if cc.version().version_compare('<' + oldest_compiler)
+  error('gpudev needs GCC 16 or Clang 22, and this is', cc.get_id(), cc.version() + '.',
+        'Name another compiler in CC, or let "./dev exec COMMAND" supply one.')
+endif
 gnome = import('gnome')
 python = find_program('python3')
 
