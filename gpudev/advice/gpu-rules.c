@@ -116,9 +116,10 @@ test_needs_reset (const GpuEvidence *self)
   guint action = get (self, ROW (RECOVERY_ACTION));
 
   if (action == GPU_RECOVERY_ACTION_NONE)
-    return has_xid_that_needs_reset (self) ? describe_xid (
-               self, "Let the machine's jobs finish, and load the driver again or reboot.")
-                                           : NULL;
+    return has_xid_that_needs_reset (self)
+               ? describe_xid (
+                     self, "Let the machine's jobs finish, and load the driver again or reboot.")
+               : NULL;
   if (action == GPU_RECOVERY_ACTION_REBOOT)
     return g_strdup ("The driver asks for a reboot. Let the machine's jobs finish, and reboot it.");
   if (action == GPU_RECOVERY_ACTION_DRAIN_PEERS)

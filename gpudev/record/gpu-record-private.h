@@ -101,7 +101,7 @@ gpu_record_has (const GpuRecord *self, guint row)
 static inline GpuValue
 gpu_record_get (const GpuRecord *self, guint row)
 {
-  return (GpuValue){ .u = __atomic_load_n (&self->cells[row].value.u, __ATOMIC_ACQUIRE) };
+  return (GpuValue) { .u = __atomic_load_n (&self->cells[row].value.u, __ATOMIC_ACQUIRE) };
 }
 
 /* A missing value reads as 0, NaN or NULL. */

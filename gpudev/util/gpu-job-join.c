@@ -22,7 +22,7 @@ static gboolean
 join_advance (GpuJob *job, GpuWait *wait)
 {
   Join *self = (Join *) job;
-  void (*then) (GpuJob * join, gpointer data) = self->then;
+  void (*then) (GpuJob *join, gpointer data) = self->then;
 
   for (guint i = 0; i < self->jobs->len;)
     {

@@ -30,7 +30,7 @@ typedef struct
   int fd;
 } GpuSysfsFile;
 
-#define GPU_SYSFS_FILE(name) ((GpuSysfsFile){ (name), -1 })
+#define GPU_SYSFS_FILE(name) ((GpuSysfsFile) { (name), -1 })
 
 /* Like gpu_sysfs_read(). */
 const char *gpu_sysfs_file_read (GpuSysfsFile *self, const char *folder,

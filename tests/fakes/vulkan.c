@@ -288,10 +288,7 @@ forbidden (void)
   g_error ("The fake Vulkan driver was asked to do more than describe its devices");
 }
 
-#define ENTRY(function)                      \
-  {                                          \
-#function, (PFN_vkVoidFunction) function \
-  }
+#define ENTRY(function) { #function, (PFN_vkVoidFunction) function }
 static const struct
 {
   const char *name;

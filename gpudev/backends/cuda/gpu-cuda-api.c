@@ -6,10 +6,7 @@
 
 #include "util/gpu-sysfs-private.h"
 
-#define SYMBOL(name, slot)                   \
-  {                                          \
-    name, G_STRUCT_OFFSET (GpuCudaApi, slot) \
-  }
+#define SYMBOL(name, slot) { name, G_STRUCT_OFFSET (GpuCudaApi, slot) }
 
 static const GpuSymbol symbols[] = {
   SYMBOL ("cuInit", Init),

@@ -88,7 +88,7 @@ typedef struct
   gsize sent;
 } GpuPipe;
 
-#define GPU_PIPE_NONE ((GpuPipe){ .fd = -1 })
+#define GPU_PIPE_NONE ((GpuPipe) { .fd = -1 })
 
 /* Makes both ends, above the standard descriptors. Returns FALSE, with errno set, on failure. */
 gboolean gpu_pipe_make_pair (int ends[2]);

@@ -19,7 +19,7 @@
  * The types are the unsigned and signed integers of 1, 2, 4 and 8 bytes. */
 #define TAG_SIZE 8
 #define TAG_TYPE(tag) ((tag) >> 20 & 0xf)
-#define TAG_COUNT(tag) ((tag) &0x3ff)
+#define TAG_COUNT(tag) ((tag) & 0x3ff)
 #define N_TYPES 8
 #define ENERGY_TAG (6 << 20 | 7 << 10 | 1)
 

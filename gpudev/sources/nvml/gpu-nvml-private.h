@@ -415,10 +415,8 @@ typedef struct
   double lowest, highest;
 } GpuNvmlNumber;
 
-#define GPU_NVML_NUMBER(row, function, ...)               \
-  {                                                       \
-    row, G_STRUCT_OFFSET (GpuNvml, function), __VA_ARGS__ \
-  }
+#define GPU_NVML_NUMBER(row, function, ...) \
+  { row, G_STRUCT_OFFSET (GpuNvml, function), __VA_ARGS__ }
 
 /* Returns NVML's code. */
 int gpu_nvml_read_number (const GpuNvmlCard *card, const GpuNvmlNumber *number, GpuRecord *record);

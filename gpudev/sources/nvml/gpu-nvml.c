@@ -6,10 +6,7 @@
 #include "util/gpu-proc-private.h"
 #include "util/gpu-sysfs-private.h"
 
-#define SYMBOL(name, slot)                \
-  {                                       \
-    name, G_STRUCT_OFFSET (GpuNvml, slot) \
-  }
+#define SYMBOL(name, slot) { name, G_STRUCT_OFFSET (GpuNvml, slot) }
 
 #define LIST(name, symbol, arguments) SYMBOL (symbol, name),
 
@@ -182,7 +179,7 @@ int
 gpu_nvml_read_number (const GpuNvmlCard *card, const GpuNvmlNumber *number, GpuRecord *record)
 {
   gpointer function = G_STRUCT_MEMBER (gpointer, card->nvml, number->function);
-  int (*plain) (gpointer device, guint * value) = function;
+  int (*plain) (gpointer device, guint *value) = function;
   int (*choosing) (gpointer device, int choice, guint *value) = function;
   guint value = 0;
   int code;
