@@ -9,6 +9,9 @@ from machine import BUILD, ROOT, UUID, give_own_uuids, write
 
 LISTING = ["NVIDIA H100 80GB HBM3: 79.2 GiB"]
 
+# Debian 12's Vala writes C that mixes pointer types, which GCC takes for an error.
+VALA_FLAGS = ["-w", "-Wno-incompatible-pointer-types"]
+
 
 def run_all(machine, sources, built):
     """The machine has the fake CUDA and the real PoCL."""
@@ -53,7 +56,7 @@ def compile_program(source):
     if source.suffix == ".vala":
         subprocess.run(["valac", "-C", "--pkg=gio-2.0", BUILD / "gpudev/gpudev-1.0.vapi",
                         source.name], check=True, cwd=source.parent)
-    subprocess.run(["cc", "-g", "-w" if source.suffix == ".vala" else "-Wall", "-Werror",
+    subprocess.run(["cc", "-g", *(VALA_FLAGS if source.suffix == ".vala" else ["-Wall", "-Werror"]),
                     source.with_suffix(".c"), "-o", source.with_suffix(""), *flags], check=True)
     return source.with_suffix("")
 

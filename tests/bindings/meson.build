@@ -22,7 +22,8 @@ dump_vala = custom_target(
 )
 
 # Vala's generated C is not ours to keep free of warnings.
-vala_program = {'dependencies': [gpudev_dep, vapi], 'c_args': '-w', 'override_options': 'werror=false'}
+vala_program = {'dependencies': [gpudev_dep, vapi], 'override_options': 'werror=false',
+                'c_args': ['-w', '-Wno-incompatible-pointer-types']}
 test_programs += [
   executable('dump-vala', dump_vala, kwargs: vala_program),
   executable('bind-vala', 'bind.vala', kwargs: vala_program),
