@@ -4,7 +4,7 @@
 #include "gpu-closest-private.h"
 
 /* More than any card has. */
-#define MAX_LINKS 256
+constexpr int MAX_LINKS = 256;
 
 typedef struct
 {
@@ -106,7 +106,7 @@ static Score
 swap_members (const Search *self, guint *order)
 {
   guint last = self->n - 1;
-  Score score = { 0 };
+  Score score = {};
 
   for (guint place = 0; place <= last; place++)
     {

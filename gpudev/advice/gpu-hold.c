@@ -10,12 +10,12 @@
 #include "util/gpu-lock-private.h"
 
 /* While it waits, a hold looks at the others often, which is cheap, and reads the cards seldom. */
-#define LOOK_PERIOD (100 * G_TIME_SPAN_MILLISECOND)
-#define READ_PERIOD (2 * G_TIME_SPAN_SECOND)
+constexpr GTimeSpan LOOK_PERIOD = 100 * G_TIME_SPAN_MILLISECOND;
+constexpr GTimeSpan READ_PERIOD = 2 * G_TIME_SPAN_SECOND;
 
 /* A claim that another process is taking, or giving up, settles within a moment. */
-#define MAX_RETRY_DELAY (10 * G_TIME_SPAN_MILLISECOND)
-#define MAX_RETRIES 400
+constexpr GTimeSpan MAX_RETRY_DELAY = 10 * G_TIME_SPAN_MILLISECOND;
+constexpr int MAX_RETRIES = 400;
 
 /**
  * GpuHold:

@@ -318,7 +318,7 @@ static double
 get_bytes (const Candidate *candidate, const char *name)
 {
   GpuAttributes *owner = gpu_lookup_find (candidate->lookup, name, NULL);
-  g_auto (GpuHeldCell) held = { 0 };
+  g_auto (GpuHeldCell) held = {};
 
   return owner != NULL && gpu_attributes_hold_value (owner, name, &held, NULL)
              ? (double) held.cell.value.u

@@ -284,7 +284,7 @@ gpu_requirement_check (const GpuRequirement *self, GpuRegistry *registry, GpuLoo
 {
   g_autoptr (GError) error = NULL;
   GpuAttributes *owner = gpu_lookup_find (lookup, self->name, &error);
-  g_auto (GpuHeldCell) held = { 0 };
+  g_auto (GpuHeldCell) held = {};
   g_autofree char *value = NULL;
   Order order;
 

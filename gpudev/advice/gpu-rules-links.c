@@ -11,9 +11,9 @@
 #define ROW(name) GPU_MONITOR_ROW_##name
 
 /* NVIDIA's cards compute in P0 to P2, and turn their link down in the later states. */
-#define LAST_FAST_STATE 2
+constexpr int LAST_FAST_STATE = 2;
 
-#define BUSY_PERCENT 80
+constexpr int BUSY_PERCENT = 80;
 
 #define SLOT_REMEDY "Reseat the card, and check its riser"
 

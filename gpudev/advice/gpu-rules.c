@@ -12,7 +12,7 @@
 #define RESET_REMEDY "Let its jobs finish, and reset the card or reboot."
 
 /* From this temperature on, heat is a likely reason for a board to slow the chip down. */
-#define HOT 85
+constexpr int HOT = 85;
 
 static guint64
 get (const GpuEvidence *self, guint row)
@@ -231,7 +231,7 @@ test_slowed (const GpuEvidence *self)
 
 /* In the order in which equally grave findings are listed. A card is not healthy while the driver
  * fails to give what one of them needs. */
-#define MAX_NEEDS 3
+constexpr int MAX_NEEDS = 3;
 
 static const struct
 {
@@ -290,7 +290,7 @@ void
 gpu_rules_add_wants (GpuCard *card, GpuWants *wants)
 {
   g_autoptr (GPtrArray) peers = card != NULL ? gpu_rules_list_peers (card) : g_ptr_array_new ();
-  GpuWants own = { 0 };
+  GpuWants own = {};
 
   for (guint i = 0; i < G_N_ELEMENTS (sensors); i++)
     gpu_wants_add_row (&own, sensors[i]);

@@ -158,7 +158,7 @@ gpu_attributes_find_info (GpuAttributes *self, const char *name)
 gboolean
 gpu_attributes_has (GpuAttributes *self, const char *name)
 {
-  g_auto (GpuHeldCell) held = { 0 };
+  g_auto (GpuHeldCell) held = {};
 
   g_return_val_if_fail (gpu_attributes_has_record (self), FALSE);
   g_return_val_if_fail (name != NULL, FALSE);
@@ -180,7 +180,7 @@ gpu_attributes_has (GpuAttributes *self, const char *name)
 gboolean
 gpu_attributes_query (GpuAttributes *self, const char *name, GValue *value, GError **error)
 {
-  g_auto (GpuHeldCell) held = { 0 };
+  g_auto (GpuHeldCell) held = {};
   const GpuTable *table;
 
   g_return_val_if_fail (gpu_attributes_has_record (self), FALSE);
@@ -222,7 +222,7 @@ gpu_attributes_lookup (GpuAttributes *self, const char *name, GValue *value)
 static char *
 query_style (GpuAttributes *self, const char *name, GpuStyle style, GError **error)
 {
-  g_auto (GpuHeldCell) held = { 0 };
+  g_auto (GpuHeldCell) held = {};
 
   g_return_val_if_fail (gpu_attributes_has_record (self), NULL);
   g_return_val_if_fail (name != NULL, NULL);
@@ -296,7 +296,7 @@ gpu_attributes_format_held_label (const GpuHeldCell *held)
 char *
 gpu_attributes_format_label (GpuAttributes *self, const char *name)
 {
-  g_auto (GpuHeldCell) held = { 0 };
+  g_auto (GpuHeldCell) held = {};
 
   g_return_val_if_fail (gpu_attributes_has_record (self), NULL);
   g_return_val_if_fail (name != NULL, NULL);
@@ -320,7 +320,7 @@ char *
 gpu_attributes_query_json (GpuAttributes *self, const char *name, GError **error)
 {
   g_autoptr (json_object) json = NULL;
-  g_auto (GpuHeldCell) held = { 0 };
+  g_auto (GpuHeldCell) held = {};
 
   g_return_val_if_fail (gpu_attributes_has_record (self), NULL);
   g_return_val_if_fail (name != NULL, NULL);

@@ -32,7 +32,7 @@ gpu_enum_to_label (GType type, gint64 value)
   /* A flag in bit 31 is negative in C and GJS, and positive in Python. */
   guint bits = (guint) value;
   g_auto (GStrv) labels = NULL;
-  GpuRow row = { 0 };
+  GpuRow row = {};
   const char *label;
 
   g_return_val_if_fail (known != NULL, NULL);

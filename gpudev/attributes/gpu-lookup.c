@@ -259,7 +259,7 @@ find_key (GpuRegistry *registry, const GpuKey *key, GError **error)
 GpuLookup *
 gpu_lookup_new (GpuRegistry *registry, const char *key, const char *const *names, GError **error)
 {
-  g_auto (GpuKey) parsed = { 0 };
+  g_auto (GpuKey) parsed = {};
   g_autoptr (GObject) found = NULL;
   GpuApi apis;
 

@@ -62,7 +62,7 @@ gpu_backend_accepts (const GpuRecord *record)
 void
 gpu_backend_add_driver (GPtrArray *drivers, const char *source, const char *library)
 {
-  GpuDriver driver = { 0 };
+  GpuDriver driver = {};
 
   for (guint i = 0; library != NULL && i < drivers->len; i++)
     if (g_strcmp0 (((GpuDriver *) drivers->pdata[i])->library, library) == 0)

@@ -72,7 +72,7 @@ GpuCard *
 gpu_card_list_find (GpuCardList *self, const char *key, GError **error)
 {
   g_autoptr (GPtrArray) cards = NULL;
-  g_auto (GpuKey) parsed = { 0 };
+  g_auto (GpuKey) parsed = {};
   GpuNearest nearest = { key };
 
   g_return_val_if_fail (GPU_IS_CARD_LIST (self) && key != NULL, NULL);

@@ -5,7 +5,7 @@
 #define ROW(name) GPU_CARD_ROW_##name
 
 /* Below the upstream port of a switch lie a downstream port and the card. */
-#define STEPS_BELOW_A_SWITCH 2
+constexpr int STEPS_BELOW_A_SWITCH = 2;
 
 static GStrv
 split_path (const GpuRecord *card)

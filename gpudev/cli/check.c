@@ -2,7 +2,7 @@
 
 #include "cli.h"
 
-#define CLI_FAULT 3
+constexpr int CLI_FAULT = 3;
 
 static void
 print_finding (gpointer finding)

@@ -8,7 +8,7 @@
 #include "util/gpu-nearest-private.h"
 #include "util/gpu-text-private.h"
 
-#define USAGE_WIDTH 22
+constexpr int USAGE_WIDTH = 22;
 
 typedef struct
 {

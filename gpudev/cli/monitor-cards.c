@@ -3,7 +3,7 @@
 #include "monitor.h"
 
 /* From this width on, there is room for the card's id, clock and fan. */
-#define WIDE 120
+constexpr int WIDE = 120;
 
 char *
 cli_monitor_dup_index (GpuMonitor *monitor)

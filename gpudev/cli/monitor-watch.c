@@ -8,13 +8,13 @@
 #include <unistd.h>
 
 /* How long a tick's output waits for a slow card. */
-#define STRAGGLER_MS 500
+constexpr int STRAGGLER_MS = 500;
 
 /* A screen goes on showing the latest events. A log has each once. */
-#define EVENTS_ON_SCREEN 3
+constexpr int EVENTS_ON_SCREEN = 3;
 
 /* Nothing tells of a MIG instance that is made, so a divided card is scanned this often. */
-#define RESCAN_SECONDS 5
+constexpr int RESCAN_SECONDS = 5;
 
 typedef struct
 {

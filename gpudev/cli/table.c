@@ -4,10 +4,10 @@
 
 #include <stdio.h>
 
-#define GAP 2
+constexpr int GAP = 2;
 
 /* What is left of a column that gives way. */
-#define NARROWEST 14
+constexpr int NARROWEST = 14;
 
 struct _CliTable
 {

@@ -98,7 +98,7 @@ cli_terminal_leave (void)
 void
 cli_terminal_get_size (guint *columns, guint *rows)
 {
-  struct winsize size = { 0 };
+  struct winsize size = {};
 
   ioctl (STDOUT_FILENO, TIOCGWINSZ, &size);
   *columns = size.ws_col ?: 80;

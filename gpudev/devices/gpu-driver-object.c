@@ -4,7 +4,7 @@
 #include "util/gpu-intern-private.h"
 #include "util/gpu-lock-private.h"
 
-G_STATIC_ASSERT (GPU_DEVICE_ROW_ID == GPU_ID_ROW);
+static_assert (GPU_DEVICE_ROW_ID == GPU_ID_ROW);
 
 static GPtrArray *scan_problems; /* under the lock */
 

@@ -61,7 +61,7 @@ gpu_key_clear (GpuKey *self)
 GpuApi
 gpu_api_from_key (const char *key)
 {
-  g_auto (GpuKey) parsed = { 0 };
+  g_auto (GpuKey) parsed = {};
 
   g_return_val_if_fail (key != NULL, GPU_API_ALL);
 

@@ -77,7 +77,7 @@ gpu_registry_offer_keys (GpuRegistry *self, GpuNearest *nearest)
 GpuDevice *
 gpu_registry_find (GpuRegistry *self, const char *key, GError **error)
 {
-  g_auto (GpuKey) parsed = { 0 };
+  g_auto (GpuKey) parsed = {};
   g_autoptr (GPtrArray) named = NULL;
   GpuNearest nearest = { key };
 

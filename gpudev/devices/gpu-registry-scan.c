@@ -9,7 +9,7 @@
 #include "util/gpu-lock-private.h"
 
 /* How often a thread looks whether another has finished the first scan. */
-#define FIRST_SCAN_CHECK_PERIOD (2 * G_TIME_SPAN_MILLISECOND)
+constexpr GTimeSpan FIRST_SCAN_CHECK_PERIOD = 2 * G_TIME_SPAN_MILLISECOND;
 
 typedef struct
 {

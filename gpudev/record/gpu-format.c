@@ -98,7 +98,7 @@ static void
 append_name (GString *out, const GpuRecord *record)
 {
   int row = gpu_table_lookup (record->table, "name");
-  g_auto (GpuHeldCell) name = { 0 };
+  g_auto (GpuHeldCell) name = {};
 
   if (row >= 0)
     name = gpu_record_hold (record, row);

@@ -103,7 +103,7 @@ static GVariant *
 read_variant (json_object *json, const GVariantType *type)
 {
   gboolean tuple = g_variant_type_is_tuple (type);
-  g_auto (GVariantBuilder) builder = { 0 };
+  g_auto (GVariantBuilder) builder = {};
   const GVariantType *item_type;
   const char *text;
   guint64 number;

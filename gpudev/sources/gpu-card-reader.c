@@ -6,11 +6,11 @@
 #include "util/gpu-sysfs-private.h"
 
 /* Starting a driver costs milliseconds, so one that failed is not tried again at each tick. */
-#define RETRY_PERIOD (5 * G_TIME_SPAN_SECOND)
+constexpr GTimeSpan RETRY_PERIOD = 5 * G_TIME_SPAN_SECOND;
 
 /* A driver that is bound again between two ticks may have other nodes, and says nothing. That can't
  * happen while a vendor's library holds the card. */
-#define LOOK_PERIOD (2 * G_TIME_SPAN_SECOND)
+constexpr GTimeSpan LOOK_PERIOD = 2 * G_TIME_SPAN_SECOND;
 
 static const guint fixed_rows[] = {
   GPU_MONITOR_ROW_MEMORY_TOTAL,
@@ -21,7 +21,7 @@ static const guint fixed_rows[] = {
 
 /* Monitors that share a reader each see only some of its readings, so each has the latest events:
  * this many for each flag, so that changes of the clocks push out no error. */
-#define MAX_EVENTS 64
+constexpr int MAX_EVENTS = 64;
 
 struct _GpuCardReader
 {
@@ -316,7 +316,7 @@ static void
 add_past_events (GpuCardReader *self, GpuReading *reading)
 {
   GArray *past = self->past->events;
-  guint counts[2] = { 0 };
+  guint counts[2] = {};
 
   gpu_entries_copy (self->past->events, reading->events);
   for (guint i = past->len; i-- > 0;)

@@ -8,12 +8,12 @@
 
 #define ROW(name) GPU_PROCESS_ROW_##name
 
-#define LIFETIME (30 * G_TIME_SPAN_SECOND)
+constexpr GTimeSpan LIFETIME = 30 * G_TIME_SPAN_SECOND;
 
 /* The most that one reading's command lines take together, and its control groups too. */
-#define MAX_TEXT (8 << 20)
+constexpr int MAX_TEXT = 8 << 20;
 
-#define USUAL_OVERFLOW_UID 65534
+constexpr int USUAL_OVERFLOW_UID = 65534;
 #define ALL_USERS "4294967295"
 
 typedef struct

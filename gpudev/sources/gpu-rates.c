@@ -3,15 +3,15 @@
 #include "util/gpu-proc-private.h"
 
 /* A counter and its clock are not read at one instant, so a share may be a little over 1. */
-#define MAX_PLAUSIBLE_SHARE 1.25
-#define MAX_PLAUSIBLE_WATTS 5000
+constexpr double MAX_PLAUSIBLE_SHARE = 1.25;
+constexpr int MAX_PLAUSIBLE_WATTS = 5000;
 
 /* A card that sleeps between frames is often found asleep, so counters outlive a sleep. After a
  * longer one, a rate would say little about the present. */
-#define MAX_SLEEP (10 * G_TIME_SPAN_SECOND)
+constexpr GTimeSpan MAX_SLEEP = 10 * G_TIME_SPAN_SECOND;
 
 /* In a sandbox, the most work that may have been hidden from a card's load. */
-#define MAX_HIDDEN_SHARE 0.02
+constexpr double MAX_HIDDEN_SHARE = 0.02;
 
 /* An engine's own clock, at a time of the monotonic one. */
 typedef struct

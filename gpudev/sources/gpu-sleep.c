@@ -6,17 +6,17 @@
 #include "util/gpu-sysfs-private.h"
 
 /* How long a card must be idle before it gets a rest. */
-#define PATIENCE_US (3 * G_TIME_SPAN_SECOND)
-#define NEVER_SLEPT_PATIENCE_US (120 * G_TIME_SPAN_SECOND)
+constexpr GTimeSpan PATIENCE_US = 3 * G_TIME_SPAN_SECOND;
+constexpr GTimeSpan NEVER_SLEPT_PATIENCE_US = 120 * G_TIME_SPAN_SECOND;
 
 /* NVIDIA's driver keeps a timer of its own, which sysfs does not show. */
-#define DEFAULT_REST_US (30 * G_TIME_SPAN_SECOND)
+constexpr GTimeSpan DEFAULT_REST_US = 30 * G_TIME_SPAN_SECOND;
 #define REST_MARGIN_US G_TIME_SPAN_SECOND
 
 /* Most cards can't sleep, and asking whether that has changed takes as long as a reading. */
-#define SLEEPLESS_US (10 * G_TIME_SPAN_SECOND)
+constexpr GTimeSpan SLEEPLESS_US = 10 * G_TIME_SPAN_SECOND;
 
-#define RESTS_IN_FIRST_PERIOD 4
+constexpr int RESTS_IN_FIRST_PERIOD = 4;
 #define MAX_PERIOD_US G_TIME_SPAN_HOUR
 
 struct _GpuSleepPolicy

@@ -1,11 +1,11 @@
 #include "gpu-wants-private.h"
 
-G_STATIC_ASSERT (GPU_MONITOR_ROW_PROCESSES_COMPLETE < 8 * G_SIZEOF_MEMBER (GpuWants, rows));
+static_assert (GPU_MONITOR_ROW_PROCESSES_COMPLETE < 8 * G_SIZEOF_MEMBER (GpuWants, rows));
 
 GpuWants
 gpu_wants_from_flags (GpuReadings flags)
 {
-  GpuWants self = { 0 };
+  GpuWants self = {};
 
   for (guint row = 0; row < gpu_monitor_table.n_rows; row++)
     if (gpu_monitor_table.rows[row].readings & flags)

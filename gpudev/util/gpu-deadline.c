@@ -1,12 +1,12 @@
 #include "gpu-deadline-private.h"
 
-#define CHECK_PERIOD (250 * G_TIME_SPAN_MILLISECOND)
+constexpr GTimeSpan CHECK_PERIOD = 250 * G_TIME_SPAN_MILLISECOND;
 
-#define FIRST_DELAY (250 * G_TIME_SPAN_MILLISECOND)
-#define MAX_DELAY (16 * G_TIME_SPAN_SECOND)
+constexpr GTimeSpan FIRST_DELAY = 250 * G_TIME_SPAN_MILLISECOND;
+constexpr GTimeSpan MAX_DELAY = 16 * G_TIME_SPAN_SECOND;
 
 /* After a try that has worked for this long, a failure is a first one again. */
-#define RECOVERED_AFTER (2 * G_TIME_SPAN_MINUTE)
+constexpr GTimeSpan RECOVERED_AFTER = 2 * G_TIME_SPAN_MINUTE;
 
 GpuDeadline
 gpu_deadline_start (gint64 start, gint64 limit)

@@ -13,7 +13,7 @@
 #include "gpu-text-private.h"
 
 /* As many as the kernel follows. */
-#define MAX_LINKS 40
+constexpr int MAX_LINKS = 40;
 
 #define ACL_ATTRIBUTE "system.posix_acl_access"
 

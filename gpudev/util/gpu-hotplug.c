@@ -10,7 +10,7 @@
 #include "gpu-proc-private.h"
 #include "gpu-sysfs-private.h"
 
-#define POLL_PERIOD (2 * G_TIME_SPAN_SECOND)
+constexpr GTimeSpan POLL_PERIOD = 2 * G_TIME_SPAN_SECOND;
 
 /* The source is the one that polls. It is attached only where udevd can't be heard. */
 struct _GpuHotplug

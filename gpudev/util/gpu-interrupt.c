@@ -1,7 +1,7 @@
 #include "gpu-interrupt-private.h"
 
 /* A signal that comes just before a wait, or that another thread takes, does not end the wait. */
-#define CHECK_PERIOD (50 * G_TIME_SPAN_MILLISECOND)
+constexpr GTimeSpan CHECK_PERIOD = 50 * G_TIME_SPAN_MILLISECOND;
 
 typedef struct _Interrupt
 {

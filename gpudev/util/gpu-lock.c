@@ -16,7 +16,7 @@ gpu_unlock (void)
   pthread_mutex_unlock (&mutex);
 }
 
-__attribute__ ((constructor)) static void
+[[gnu::constructor]] static void
 prepare_for_forks (void)
 {
   pthread_atfork (gpu_lock, gpu_unlock, gpu_unlock);

@@ -5,14 +5,14 @@
 #include "gpu-text-private.h"
 
 /* Only this much of each word is compared, which keeps a huge one cheap. */
-#define COMPARED 96
+constexpr int COMPARED = 96;
 
 /* An edit adds, drops or replaces a letter, or swaps two. */
 static guint
 count_edits (const char *a, const char *b)
 {
   gsize rows = strnlen (a, COMPARED), columns = strnlen (b, COMPARED);
-  guint8 costs[COMPARED + 1][COMPARED + 1] = { 0 };
+  guint8 costs[COMPARED + 1][COMPARED + 1] = {};
 
   for (gsize i = 0; i <= COMPARED; i++)
     costs[i][0] = costs[0][i] = i;

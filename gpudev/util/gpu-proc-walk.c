@@ -17,7 +17,7 @@
 #include <unistd.h>
 
 /* The ticks of different cards fall together, and a walk this young serves them all. */
-#define SHARED_FOR_US (50 * G_TIME_SPAN_MILLISECOND)
+constexpr GTimeSpan SHARED_FOR_US = 50 * G_TIME_SPAN_MILLISECOND;
 
 /* What a process had open when its descriptors were last read. */
 typedef struct

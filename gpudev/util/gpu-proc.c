@@ -11,8 +11,8 @@
 #define FIRST_NAMESPACE "pid:[4026531836]"
 
 /* In /proc/PID/stat, these are so many fields after the name. */
-#define PARENT_FIELD 2
-#define START_TIME_FIELD 20
+constexpr int PARENT_FIELD = 2;
+constexpr int START_TIME_FIELD = 20;
 
 dev_t
 gpu_proc_guess_device (const char *path)

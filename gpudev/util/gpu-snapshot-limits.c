@@ -2,8 +2,8 @@
 
 /* A few bytes of text make a record of kilobytes, or a parsed value of hundreds of bytes, so the
  * size alone does not bound the memory. Real devices reach the size first. */
-#define MAX_OBJECTS 32768
-#define MAX_VALUES 4194304
+constexpr int MAX_OBJECTS = 32768;
+constexpr int MAX_VALUES = 4194304;
 
 #define TOO_MANY(limit, what) "a snapshot can't have more than " G_STRINGIFY (limit) " " what
 

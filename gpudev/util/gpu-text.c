@@ -4,7 +4,7 @@
 
 /* GLib makes its C locale at the first number that it parses. A second thread that waits for that
  * is left with errno set, and GLib then refuses that thread's good number. */
-__attribute__ ((constructor)) static void
+[[gnu::constructor]] static void
 parse_first_number (void)
 {
   g_ascii_string_to_unsigned ("0", 10, 0, 0, NULL, NULL);

@@ -2,7 +2,7 @@
 
 #include <poll.h>
 
-G_STATIC_ASSERT (sizeof (GPollFD) == sizeof (struct pollfd));
+static_assert (sizeof (GPollFD) == sizeof (struct pollfd));
 
 GpuWait
 gpu_wait_make (void)

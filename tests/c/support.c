@@ -139,7 +139,7 @@ test_measure_probe (void)
 {
   g_autoptr (GPtrArray) processes = list_real ("/proc");
   const char *mark = g_getenv ("MARK");
-  TestProbeUse use = { 0 };
+  TestProbeUse use = {};
 
   for (guint i = 0; i < processes->len; i++)
     {

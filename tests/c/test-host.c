@@ -35,7 +35,7 @@ look_at_host (void)
   pthread_sigmask (SIG_SETMASK, NULL, &mask);
   for (int i = 1; i < NSIG; i++)
     {
-      struct sigaction action = { 0 };
+      struct sigaction action = {};
 
       sigaction (i, NULL, &action);
       host.handlers[i] = action.sa_handler;

@@ -176,7 +176,7 @@ test_many_ticks (gconstpointer position)
   g_autoptr (GpuMonitor) monitor = gpu_monitor_new (test_card (GPOINTER_TO_UINT (position)));
   guint descriptors = 0;
   guint n_ticks = g_test_thorough () ? 100000 : 2000;
-  TestProbeUse probe = { 0 };
+  TestProbeUse probe = {};
   gsize bytes = 0;
 
   for (guint i = 0; i < n_ticks; i++)

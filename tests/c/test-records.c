@@ -210,7 +210,7 @@ count_nodes (pid_t pid, guint *seen)
 }
 
 /* Opens the file and closes it in turn, each time that it is let run. */
-G_GNUC_NORETURN static void
+[[noreturn]] static void
 open_and_close (const char *path)
 {
   for (;;)
@@ -267,7 +267,7 @@ test_a_deadline_does_not_run_in_a_pause (void)
 static void
 test_the_delay_grows_and_is_forgotten (void)
 {
-  GpuBackoff backoff = { 0 };
+  GpuBackoff backoff = {};
 
   for (guint i = 0; i < 10; i++)
     {

@@ -163,7 +163,7 @@ test_handle_loads_no_other_driver (void)
 {
   gpointer (*get_address) (const char *name) =
       dlsym (dlopen ("libnvidia-opencl.so", RTLD_LAZY), "clGetExtensionFunctionAddress");
-  __typeof__ (&clGetPlatformIDs) list = get_address ("clIcdGetPlatformIDsKHR");
+  typeof (&clGetPlatformIDs) list = get_address ("clIcdGetPlatformIDsKHR");
   g_autoptr (GpuClPlatform) platform = NULL;
   cl_platform_id handle;
 

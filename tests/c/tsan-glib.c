@@ -7,7 +7,7 @@
 void __tsan_acquire (const volatile void *address);
 void __tsan_release (const volatile void *address);
 
-#define REAL(name) ((__typeof__ (&name)) dlsym (RTLD_NEXT, #name))
+#define REAL(name) ((typeof (&name)) dlsym (RTLD_NEXT, #name))
 
 void
 g_mutex_lock (GMutex *mutex)

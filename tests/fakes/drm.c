@@ -140,7 +140,7 @@ answer (int fd, unsigned long request, void *argument)
 }
 
 /* umockdev opens a node only while a server of its own is there to answer the ioctls. */
-__attribute__ ((visibility ("default"))) int
+[[gnu::visibility ("default")]] int
 open64 (const char *path, int flags, ...)
 {
   int (*real) (const char *path, int flags, ...) = dlsym (RTLD_NEXT, "open64");
@@ -159,7 +159,7 @@ open64 (const char *path, int flags, ...)
   return real (node, flags, mode);
 }
 
-__attribute__ ((visibility ("default"))) int
+[[gnu::visibility ("default")]] int
 ioctl (int fd, unsigned long request, ...)
 {
   va_list arguments;

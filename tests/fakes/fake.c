@@ -58,7 +58,7 @@ fake_reload (void)
   G_UNLOCK (reload);
 }
 
-__attribute__ ((constructor)) static void
+[[gnu::constructor]] static void
 load (void)
 {
   g_autofree char *library = NULL;
@@ -122,7 +122,7 @@ log_call (const char *group, const char *call)
     }
 }
 
-G_NORETURN static void
+[[noreturn]] static void
 hang (void)
 {
   for (;;)

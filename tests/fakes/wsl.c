@@ -8,7 +8,7 @@
 
 #define WSL "/usr/lib/wsl/lib"
 
-__attribute__ ((visibility ("default"))) void *
+[[gnu::visibility ("default")]] void *
 dlopen (const char *name, int flags)
 {
   void *(*real) (const char *name, int flags) = dlsym (RTLD_NEXT, "dlopen");

@@ -25,7 +25,7 @@ static const GpuSymbol symbols[] = {
   SYMBOL ("cuGetErrorName", GetErrorName),
 };
 
-#define N_REQUIRED 6
+constexpr int N_REQUIRED = 6;
 
 static const struct
 {
@@ -108,7 +108,7 @@ static GpuCudaApi *
 load (GpuRecord **problem)
 {
   gpointer library = gpu_library_open_nvidia (GPU_CUDA_LIBRARY);
-  GpuCudaApi api = { 0 };
+  GpuCudaApi api = {};
 
   if (library == NULL)
     {

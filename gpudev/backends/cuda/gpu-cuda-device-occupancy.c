@@ -9,11 +9,11 @@
 #define ROW(name) GPU_CUDA_DEVICE_ROW_##name
 
 /* A warp gets its registers in steps of this many. */
-#define REGISTER_STEP 256
+constexpr int REGISTER_STEP = 256;
 /* A launch is checked as if a block had a multiple of this many warps. */
-#define WARP_STEP 4
+constexpr int WARP_STEP = 4;
 /* A limit above this is not believed. So no product overflows, and a search ends soon. */
-#define MAX_LIMIT (1 << 24)
+constexpr int MAX_LIMIT = 1 << 24;
 
 typedef struct
 {

@@ -7,7 +7,7 @@
 
 #define ROW(name) GPU_CUDA_DEVICE_ROW_##name
 
-#define MAX_NAME 65536
+constexpr int MAX_NAME = 65536;
 
 static char *
 read_name (const GpuCudaApi *api, int handle, int *code)
@@ -28,7 +28,7 @@ read_name (const GpuCudaApi *api, int handle, int *code)
 static char *
 read_uuid (int (*get_uuid) (guint8 *uuid, int device), int handle)
 {
-  guint8 bytes[16] = { 0 };
+  guint8 bytes[16] = {};
 
   return get_uuid != NULL && get_uuid (bytes, handle) == 0 ? gpu_text_from_uuid (bytes) : NULL;
 }

@@ -17,7 +17,7 @@ struct _GpuClPlatform
 
 GPU_DEFINE_RECORD_TYPE (GpuClPlatform, gpu_cl_platform)
 
-G_STATIC_ASSERT (GPU_CL_PLATFORM_ROW_ID == GPU_ID_ROW);
+static_assert (GPU_CL_PLATFORM_ROW_ID == GPU_ID_ROW);
 
 static GpuHandleMap handles;
 

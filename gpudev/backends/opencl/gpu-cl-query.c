@@ -7,11 +7,11 @@
 #include "util/gpu-text-private.h"
 
 /* A larger size is taken for a driver's slip. */
-#define MAX_ANSWER (1 << 20)
+constexpr int MAX_ANSWER = 1 << 20;
 
-#define FIXED_ROOM 64
+constexpr int FIXED_ROOM = 64;
 
-#define TOPOLOGY_TYPE_PCIE_AMD 1
+constexpr int TOPOLOGY_TYPE_PCIE_AMD = 1;
 
 typedef struct
 {

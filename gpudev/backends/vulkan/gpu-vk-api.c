@@ -7,7 +7,7 @@
 #include "backends/gpu-backend-private.h"
 
 /* VK_INSTANCE_CREATE_ENUMERATE_PORTABILITY_BIT_KHR, which the oldest headers lack. */
-#define ENUMERATE_PORTABILITY 1
+constexpr int ENUMERATE_PORTABILITY = 1;
 
 static PFN_vkVoidFunction
 find_function (gpointer loader, VkInstance instance, const char *name)

@@ -9,7 +9,7 @@
 #define SUBFOLDER "vulkan/icd.d"
 
 /* The loader ignores any more than these. */
-#define MAX_PATTERNS 16
+constexpr int MAX_PATTERNS = 16;
 
 /* A star is a wildcard at either end of a pattern, and nowhere else. */
 static gboolean

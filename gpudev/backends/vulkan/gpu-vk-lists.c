@@ -8,7 +8,7 @@
 #include "util/gpu-text-private.h"
 
 /* A driver that counts more of anything is not believed. */
-#define MAX_ITEMS 4096
+constexpr int MAX_ITEMS = 4096;
 
 gboolean
 gpu_vk_reader_may_ask (const GpuVkReader *self, const char *needs)
@@ -115,7 +115,7 @@ gpu_vk_read_memory (const GpuVkReader *self)
 {
   g_autoptr (GVariantBuilder) heaps = start_array (self, ROW (MEMORY_HEAPS));
   g_autoptr (GVariantBuilder) types = start_array (self, ROW (MEMORY_TYPES));
-  VkPhysicalDeviceMemoryProperties memory = { 0 };
+  VkPhysicalDeviceMemoryProperties memory = {};
 
   self->api->GetMemoryProperties (self->handle, &memory);
 

@@ -9,7 +9,7 @@
 #include "util/gpu-json-text-private.h"
 #include "util/gpu-sysfs-private.h"
 
-#define MAX_SIZE 65536
+constexpr int MAX_SIZE = 65536;
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 /* Returns the number of bytes read, which is 0 for anything but a readable, regular file. */

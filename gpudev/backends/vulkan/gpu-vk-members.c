@@ -8,7 +8,7 @@
 #include "util/gpu-text-private.h"
 
 /* Vulkan has about 30 image layouts. A list that fills this room may have been cut. */
-#define LAYOUT_ROOM 256
+constexpr int LAYOUT_ROOM = 256;
 
 /* The lists that members point at, and one of each structure, named as its type is. */
 #define DECLARE(type, number, needs) type type;

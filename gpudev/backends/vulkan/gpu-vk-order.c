@@ -5,7 +5,7 @@
 
 #include <string.h>
 
-#define N_KEYS 7
+constexpr int N_KEYS = 7;
 
 static guint
 rank_type (guint64 type)

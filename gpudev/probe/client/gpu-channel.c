@@ -9,14 +9,14 @@
 #include "util/gpu-deadline-private.h"
 
 /* While a card that has failed is tried again, a question waits this long for the outcome. */
-#define RETRY_PATIENCE (500 * G_TIME_SPAN_MILLISECOND)
+constexpr GTimeSpan RETRY_PATIENCE = 500 * G_TIME_SPAN_MILLISECOND;
 
 /* A little more than the supervisor's first delay before it tries a card again. */
-#define SECOND_TRY_DELAY (300 * G_TIME_SPAN_MILLISECOND)
+constexpr GTimeSpan SECOND_TRY_DELAY = 300 * G_TIME_SPAN_MILLISECOND;
 
 /* A pipe is closed when its card fails or changes its driver, and seldom more often for one answer.
  */
-#define MAX_CONNECTIONS 5
+constexpr int MAX_CONNECTIONS = 5;
 
 struct _GpuChannel
 {

@@ -8,7 +8,7 @@
 #include "util/gpu-interrupt-private.h"
 #include "util/gpu-text-private.h"
 
-#define STOP_LIMIT_MS 1000
+constexpr int STOP_LIMIT_MS = 1000;
 
 /* Takes the problem. */
 static gboolean

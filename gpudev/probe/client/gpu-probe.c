@@ -16,16 +16,16 @@
 #include "util/gpu-library-private.h"
 #include "util/gpu-lock-private.h"
 
-#define DEFAULT_TIMEOUT_S 30
-#define MAX_TIMEOUT_S 86400
+constexpr int DEFAULT_TIMEOUT_S = 30;
+constexpr int MAX_TIMEOUT_S = 86400;
 
 /* The greeting takes about 2 ms, and the launcher is reaped then. A start waits this long for it,
  * so that the application's own wait() does not meet the launcher. */
-#define GREETING_WAIT (250 * G_TIME_SPAN_MILLISECOND)
+constexpr GTimeSpan GREETING_WAIT = 250 * G_TIME_SPAN_MILLISECOND;
 
 /* How long a caller that adopts orphans waits for the probe to leave, and then for its killing. */
-#define EXIT_WAIT (1750 * G_TIME_SPAN_MILLISECOND)
-#define KILL_WAIT (250 * G_TIME_SPAN_MILLISECOND)
+constexpr GTimeSpan EXIT_WAIT = 1750 * G_TIME_SPAN_MILLISECOND;
+constexpr GTimeSpan KILL_WAIT = 250 * G_TIME_SPAN_MILLISECOND;
 
 struct _GpuProbe
 {
@@ -56,7 +56,7 @@ find_program (void)
 static char *library_folder;
 
 /* At load, because a relative path stops meaning anything when the program changes directory. */
-__attribute__ ((constructor)) static void
+[[gnu::constructor]] static void
 find_library_folder (void)
 {
   g_autofree char *path = gpu_library_find_file (&library_folder);

@@ -10,7 +10,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#define MAX_PACKET 16384
+constexpr int MAX_PACKET = 16384;
 #define HAND_OVER_LIMIT G_TIME_SPAN_SECOND
 
 typedef union
@@ -185,7 +185,7 @@ gpu_pipe_hand_over (int socket, int fd)
 {
   gint64 deadline = g_get_monotonic_time () + HAND_OVER_LIMIT;
   struct iovec data = { "", 1 };
-  Control control = { .bytes = { 0 } };
+  Control control = { .bytes = {} };
   struct msghdr message = new_message (&data, &control);
 
   control.header.cmsg_len = CMSG_LEN (sizeof fd);
@@ -207,7 +207,7 @@ gpu_pipe_take_over (int socket, int *fd)
 {
   char byte;
   struct iovec data = { &byte, 1 };
-  Control control = { .bytes = { 0 } };
+  Control control = { .bytes = {} };
   struct msghdr message = new_message (&data, &control);
 
   *fd = -1;

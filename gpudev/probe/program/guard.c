@@ -220,7 +220,7 @@ time_work (Guard *self)
 static gboolean
 is_working (const Guard *self)
 {
-  struct itimerspec left = { 0 };
+  struct itimerspec left = {};
 
   timerfd_gettime (self->timer, &left);
   return left.it_value.tv_nsec != 0 || poll (&(struct pollfd){ self->timer, POLLIN, 0 }, 1, 0) > 0;

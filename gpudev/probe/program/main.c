@@ -18,7 +18,7 @@
 #include "scan.h"
 #include "server.h"
 
-#define EXIT_USAGE 2
+constexpr int EXIT_USAGE = 2;
 
 static void
 greet (GpuPipe *caller)

@@ -8,7 +8,7 @@
 #include "card-thread.h"
 
 /* A worker that is stuck in the kernel outlives its killing, and each new try would add one. */
-#define MAX_UNKILLABLE 8
+constexpr int MAX_UNKILLABLE = 8;
 
 #define KILLED G_MAXINT64
 
@@ -136,7 +136,7 @@ pool_watch (Pool *self)
 static void
 reap_children (Pool *self)
 {
-  siginfo_t info = { 0 };
+  siginfo_t info = {};
 
   while (waitid (P_ALL, 0, &info, WEXITED | WNOHANG | WNOWAIT) == 0 && info.si_pid != 0)
     {

@@ -15,9 +15,9 @@
 #include "worker.h"
 
 /* For each API. */
-#define MAX_DRIVERS 256
+constexpr int MAX_DRIVERS = 256;
 
-#define LINGER_MS 500
+constexpr int LINGER_MS = 500;
 
 #define REMEDY "Update or remove this driver; the other drivers are not affected."
 

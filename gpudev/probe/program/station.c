@@ -192,7 +192,7 @@ static gboolean
 serve (Station *self)
 {
   gint64 now = g_get_monotonic_time ();
-  GpuWants wants = { 0 };
+  GpuWants wants = {};
   guint n_due = gather_wants (self, now, &wants);
   g_autoptr (GpuReading) reading = NULL;
   const char *library;

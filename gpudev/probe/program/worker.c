@@ -13,9 +13,9 @@
 #include "util/gpu-text-private.h"
 
 /* How much of what a driver prints is kept, from the end. */
-#define MAX_PRINTED 65536
+constexpr int MAX_PRINTED = 65536;
 /* How much of that goes into a problem's message. */
-#define MAX_QUOTED 200
+constexpr int MAX_QUOTED = 200;
 
 static void
 become_worker (pid_t supervisor, int pipe, int output, int lifeline)
@@ -141,7 +141,7 @@ worker_quote_last_line (Worker *self)
 char *
 worker_describe_end (Worker *self)
 {
-  siginfo_t info = { 0 };
+  siginfo_t info = {};
 
   if (waitid (P_PID, self->pid, &info, WEXITED | WNOHANG | WNOWAIT) == 0 && info.si_pid == 0)
     return NULL;

@@ -4,23 +4,23 @@
 
 /* The table starts with its size in two bytes, its format and that format's revision. */
 #define VERSION(format, revision) ((format) << 8 | (revision))
-#define HEADER_SIZE 4
+constexpr int HEADER_SIZE = 4;
 
 #define BITS(first, last) (((guint64) 2 << (last)) - ((guint64) 1 << (first)))
 
 /* The firmware holds the hotspot just under its limit, by up to this many degrees. */
-#define HOTSPOT_MARGIN 3
+constexpr int HOTSPOT_MARGIN = 3;
 #define HOTSPOT_BIT BITS (36, 36)
-#define HOTSPOT_OFFSET 6
+constexpr int HOTSPOT_OFFSET = 6;
 
-#define ENERGY_STEPS_IN_A_JOULE 65536
+constexpr int ENERGY_STEPS_IN_A_JOULE = 65536;
 
 /* In version 1.9 each field has a tag of 8 bytes, with its type, its id and its number of values.
  * The types are the unsigned and signed integers of 1, 2, 4 and 8 bytes. */
-#define TAG_SIZE 8
+constexpr int TAG_SIZE = 8;
 #define TAG_TYPE(tag) ((tag) >> 20 & 0xf)
 #define TAG_COUNT(tag) ((tag) & 0x3ff)
-#define N_TYPES 8
+constexpr int N_TYPES = 8;
 #define ENERGY_TAG (6 << 20 | 7 << 10 | 1)
 
 typedef struct

@@ -10,11 +10,11 @@
 
 #define NODES "/sys/class/kfd/kfd/topology/nodes"
 
-#define TYPE_XGMI 11
-#define WEIGHT_OF_A_HOP 15
+constexpr int TYPE_XGMI = 11;
+constexpr int WEIGHT_OF_A_HOP = 15;
 
 /* A ratio above this is no number of links. */
-#define MAX_LINKS_TO_A_PEER 256
+constexpr int MAX_LINKS_TO_A_PEER = 256;
 
 /* The lines of a node's or a link's file, each a name and a number. */
 static char *

@@ -7,7 +7,7 @@
 #define ROW(name) GPU_MONITOR_ROW_##name
 
 /* The memory controller's, in the mask of the blocks that are watched. */
-#define UMC_BIT 1
+constexpr int UMC_BIT = 1;
 
 void
 gpu_amd_read_ecc_mode (const GpuFoundCard *card, GpuRecord *facts)

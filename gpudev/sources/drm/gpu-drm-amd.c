@@ -160,7 +160,7 @@ radeon_read (GpuDrm *drm, GpuReading *reading)
 static void
 radeon_read_memory (GpuDrm *drm, GpuRecord *record)
 {
-  struct drm_radeon_gem_info sizes = { 0 };
+  struct drm_radeon_gem_info sizes = {};
   guint64 used = 0;
 
   if (gpu_drm_ioctl (drm, DRM_IOCTL_RADEON_GEM_INFO, &sizes))

@@ -10,8 +10,8 @@
 
 #define ROW(name) GPU_MONITOR_ROW_##name
 
-#define MILLISECOND_NS 1000000
-#define MAX_ANSWER 65536
+constexpr int MILLISECOND_NS = 1000000;
+constexpr int MAX_ANSWER = 65536;
 
 static void
 read_intel_throttling (const char *folder, const char *status, const char *prefix,

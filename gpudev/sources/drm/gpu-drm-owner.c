@@ -5,7 +5,7 @@
 
 #include "util/gpu-proc-private.h"
 
-#define MAX_ANCESTORS 32
+constexpr int MAX_ANCESTORS = 32;
 
 static gboolean
 is_keeper (guint pid, const GpuProcStat *stat)

@@ -14,7 +14,7 @@
 
 #define ROW(name) GPU_MONITOR_ROW_##name
 
-#define MAX_MEGAHERTZ 30000
+constexpr int MAX_MEGAHERTZ = 30000;
 
 typedef struct
 {

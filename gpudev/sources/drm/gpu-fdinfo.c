@@ -2,9 +2,9 @@
 
 #include <string.h>
 
-#define MAX_REGIONS 16
-#define MAX_HERTZ ((guint64) 30000 * 1000000)
-#define MAX_BYTES ((guint64) 1 << 48)
+constexpr int MAX_REGIONS = 16;
+constexpr guint64 MAX_HERTZ = (guint64) 30000 * 1000000;
+constexpr guint64 MAX_BYTES = (guint64) 1 << 48;
 
 /* amdgpu gives a region under two keys, so regions are collected before they are added up. */
 typedef struct
@@ -153,7 +153,7 @@ add_engine_key (GpuClient *client, const char *key, guint64 number, const char *
 void
 gpu_fdinfo_parse (char *text, GpuClient *client)
 {
-  Regions regions = { 0 };
+  Regions regions = {};
   char *line;
 
   *client = (GpuClient){ 0 };

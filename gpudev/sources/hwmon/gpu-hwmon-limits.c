@@ -6,8 +6,8 @@
 
 #define ROW(name) GPU_CARD_ROW_##name
 
-#define MAX_MILLIDEGREES 200000
-#define MAX_MICROWATTS ((gint64) 5000 * 1000000)
+constexpr int MAX_MILLIDEGREES = 200000;
+constexpr gint64 MAX_MICROWATTS = (gint64) 5000 * 1000000;
 
 /* NaN for a limit that the firmware does not give, whose file has 0. */
 static double

@@ -9,8 +9,8 @@
 
 #define ROW(name) GPU_MONITOR_ROW_##name
 
-#define MILLI 1000
-#define MICRO 1000000
+constexpr int MILLI = 1000;
+constexpr int MICRO = 1000000;
 
 typedef enum
 {

@@ -14,10 +14,10 @@
 #define ROW(name) GPU_MONITOR_ROW_##name
 
 /* The kernel refuses to give a record in pieces, and none is longer than this. */
-#define MAX_RECORD 8192
+constexpr int MAX_RECORD = 8192;
 
 /* Past this many, the oldest are forgotten. */
-#define MAX_ENTRIES 65536
+constexpr int MAX_ENTRIES = 65536;
 
 typedef struct
 {

@@ -5,7 +5,7 @@
 #include "sources/gpu-xid-private.h"
 
 /* A storm of events must not hold a tick up. The rest wait for the next. */
-#define MAX_EVENTS_A_TICK 64
+constexpr int MAX_EVENTS_A_TICK = 64;
 
 /* The set stays as it is otherwise, so a change of what is wanted loses nothing. */
 static void
@@ -67,7 +67,7 @@ void
 gpu_nvml_events_read (GpuNvmlCard *self, GpuReading *reading)
 {
   GpuReadings added = reading->wants.flags & GPU_READINGS_ANY_EVENTS & ~self->event_flags;
-  GpuNvmlEvent event = { 0 };
+  GpuNvmlEvent event = {};
 
   if (added != 0)
     subscribe (self, added);

@@ -10,13 +10,13 @@
 #define CALL(...) GPU_NVML_ASK (self, __VA_ARGS__)
 
 /* NVML's longest text, a UUID, takes 96 bytes. */
-#define TEXT_SIZE 128
+constexpr int TEXT_SIZE = 128;
 
 /* NVML_DEVICE_ARCH_RUBIN, which the header that the tests compare with lacks. */
-#define ARCH_RUBIN 13
+constexpr int ARCH_RUBIN = 13;
 
 /* For a driver that never says that a link is past the last. */
-#define MAX_LINKS 1024
+constexpr int MAX_LINKS = 1024;
 
 static const GpuNvmlNumber numbers[] = {
   GPU_NVML_NUMBER (ROW (DRIVER_INDEX), GetIndex, -1, 1, 0, G_MAXUINT),
@@ -94,7 +94,7 @@ add_far_end (const GpuNvmlCard *self, guint link, GStrvBuilder *ends)
   guint type = GPU_NVML_NVLINK_DEVICE_TYPE_GPU;
   int code = CALL (GetNvLinkRemoteDeviceType, link, &type);
   g_autofree char *address = NULL;
-  GpuNvmlPciInfo info = { 0 };
+  GpuNvmlPciInfo info = {};
 
   /* Drivers before 470 do not tell the type. */
   if (code != GPU_NVML_SUCCESS && !gpu_nvml_is_unsupported (code))

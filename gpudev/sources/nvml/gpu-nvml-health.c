@@ -6,9 +6,9 @@
 #define CALL(...) GPU_NVML_ASK (self, __VA_ARGS__)
 
 /* With this many, DCGM and NVIDIA's field diagnostic fail a card. */
-#define TOO_MANY_RETIRED_PAGES 63
+constexpr int TOO_MANY_RETIRED_PAGES = 63;
 
-#define MAX_FIELDS 4
+constexpr int MAX_FIELDS = 4;
 
 typedef struct
 {
@@ -20,7 +20,7 @@ typedef struct
 static int
 read_fields (const GpuNvmlCard *self, guint first, int count, double *values)
 {
-  GpuNvmlFieldValue answers[MAX_FIELDS] = { 0 };
+  GpuNvmlFieldValue answers[MAX_FIELDS] = {};
   int code;
 
   for (int i = 0; i < count; i++)
@@ -60,7 +60,7 @@ read_rows_as_fields (const GpuNvmlCard *self, BadMemory *bad)
 static int
 read_pages (const GpuNvmlCard *self, BadMemory *bad)
 {
-  double values[3] = { 0 };
+  double values[3] = {};
   int counts_code = read_fields (self, GPU_NVML_FI_DEV_RETIRED_SBE, 2, values);
   int code = read_fields (self, GPU_NVML_FI_DEV_RETIRED_PENDING, 1, &values[2]);
   double count = values[0] + values[1];

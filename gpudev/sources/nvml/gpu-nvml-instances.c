@@ -7,10 +7,10 @@
 #include "util/gpu-text-private.h"
 
 /* NVML's UUIDs and names take up to 96 bytes. */
-#define TEXT_SIZE 128
+constexpr int TEXT_SIZE = 128;
 
 /* Far more than a card has, so that a driver's absurd count costs little. */
-#define MAX_INSTANCES 256
+constexpr int MAX_INSTANCES = 256;
 
 static int
 read_uuid (const GpuNvml *nvml, gpointer device, char uuid[TEXT_SIZE])

@@ -4,12 +4,12 @@
 
 #include "util/gpu-proc-private.h"
 
-#define MAX_PROCESSES 65536
-#define MAX_TRIES 4
+constexpr int MAX_PROCESSES = 65536;
+constexpr int MAX_TRIES = 4;
 
 /* Each process's load costs milliseconds to ask for, and the driver samples it a few times a
  * second. So it is asked for this often, however fast the ticks come. */
-#define LOAD_PERIOD_US (900 * G_TIME_SPAN_MILLISECOND)
+constexpr GTimeSpan LOAD_PERIOD_US = 900 * G_TIME_SPAN_MILLISECOND;
 
 typedef struct
 {

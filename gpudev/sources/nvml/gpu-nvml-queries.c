@@ -36,7 +36,7 @@ read_memory (GpuNvmlCard *self, GpuRecord *record, guint row)
 {
   const GpuNvml *nvml = self->nvml;
   GpuNvmlMemory2 memory = { .version = GPU_NVML_VERSION (GpuNvmlMemory2, 2) };
-  GpuNvmlMemory1 old = { 0 };
+  GpuNvmlMemory1 old = {};
   int code = GPU_NVML_CALL (nvml, GetMemoryInfo2, self->memory_device, &memory);
 
   gpu_nvml_set_number (record, ROW (MEMORY_RESERVED), code, (double) memory.reserved);
@@ -55,7 +55,7 @@ read_memory (GpuNvmlCard *self, GpuRecord *record, guint row)
 static int
 read_utilization (GpuNvmlCard *self, GpuRecord *record, guint row)
 {
-  GpuNvmlUtilization rates = { 0 };
+  GpuNvmlUtilization rates = {};
   int code = CALL (GetUtilizationRates, &rates);
 
   set_percent (record, ROW (MEMORY_UTILIZATION), code, rates.memory);
@@ -186,7 +186,7 @@ may_ask (const GpuNvmlCard *self, GpuRecord *record, guint row)
 static void
 read_fields (GpuNvmlCard *self, GpuReading *reading)
 {
-  GpuNvmlFieldValue answers[G_N_ELEMENTS (fields)] = { 0 };
+  GpuNvmlFieldValue answers[G_N_ELEMENTS (fields)] = {};
   const Field *asked[G_N_ELEMENTS (fields)];
   int count = 0, call_code;
 
@@ -246,7 +246,7 @@ read_calls (GpuNvmlCard *self, const GpuWants *wants, GpuRecord *record)
 static int
 find_code (GpuNvmlCard *self, GpuRecord *record, guint row)
 {
-  GpuWants wants = { 0 };
+  GpuWants wants = {};
 
   gpu_wants_add_row (&wants, row);
   read_calls (self, &wants, record);

@@ -6,7 +6,7 @@
 #define ROW(name) GPU_MONITOR_ROW_##name
 #define CALL(function, ...) GPU_NVML_CALL (self->nvml, function, __VA_ARGS__)
 
-#define KIB 1024.0
+constexpr double KIB = 1024.0;
 #define MIB (1024 * KIB)
 #define ALL_LINKS G_MAXUINT
 
@@ -178,7 +178,7 @@ void
 gpu_nvml_rates_read (GpuNvmlCard *self, GpuReading *reading)
 {
   gint64 now = g_get_monotonic_time ();
-  GpuWants lacking = { 0 };
+  GpuWants lacking = {};
 
   if (!gpu_wants_rows (&reading->wants, ROW (LINK_RECEIVE_RATE),
                        ROW (MEMORY_BANDWIDTH_UTILIZATION)))

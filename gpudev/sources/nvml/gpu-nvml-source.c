@@ -7,7 +7,7 @@
 
 /* A refusal takes longer than an answer, so it is remembered. It can end all the same, as when MIG
  * is switched off. */
-#define REFUSAL_LIFETIME (5 * G_TIME_SPAN_SECOND)
+constexpr GTimeSpan REFUSAL_LIFETIME = 5 * G_TIME_SPAN_SECOND;
 
 static gboolean
 serves (const GpuFoundCard *card)

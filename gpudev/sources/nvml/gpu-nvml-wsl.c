@@ -8,7 +8,7 @@
 #define ROW(name) GPU_CARD_ROW_##name
 
 /* Far more than a PC has, so that a driver's absurd count costs little. */
-#define MAX_GPUS 256
+constexpr int MAX_GPUS = 256;
 
 static gboolean
 serves (const GpuFoundCard *card)
@@ -38,7 +38,7 @@ wsl_close (gpointer nvml)
 static void
 add_gpu (const GpuNvml *nvml, guint index, GpuReading *reading)
 {
-  GpuNvmlPciInfo info = { 0 };
+  GpuNvmlPciInfo info = {};
   GpuRecord *record;
   gpointer device;
 

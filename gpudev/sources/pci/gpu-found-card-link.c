@@ -13,8 +13,8 @@
 /* The processors' side of AMD, which also has chipsets with switches in them. */
 #define VENDOR_AMD_CPU 0x1022
 
-#define MAX_SPEED 1000
-#define MAX_WIDTH 32
+constexpr int MAX_SPEED = 1000;
+constexpr int MAX_WIDTH = 32;
 
 static gboolean
 is_makers_bridge (const char *folder, guint maker)
