@@ -38,12 +38,17 @@ def write_script(path, text):
     path.chmod(0o755)
 
 
+def copy_dev(folder):
+    shutil.copy(ROOT / "dev", folder)
+    shutil.copytree(ROOT / "scripts", folder / "scripts")
+
+
 def dev(folder, command, missing, drivers=(), conflict="nothing"):
     """Returns the result, and the words of the installations that took place."""
     if not all(Path("/usr/bin", tool).exists() for tool in TOOLS):
         pytest.skip("./dev installs packages on Debian alone")
 
-    shutil.copy(ROOT / "dev", folder)
+    copy_dev(folder)
     for name, text in {**TOOLS, "_build/gpudev/cli/gpudev": "echo ran"}.items():
         write_script(folder / name, text)
     for name in ("log", "etc/passwd", *drivers):
@@ -88,7 +93,7 @@ def test_gpudev_runs_without_a_cpu_driver_that_is_refused(tmp_path):
 
 def run_elsewhere(folder, tools):
     """./dev run, on a system with no dpkg. Its /usr/bin is bin/, and the user has own/ as well."""
-    shutil.copy(ROOT / "dev", folder)
+    copy_dev(folder)
     for name, text in {**tools, "_build/gpudev/cli/gpudev": "echo ran"}.items():
         write_script(folder / name, text)
     for name in ("bash", "cat", "dirname", "env", "sh", "sort"):
