@@ -13,7 +13,7 @@ cc = meson.get_compiler('c')
 oldest_compiler = cc.get_id() == 'clang' ? '22' : '16'
 if cc.version().version_compare('<' + oldest_compiler)
   error('gpudev needs GCC 16 or Clang 22, and this is', cc.get_id(), cc.version() + '.',
-        'Name another compiler in CC, or let "./dev exec COMMAND" supply one.')
+        'Name another in CC. After ./dev run, _build-tools/bin/cc is one.')
 endif
 gnome = import('gnome')
 python = find_program('python3')

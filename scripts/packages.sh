@@ -19,12 +19,12 @@ TEST_PACKAGES=(g++ git xz-utils python3-pytest python3-pyopencl python3-numpy my
   "${GTK_PACKAGES[@]}" "${CPU_OPENCL_PACKAGES[@]}" "${CPU_VULKAN_PACKAGES[@]}")
 # The libraries are for the kernel's build tools and for udevd, which are only unpacked.
 KERNEL_PACKAGES=(qemu-system-x86 make util-linux libelf1 libssl3 libacl1 libblkid1 libcap2 libkmod2)
-LINT_PACKAGES=(clang-format clang-tidy flake8 eslint nodejs shellcheck)
+LINT_PACKAGES=(clang-format-22 clang-tidy-22 flake8 shellcheck)
 WHEEL_PACKAGES=(git python3-build python3-mesonpy patchelf)
 DEB_PACKAGES=(git build-essential debhelper dh-python)
 # These have the static libraries that GLib's own need.
 PORTABLE_PACKAGES=(libffi-dev libpcre2-dev zlib1g-dev)
-TEST_PACKAGES+=(cmake python3-pip python3-venv "${WHEEL_PACKAGES[@]}" "${DEB_PACKAGES[@]}")
+TEST_PACKAGES+=(python3-pip python3-venv "${WHEEL_PACKAGES[@]}" "${DEB_PACKAGES[@]}")
 
 as_root() {
   if ((EUID == 0)); then "$@"; else sudo "$@"; fi
@@ -108,11 +108,7 @@ need_prometheus() {
 # need_headers FOLDER PACKAGE: a vendor's own headers, against which tests hold our declarations and
 # our arithmetic. Without them those tests are skipped.
 need_headers() {
-  local tools=$PWD/_build-tools/$1
-  if [[ ! -d $tools ]] && command -v micromamba >/dev/null; then
-    micromamba create -qy -p "$tools" --override-channels -c conda-forge --no-deps "$2" >&2 ||
-      echo "conda-forge's $2 could not be had." >&2
-  fi
+  fetch "$1" "$2" --no-deps || echo "Going on without $2." >&2
 }
 
 # depends PACKAGE PATTERN: lists what the package depends on, of the names that match.

@@ -9,7 +9,8 @@ from typing import Union
 from machine import ROOT, Machine
 
 PACKAGER = ROOT / "packaging/build"
-PATH = "/usr/bin:/bin"
+# The first folder has the compiler and the tools that ./dev chose.
+PATH = f"{ROOT}/_build-tools/bin:/usr/bin:/bin"
 
 
 def run(*command: Union[str, Path], cwd: Path, **env: str) -> str:

@@ -23,8 +23,10 @@ TOOLS = {
         *" $CONFLICT "*) echo "removed rocm-opencl-icd" >>log ;;
         *) echo "$*" >>log ;;
         esac''',
-    "meson": "", "ninja": "",
+    "meson": "", "ninja": "", "gcc": "echo gcc 16.1.0",
 }
+
+BUILD_TOOLS = {f"bin/{name}": "" for name in ("cc", "ninja", "pkg-config", "python3")}
 
 
 @pytest.fixture(scope="module", autouse=True)
@@ -96,7 +98,7 @@ def run_elsewhere(folder, tools):
     copy_dev(folder)
     for name, text in {**tools, "_build/gpudev/cli/gpudev": "echo ran"}.items():
         write_script(folder / name, text)
-    for name in ("bash", "cat", "dirname", "env", "sh", "sort"):
+    for name in ("bash", "cat", "dirname", "env", "sh", "sort", "mkdir", "chmod", "mv", "uname"):
         shutil.copy(shutil.which(name), folder / "bin" / name)
     return subprocess.run(
         ["bwrap", "--unshare-user", "--unshare-net", "--ro-bind", "/", "/", "--dev", "/dev",
@@ -117,9 +119,29 @@ def test_elsewhere_one_message_names_all_that_is_missing(tmp_path):
     ({"bin": "0.61.2", "own": "1.4.0"}, "own"), ({"bin": "1.10.0", "own": "1.4.0"}, "bin"),
     ({"bin": "1.0.1"}, "bin"), ({"own": "1.4.0"}, "own")])
 def test_the_newer_meson_is_used(tmp_path, versions, used):
-    tools = {f"bin/{name}": "" for name in ("cc", "ninja", "pkg-config", "python3")}
+    tools = {**BUILD_TOOLS, "bin/gcc": "echo gcc 16.1.0"}
     for place, version in versions.items():
         tools[f"{place}/meson"] = f'[ $1 = setup ] && echo {place} >log || echo {version}'
     result = run_elsewhere(tmp_path, tools)
     assert result.stdout == "ran\n", result.stderr
     assert (tmp_path / "log").read_text() == f"{used}\n"
+
+
+def build_with(folder, compilers):
+    """Returns the result, and what the compiler that Meson finds says of itself."""
+    meson = "[ $1 = setup ] && cc >log || echo 1.0.1"
+    write(folder / "log", b"")
+    result = run_elsewhere(folder, {**BUILD_TOOLS, "bin/meson": meson, **compilers})
+    return result, (folder / "log").read_text()
+
+
+@pytest.mark.parametrize("new", ["bin/gcc-16", "own/gcc"])
+def test_the_systems_old_compiler_does_not_hide_a_new_one(tmp_path, new):
+    result, said = build_with(tmp_path, {"bin/gcc": "echo gcc 12.2.0", new: "echo gcc 16.2.0"})
+    assert (result.stdout, said) == ("ran\n", "gcc 16.2.0\n")
+
+
+def test_an_old_compiler_is_refused_with_a_way_out(tmp_path):
+    result, said = build_with(tmp_path, {"bin/gcc": "echo gcc 12.2.0"})
+    assert (result.returncode, result.stdout, said) == (1, "", "")
+    assert "needs GCC 16" in result.stderr and "micromamba" in result.stderr
