@@ -20,6 +20,7 @@ public_headers += util_headers
 
 # What the command holds too.
 plumbing_sources = files(
+  'util/gpu-csv.c',
   'util/gpu-json-text.c', 'util/gpu-nearest.c', 'util/gpu-snapshot-limits.c', 'util/gpu-text.c',
 )
 

@@ -2,20 +2,12 @@
 
 #include "monitor.h"
 
-#include <string.h>
+#include "util/gpu-csv-private.h"
 
-static char *default_fields[] = {
-  "name",        "state", "utilization", "memory-used", "memory-total",
-  "temperature", "power", "power-limit", "clock-hz",    "throttle-reasons",
-  NULL
-};
-
-static char *
-dup_time (void)
+static const char *const *
+get_fields (const CliView *view)
 {
-  gint64 now = g_get_real_time () / 1000;
-
-  return g_strdup_printf ("%" G_GINT64_FORMAT ".%03d", now / 1000, (int) (now % 1000));
+  return (const char *const *) view->fields ?: gpu_csv_usual_fields;
 }
 
 static json_object *
@@ -34,7 +26,7 @@ describe_card (const CliView *view, gpointer monitor)
   json = json_object_new_object ();
   json_object_object_add (json, "id",
                           cli_json_take (gpu_attributes_query_json (monitor, "id", NULL)));
-  for (GStrv field = view->fields ?: default_fields; *field != NULL; field++)
+  for (const char *const *field = get_fields (view); *field != NULL; field++)
     {
       gpointer owner = cli_field_find (view, monitor, *field);
 
@@ -66,62 +58,28 @@ cli_monitor_print_json (const CliView *view, const GPtrArray *monitors)
     json_object_array_add (
         cli_monitor_is_nested (view, monitors->pdata[i]) ? get_list_of_instances (cards) : cards,
         describe_card (view, monitors->pdata[i]));
-  json_object_object_add (tick, "time", cli_json_take (dup_time ()));
+  json_object_object_add (tick, "time", cli_json_take (gpu_csv_format_time (g_get_real_time ())));
   json_object_object_add (tick, "cards", cards);
   cli_print_json (tick);
-}
-
-static gboolean
-is_negative_number (const char *text)
-{
-  return text[0] == '-' && text[1 + strspn (text + 1, "0123456789.")] == '\0';
-}
-
-/* An apostrophe keeps a spreadsheet from taking text for a formula. In some locales it starts a
- * new cell at a semicolon, quoted or not. Control characters are spelled out already. */
-static void
-print_cell (const char *text)
-{
-  const char *quote = strpbrk (text, ",;\"") != NULL ? "\"" : "";
-  gboolean at_start = !is_negative_number (text);
-
-  cli_print (",%s", quote);
-  for (; *text != '\0'; text++)
-    {
-      if (at_start && strchr ("=+-@", *text) != NULL)
-        cli_print ("'");
-      cli_print ("%s%c", *text == '"' ? "\"" : "", *text);
-      at_start = *text == ';' || (at_start && (*text == ' ' || *text == '"'));
-    }
-  cli_print ("%s", quote);
 }
 
 void
 cli_monitor_print_csv (const CliView *view, const GPtrArray *monitors, gboolean heading)
 {
-  GStrv fields = view->fields ?: default_fields;
-  g_autofree char *time = dup_time ();
+  g_autoptr (GString) out = g_string_new (NULL);
+  gint64 time = g_get_real_time ();
 
   if (heading)
-    {
-      cli_print ("time,id");
-      for (GStrv field = fields; *field != NULL; field++)
-        print_cell (*field);
-      cli_print ("\n");
-    }
+    gpu_csv_append_heading (out, get_fields (view));
 
   for (guint i = 0; i < monitors->len; i++)
     {
       g_autofree char *id = cli_format (monitors->pdata[i], "id");
+      g_autoptr (GPtrArray) cells = g_ptr_array_new_with_free_func (g_free);
 
-      cli_print ("%s", time);
-      print_cell (id);
-      for (GStrv field = fields; *field != NULL; field++)
-        {
-          g_autofree char *text = cli_field_dup_text (view, monitors->pdata[i], *field, TRUE);
-
-          print_cell (text ?: "");
-        }
-      cli_print ("\n");
+      for (const char *const *field = get_fields (view); *field != NULL; field++)
+        g_ptr_array_add (cells, cli_field_dup_text (view, monitors->pdata[i], *field, TRUE));
+      gpu_csv_append_row (out, time, id, cells);
     }
+  cli_print ("%s", out->str);
 }
