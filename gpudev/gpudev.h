@@ -16,6 +16,7 @@
 #include <gpudev/backends/cuda/gpu-cuda-device.h>
 #include <gpudev/cards/gpu-card-list.h>
 #include <gpudev/cards/gpu-card.h>
+#include <gpudev/monitoring/gpu-history.h>
 #include <gpudev/monitoring/gpu-monitor.h>
 #include <gpudev/backends/opencl/gpu-cl-device.h>
 #include <gpudev/backends/opencl/gpu-cl-platform.h>

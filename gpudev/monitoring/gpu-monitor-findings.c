@@ -78,5 +78,5 @@ gpu_monitor_get_throttling (GpuMonitor *self)
   g_return_val_if_fail (GPU_IS_MONITOR (self), 0);
 
   return gpu_record_get_uint (gpu_record_of (self), GPU_MONITOR_ROW_THROTTLE_REASONS)
-         & ~(GPU_THROTTLE_REASONS_IDLE | GPU_THROTTLE_REASONS_DISPLAY_CLOCK);
+         & ~GPU_HARMLESS_THROTTLE_REASONS;
 }

@@ -40,6 +40,10 @@ struct _GpuMonitor
   GArray *keys;          /* of the processes, in their order */
 };
 
+/* Those that hold no work back. */
+constexpr guint GPU_HARMLESS_THROTTLE_REASONS =
+    GPU_THROTTLE_REASONS_IDLE | GPU_THROTTLE_REASONS_DISPLAY_CLOCK;
+
 extern guint gpu_monitor_sampled_signal, gpu_monitor_event_signal;
 
 /* For a question that is asked once, and which a rest would leave unanswered. */

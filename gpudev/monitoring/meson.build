@@ -1,6 +1,7 @@
-headers = files('gpu-monitor.h')
+headers = files('gpu-history.h', 'gpu-monitor.h')
 install_headers(headers, install_dir: header_dir / 'monitoring')
 public_headers += headers
 
+public_sources += files('gpu-history.c', 'gpu-history-series.c', 'gpu-history-text.c')
 public_sources += files('gpu-monitor.c', 'gpu-monitor-findings.c', 'gpu-monitor-sample.c')
 private_sources += files('gpu-monitor-apply.c')

@@ -27,6 +27,7 @@ endforeach
 
 fakes += shared_module('cl-loader', 'cl-loader.c', name_prefix: '', dependencies: opencl_headers)
 fakes += shared_module('kmsg', 'kmsg.c', name_prefix: '', override_options: 'b_sanitize=none')
+fakes += shared_module('suspend', 'suspend.c', name_prefix: '', override_options: 'b_sanitize=none')
 fakes += shared_module('wsl', 'wsl.c', name_prefix: '', override_options: 'b_sanitize=none')
 drm_headers = dependency('libdrm', include_type: 'system').partial_dependency(compile_args: true)
 fakes += shared_module('drm', 'drm.c', name_prefix: '', override_options: 'b_sanitize=none',
