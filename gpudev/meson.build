@@ -44,7 +44,7 @@ private_sources = files(
   'record/gpu-format.c', 'record/gpu-json-read.c', 'record/gpu-json-write.c',
   'record/gpu-convert.c', 'record/gpu-record-object.c',
   'util/gpu-hotplug.c', 'util/gpu-intern.c', 'util/gpu-job.c', 'util/gpu-job-join.c', 'util/gpu-listing.c',
-  'util/gpu-units.c',
+  'util/gpu-prefix.c', 'util/gpu-units.c',
 )
 
 # Each of these adds to the lists above.

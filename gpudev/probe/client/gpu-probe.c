@@ -13,8 +13,8 @@
 #include <unistd.h>
 
 #include "config.h"
-#include "util/gpu-library-private.h"
 #include "util/gpu-lock-private.h"
+#include "util/gpu-prefix-private.h"
 
 constexpr int DEFAULT_TIMEOUT_S = 30;
 constexpr int MAX_TIMEOUT_S = 86400;
@@ -53,28 +53,14 @@ find_program (void)
 
 #else
 
-static char *library_folder;
-
-/* At load, because a relative path stops meaning anything when the program changes directory. */
-[[gnu::constructor]] static void
-find_library_folder (void)
-{
-  g_autofree char *path = gpu_library_find_file (&library_folder);
-
-  library_folder = g_path_get_dirname (path != NULL ? path : "");
-}
-
 static char *
 find_program (void)
 {
-  g_autofree char *built = g_build_filename (library_folder, "probe", "gpudev-probe", NULL);
-  g_autofree char *installed = NULL;
+  g_autofree char *built = gpu_prefix_locate ("probe/gpudev-probe");
 
   if (access (built, X_OK) == 0)
     return g_steal_pointer (&built);
-
-  installed = g_build_filename (LIBEXECDIR_FROM_LIBDIR, "gpudev-probe", NULL);
-  return g_canonicalize_filename (installed, library_folder);
+  return gpu_prefix_locate (LIBEXECDIR_FROM_LIBDIR "/gpudev-probe");
 }
 
 #endif
