@@ -35,6 +35,9 @@ add_project_arguments(
   language: 'c',
 )
 
+# LD_LIBRARY_PATH comes before a program's own search path. Linkers differ in their default.
+add_project_link_arguments('-Wl,--enable-new-dtags', language: 'c')
+
 wheel = get_option('wheel')
 if wheel
   # meson-python puts datadir at the environment's root, beside bin. No path to this folder names
