@@ -45,7 +45,9 @@ if wheel
   library_dir = get_option('datadir') / 'lib/gpudev'
   probe_dir = library_dir
   typelib_dir = library_dir
+  locale_dir = library_dir / 'locale'
   libexecdir_from_libdir = '.'
+  localedir_from_libdir = 'locale'
 
   # A conda environment keeps GLib and json-c in its own lib, and the system's may be too old.
   # meson-python packs files as they were built, so the build gets these paths too.
@@ -55,12 +57,15 @@ else
   library_dir = get_option('libdir')
   probe_dir = get_option('libexecdir')
   typelib_dir = library_dir / 'girepository-1.0'
+  locale_dir = get_option('localedir')
 
   # The installed parts find each other by relative paths, so a prefix can be moved.
   prefix = get_option('prefix')
   relative_path = [python, '-c', 'import os, sys; print(os.path.relpath(*sys.argv[1:]), end="")']
   libexecdir_from_libdir = run_command(relative_path, prefix / probe_dir, prefix / library_dir,
                                        check: true).stdout()
+  localedir_from_libdir = run_command(relative_path, prefix / locale_dir, prefix / library_dir,
+                                      check: true).stdout()
   libdir_from_bindir = run_command(relative_path, prefix / library_dir,
                                    prefix / get_option('bindir'), check: true).stdout()
   wheel_rpath = {}
@@ -70,6 +75,7 @@ endif
 root_include = include_directories('.')
 
 subdir('gpudev')
+subdir('po')
 subdir(wheel ? 'packaging/wheel' : 'data')
 
 if get_option('portable')

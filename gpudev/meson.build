@@ -44,7 +44,7 @@ private_sources = files(
   'record/gpu-format.c', 'record/gpu-json-read.c', 'record/gpu-json-write.c',
   'record/gpu-convert.c', 'record/gpu-record-object.c',
   'util/gpu-hotplug.c', 'util/gpu-intern.c', 'util/gpu-job.c', 'util/gpu-job-join.c', 'util/gpu-listing.c',
-  'util/gpu-prefix.c', 'util/gpu-units.c',
+  'util/gpu-language.c', 'util/gpu-prefix.c', 'util/gpu-units.c',
 )
 
 # Each of these adds to the lists above.
@@ -83,6 +83,7 @@ version_header = configure_file(
 
 config = configuration_data()
 config.set_quoted('LIBEXECDIR_FROM_LIBDIR', libexecdir_from_libdir)
+config.set_quoted('LOCALEDIR_FROM_LIBDIR', localedir_from_libdir)
 config.set_quoted('ICD_FOLDER', get_option('icd_folder'))
 configure_file(output: 'config.h', configuration: config)
 

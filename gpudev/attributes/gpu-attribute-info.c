@@ -2,6 +2,7 @@
 
 #include "backends/gpu-backend-private.h"
 #include "util/gpu-error-private.h"
+#include "util/gpu-language-private.h"
 
 /**
  * GpuAttributeInfo:
@@ -96,7 +97,8 @@ gpu_attribute_info_get_name (const GpuAttributeInfo *self)
  * gpu_attribute_info_get_label:
  * @self: an attribute's description
  *
- * Gets a short title for people, in English. A later version may word it differently.
+ * Gets a short title for people, in the user's language unless the attribute is one driver's own.
+ * A later version may word it differently.
  *
  * Returns: the label, such as “Memory Used”
  *
@@ -107,7 +109,7 @@ gpu_attribute_info_get_label (const GpuAttributeInfo *self)
 {
   g_return_val_if_fail (self != NULL, NULL);
 
-  return self->row.label;
+  return self->row.translated ? gpu_translate (self->row.label) : self->row.label;
 }
 
 /**
@@ -146,7 +148,7 @@ gpu_attribute_info_get_unit (const GpuAttributeInfo *self)
  * gpu_attribute_info_get_group:
  * @self: an attribute's description
  *
- * Gets the heading that the attribute belongs under.
+ * Gets the heading that the attribute belongs under, the same in any language.
  *
  * Returns: the group, such as `Memory`
  */
@@ -156,6 +158,24 @@ gpu_attribute_info_get_group (const GpuAttributeInfo *self)
   g_return_val_if_fail (self != NULL, NULL);
 
   return self->row.group;
+}
+
+/**
+ * gpu_attribute_info_get_group_label:
+ * @self: an attribute's description
+ *
+ * Gets the heading of [method@Gpu.AttributeInfo.get_group] in the user's language.
+ *
+ * Returns: the heading
+ *
+ * Since: 0.3
+ */
+const char *
+gpu_attribute_info_get_group_label (const GpuAttributeInfo *self)
+{
+  g_return_val_if_fail (self != NULL, NULL);
+
+  return gpu_translate (self->row.group);
 }
 
 /**
@@ -172,6 +192,24 @@ gpu_attribute_info_get_description (const GpuAttributeInfo *self)
   g_return_val_if_fail (self != NULL, NULL);
 
   return self->row.description;
+}
+
+/**
+ * gpu_attribute_info_get_tooltip:
+ * @self: an attribute's description
+ *
+ * Gets the line of [method@Gpu.AttributeInfo.get_description] in the language of the label.
+ *
+ * Returns: one line of text, which is not markup
+ *
+ * Since: 0.3
+ */
+const char *
+gpu_attribute_info_get_tooltip (const GpuAttributeInfo *self)
+{
+  g_return_val_if_fail (self != NULL, NULL);
+
+  return self->row.translated ? gpu_translate (self->row.description) : self->row.description;
 }
 
 /**

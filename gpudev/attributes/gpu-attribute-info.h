@@ -15,7 +15,9 @@ GPU_PUBLIC const char *gpu_attribute_info_get_label (const GpuAttributeInfo *sel
 GPU_PUBLIC const char *gpu_attribute_info_get_constant (const GpuAttributeInfo *self);
 GPU_PUBLIC const char *gpu_attribute_info_get_unit (const GpuAttributeInfo *self);
 GPU_PUBLIC const char *gpu_attribute_info_get_group (const GpuAttributeInfo *self);
+GPU_PUBLIC const char *gpu_attribute_info_get_group_label (const GpuAttributeInfo *self);
 GPU_PUBLIC const char *gpu_attribute_info_get_description (const GpuAttributeInfo *self);
+GPU_PUBLIC const char *gpu_attribute_info_get_tooltip (const GpuAttributeInfo *self);
 GPU_PUBLIC gboolean gpu_attribute_info_get_changes (const GpuAttributeInfo *self);
 GPU_PUBLIC GpuReadings gpu_attribute_info_get_readings (const GpuAttributeInfo *self);
 

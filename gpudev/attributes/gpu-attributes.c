@@ -3,6 +3,7 @@
 #include "record/gpu-format-private.h"
 #include "record/gpu-json-private.h"
 #include "util/gpu-error-private.h"
+#include "util/gpu-language-private.h"
 
 /**
  * GpuAttributes:
@@ -267,13 +268,23 @@ gpu_attributes_format (GpuAttributes *self, const char *name)
   return query_style (self, name, GPU_STYLE_READABLE, NULL);
 }
 
+static gboolean
+is_empty_list (const GpuRow *row, GpuValue value)
+{
+  if (row->kind == GPU_KIND_STRV)
+    return g_strv_length (value.p) == 0;
+  return row->kind == GPU_KIND_VARIANT && g_variant_n_children (value.p) == 0;
+}
+
 char *
 gpu_attributes_format_held_label (const GpuHeldCell *held)
 {
   const GpuRow *row = held->row;
 
   if (row->kind == GPU_KIND_BOOLEAN)
-    return g_strdup (held->cell.value.u ? "Yes" : "No");
+    return g_strdup (held->cell.value.u ? gpu_translate ("Yes") : gpu_translate ("No"));
+  if (is_empty_list (row, held->cell.value))
+    return g_strdup (gpu_translate ("none"));
   if (row->kind == GPU_KIND_ENUM || row->kind == GPU_KIND_FLAGS)
     return gpu_enum_to_label (gpu_gtypes[row->gtype](), held->cell.value.i);
   return gpu_format_value (row, held->cell.value, GPU_STYLE_READABLE);
@@ -288,6 +299,7 @@ gpu_attributes_format_held_label (const GpuHeldCell *held)
  *
  * This is the text of [method@Gpu.Attributes.format], except that a boolean is “Yes” or “No”, and
  * that an enumeration or flags have the labels of [func@Gpu.enum_to_label] in place of their nicks.
+ * Those words are in the user's language.
  *
  * Returns: (transfer full) (nullable): the text, or `NULL` where the value is missing
  *

@@ -23,13 +23,15 @@ typedef struct
   guint8 kind;   /* a GpuKind, which says how a record stores it */
   guint8 gtype;  /* index into gpu_gtypes */
   guint8 changes;
-  guint16 readings; /* the GpuReadings that have it read */
+  guint8 translated; /* whether the catalogues have its label and description: not a driver's own */
+  guint16 readings;  /* the GpuReadings that have it read */
 } GpuRow;
 
 /* The members of an enumeration or of flags, in ascending order, with labels for nicks. */
 typedef struct
 {
   GType (*get_type) (void);
+  const char *context; /* of its labels in the catalogues; NULL for a driver's own */
   const GFlagsValue *values;
 } GpuEnumLabels;
 

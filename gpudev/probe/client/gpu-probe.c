@@ -13,6 +13,7 @@
 #include <unistd.h>
 
 #include "config.h"
+#include "util/gpu-language-private.h"
 #include "util/gpu-lock-private.h"
 #include "util/gpu-prefix-private.h"
 
@@ -102,7 +103,8 @@ gpu_probe_explain_damage (GpuApi apis)
 GpuRecord *
 gpu_probe_explain_errno (int code, GpuApi apis)
 {
-  g_autofree char *what = g_strdup_printf ("could not be started: %s", g_strerror (code));
+  g_autofree char *cause = gpu_errno_to_english (code);
+  g_autofree char *what = g_strdup_printf ("could not be started: %s", cause);
 
   if (code == ENOENT)
     return new_problem (apis, GPU_PROBLEM_CODE_NOT_INSTALLED, what, "Reinstall gpudev.");

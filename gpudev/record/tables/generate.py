@@ -177,6 +177,7 @@ def tables_source(tables: list[Table], enumerations: list[Enumeration]) -> Itera
                 hex(row.number), f"GPU_ANSWER_{c_name(row.answer)}",
                 f"GPU_VALUE_{c_name(row.type)}", f"GPU_KIND_{row.kind}",
                 str(gtypes.index(row.target) if row.target else 0), str(row.changes).upper(),
+                str(row.translated).upper(),
                 " | ".join(f"GPU_READINGS_{c_name(nick)}" for nick in row.reads) or "0",
             ]
             yield f"  {{ {', '.join(fields)} }},"
@@ -216,7 +217,8 @@ def enum_labels(enumerations: list[Enumeration]) -> Iterator[str]:
     yield "const GpuEnumLabels gpu_enum_labels[] = {"
     for enumeration in enumerations:
         name = snake(enumeration.type_name)
-        yield f"  {{ {name}_get_type, (const GFlagsValue[]){{"
+        context = c_string(enumeration.type_name if enumeration.translated else "")
+        yield f"  {{ {name}_get_type, {context}, (const GFlagsValue[]){{"
         for m in sorted(enumeration.members, key=lambda member: member.value):
             yield f"    {{ (guint) {m.value}, NULL, {c_string(m.label or derive_label(m.nick))} }},"
         yield "    { 0, NULL, NULL } } },"

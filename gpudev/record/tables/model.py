@@ -70,6 +70,7 @@ class Row:
     since: str
     reads: list[str]  # the nicks of the flags that have it read
     structure: Optional[Structure]  # the one in which its first constant is a member
+    translated: bool = False
 
     @property
     def kind(self) -> str:
@@ -112,6 +113,7 @@ class Enumeration:
     is_flags: bool
     description: str
     since: str
+    translated: bool
     members: list[Member] = field(default_factory=list)
 
 
@@ -134,6 +136,11 @@ def _lines(path: Path) -> Iterator[tuple[str, list[str]]]:
     for number, line in enumerate(path.read_text(encoding="utf-8").splitlines(), 1):
         if line.strip() and not line.lstrip().startswith("#"):
             yield f"{path}:{number}", [cell.strip() for cell in line.split("|")]
+
+
+def _is_translated(path: Path) -> bool:
+    """A back end's files have a driver's own terms, which stay as its manual has them."""
+    return path.resolve().parent == Path(__file__).resolve().parent
 
 
 def _read_marks(where: str, words: list[str], known: set[str] = MARKS) -> dict[str, str]:
@@ -221,7 +228,9 @@ def read_tables(paths: list[Path]) -> list[Table]:
             elif keyword.startswith("["):
                 group, structure = cells[0].strip("[]"), None
             else:
-                _add_row(where, table, _read_row(where, cells, table, group, structure, answers))
+                row = _read_row(where, cells, table, group, structure, answers)
+                row.translated = table.public and _is_translated(path)
+                _add_row(where, table, row)
     return list(tables.values())
 
 
@@ -232,7 +241,8 @@ def read_enumerations(paths: list[Path]) -> list[Enumeration]:
             if cells[0].startswith(("enum ", "flags ")):
                 kind, name, *marks = cells[0].split()
                 since = _read_marks(where, marks).get("since", "")
-                found.append(Enumeration(name, kind == "flags", cells[1], since))
+                found.append(Enumeration(name, kind == "flags", cells[1], since,
+                                         _is_translated(path)))
             elif len(cells) in (4, 5) and found:
                 found[-1].members.append(Member(cells[0], int(cells[1], 0), *cells[2:]))
             else:
