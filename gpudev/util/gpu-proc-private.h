@@ -56,6 +56,9 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (GpuProcStat, gpu_proc_stat_clear)
 /* Whether process numbers here are the kernel's own, as they are outside containers. */
 gboolean gpu_proc_in_first_namespace (void);
 
+/* Returns -1, with errno set, on failure. Linux has pidfds since 5.3. */
+int gpu_proc_open_pidfd (pid_t pid);
+
 gboolean gpu_proc_holds_nvidia_node (guint pid);
 
 /* NULL for a user whom the user database lacks. */

@@ -3,7 +3,9 @@
 #include <pwd.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/syscall.h>
 #include <sys/sysmacros.h>
+#include <unistd.h>
 
 #include "gpu-sysfs-private.h"
 
@@ -81,6 +83,12 @@ gpu_proc_in_first_namespace (void)
   g_autofree char *namespace = g_file_read_link ("/proc/self/ns/pid", NULL);
 
   return g_strcmp0 (namespace, FIRST_NAMESPACE) == 0;
+}
+
+int
+gpu_proc_open_pidfd (pid_t pid)
+{
+  return (int) syscall (SYS_pidfd_open, pid, 0);
 }
 
 char *

@@ -23,6 +23,11 @@ gint64 gpu_probe_get_timeout (GpuApi apis, GpuRecord **problem);
 
 GpuProbe *gpu_probe_start (const char *const *arguments, GpuApi apis, GpuRecord **problem);
 
+/* Starts the monitors' probe outside Flatpak's sandbox, and waits for its greeting. NULL where
+ * there is no sandbox, no permission or no greeting in time. */
+GpuProbe *gpu_probe_start_on_host (void);
+gboolean gpu_probe_is_on_host (const GpuProbe *self);
+
 /* Tells the probe to leave, unless it is the probe of the process that this one was forked from. */
 void gpu_probe_free (GpuProbe *self);
 

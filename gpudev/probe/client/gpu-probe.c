@@ -13,9 +13,11 @@
 #include <unistd.h>
 
 #include "config.h"
+#include "gpu-flatpak-private.h"
 #include "util/gpu-language-private.h"
 #include "util/gpu-lock-private.h"
 #include "util/gpu-prefix-private.h"
+#include "util/gpu-proc-private.h"
 
 constexpr int DEFAULT_TIMEOUT_S = 30;
 constexpr int MAX_TIMEOUT_S = 86400;
@@ -23,6 +25,9 @@ constexpr int MAX_TIMEOUT_S = 86400;
 /* The greeting takes about 2 ms, and the launcher is reaped then. A start waits this long for it,
  * so that the application's own wait() does not meet the launcher. */
 constexpr GTimeSpan GREETING_WAIT = 250 * G_TIME_SPAN_MILLISECOND;
+
+/* The host's greeting takes about 10 ms. This leaves the sandbox's probe the rest of a second. */
+constexpr GTimeSpan HOST_GREETING_WAIT = 700 * G_TIME_SPAN_MILLISECOND;
 
 /* How long a caller that adopts orphans waits for the probe to leave, and then for its killing. */
 constexpr GTimeSpan EXIT_WAIT = 1750 * G_TIME_SPAN_MILLISECOND;
@@ -34,10 +39,13 @@ struct _GpuProbe
   pid_t caller;
   pid_t session;
 
+  /* A probe on the host has no number here. The kernel kills it when this is closed. */
+  GpuPipe lifeline;
+
   /* Under the lock. */
   GpuProbeState state;
-  pid_t launcher; /* 0 once it is reaped */
-  pid_t supervisor;
+  pid_t launcher;   /* 0 once it is reaped */
+  pid_t supervisor; /* 0 on the host */
   guint signs;
 };
 
@@ -136,17 +144,17 @@ gpu_probe_get_timeout (GpuApi apis, GpuRecord **problem)
 
 /* Returns 0, or an errno. */
 static int
-spawn (const char *const *arguments, int pipe, pid_t *launcher)
+spawn (const char *const *command, const char *const *arguments, int pipe, pid_t *launcher)
 {
   g_autoptr (GStrvBuilder) builder = g_strv_builder_new ();
-  g_autofree char *program = find_program ();
   g_auto (GStrv) argv = NULL;
   posix_spawn_file_actions_t actions;
   posix_spawnattr_t attributes;
   sigset_t none, all;
   int code;
 
-  g_strv_builder_add (builder, program);
+  for (guint i = 0; command[i] != NULL; i++)
+    g_strv_builder_add (builder, command[i]);
   g_strv_builder_add (builder, GPU_PIPE_GREETING);
   for (guint i = 0; arguments[i] != NULL; i++)
     g_strv_builder_add (builder, arguments[i]);
@@ -166,10 +174,16 @@ spawn (const char *const *arguments, int pipe, pid_t *launcher)
   posix_spawnattr_setflags (&attributes,
                             POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF | POSIX_SPAWN_SETSID);
 
-  code = posix_spawn (launcher, program, &actions, &attributes, argv, environ);
+  code = posix_spawnp (launcher, argv[0], &actions, &attributes, argv, environ);
   posix_spawnattr_destroy (&attributes);
   posix_spawn_file_actions_destroy (&actions);
   return code;
+}
+
+gboolean
+gpu_probe_is_on_host (const GpuProbe *self)
+{
+  return self->lifeline.fd >= 0;
 }
 
 static void
@@ -187,8 +201,9 @@ reap_launcher (GpuProbe *self)
   if (launcher == 0 || waitpid (launcher, NULL, WNOHANG) != 0)
     return;
 
-  /* One that has greeted is on its way out. Any other may be some other program. */
-  if (!greeted)
+  /* One that has greeted is on its way out. Any other may be some other program, and
+   * flatpak-spawn waits for word from the host, which may never come. */
+  if (!greeted || gpu_probe_is_on_host (self))
     kill (launcher, SIGKILL);
   TEMP_FAILURE_RETRY (waitpid (launcher, NULL, 0));
 }
@@ -213,7 +228,8 @@ read_greeting (GpuProbe *self)
       || frame.size != sizeof self->supervisor)
     return GPU_PROBE_FOREIGN;
 
-  memcpy (&self->supervisor, frame.payload, frame.size);
+  if (!gpu_probe_is_on_host (self))
+    memcpy (&self->supervisor, frame.payload, frame.size);
   return GPU_PROBE_GREETED;
 }
 
@@ -233,35 +249,103 @@ gpu_probe_check_greeting (GpuProbe *self)
   return state;
 }
 
-GpuProbe *
-gpu_probe_start (const char *const *arguments, GpuApi apis, GpuRecord **problem)
+/* NULL, with the errno in @code, if nothing was started. */
+static GpuProbe *
+launch (const char *const *command, const char *const *arguments, int *code)
 {
-  gint64 deadline = g_get_monotonic_time () + GREETING_WAIT;
   pid_t launcher = 0;
   GpuProbe *self;
-  int ends[2], code;
+  int ends[2];
 
   if (!gpu_pipe_make_pair (ends))
     {
-      *problem = gpu_probe_explain_errno (errno, apis);
+      *code = errno;
       return NULL;
     }
 
-  code = spawn (arguments, ends[1], &launcher);
+  *code = spawn (command, arguments, ends[1], &launcher);
   close (ends[1]);
-  if (code != 0)
+  if (*code != 0)
     {
       close (ends[0]);
-      *problem = gpu_probe_explain_errno (code, apis);
       return NULL;
     }
 
   self = g_new (GpuProbe, 1);
-  *self =
-      (GpuProbe){ gpu_pipe_open (ends[0], FALSE), getpid (), launcher, GPU_PROBE_SILENT, launcher };
-  while (gpu_probe_check_greeting (self) == GPU_PROBE_SILENT && g_get_monotonic_time () < deadline)
-    poll (&(struct pollfd){ ends[0], POLLIN, 0 }, 1, 50);
+  *self = (GpuProbe){ .pipe = gpu_pipe_open (ends[0], FALSE),
+                      .caller = getpid (),
+                      .session = launcher,
+                      .lifeline = GPU_PIPE_NONE,
+                      .state = GPU_PROBE_SILENT,
+                      .launcher = launcher };
   return self;
+}
+
+static GpuProbeState
+await_greeting (GpuProbe *self, GTimeSpan patience)
+{
+  gint64 deadline = g_get_monotonic_time () + patience;
+  GpuProbeState state;
+
+  while ((state = gpu_probe_check_greeting (self)) == GPU_PROBE_SILENT
+         && g_get_monotonic_time () < deadline)
+    poll (&(struct pollfd){ self->pipe.fd, POLLIN, 0 }, 1, 50);
+  return state;
+}
+
+GpuProbe *
+gpu_probe_start (const char *const *arguments, GpuApi apis, GpuRecord **problem)
+{
+  g_autofree char *program = find_program ();
+  int code;
+  GpuProbe *self = launch ((const char *[]){ program, NULL }, arguments, &code);
+
+  if (self == NULL)
+    *problem = gpu_probe_explain_errno (code, apis);
+  else
+    await_greeting (self, GREETING_WAIT);
+  return self;
+}
+
+/* Neither side can name the other by its number, so the probe gets a pidfd and a lifeline. */
+static gboolean
+tie_to_host (GpuProbe *self)
+{
+  int ends[2], pidfd;
+  gboolean tied;
+
+  if (!gpu_pipe_make_pair (ends))
+    return FALSE;
+
+  self->lifeline = gpu_pipe_open (ends[0], FALSE);
+  pidfd = gpu_proc_open_pidfd (self->caller);
+  tied = pidfd >= 0 && gpu_pipe_hand_over (self->pipe.fd, pidfd)
+         && gpu_pipe_hand_over (self->pipe.fd, ends[1]);
+  close (ends[1]);
+  if (pidfd >= 0)
+    close (pidfd);
+  return tied;
+}
+
+GpuProbe *
+gpu_probe_start_on_host (void)
+{
+  g_autofree char *program = find_program ();
+  g_auto (GStrv) command = gpu_flatpak_make_host_command (program);
+  GpuProbe *self;
+  int code;
+
+  if (command == NULL)
+    return NULL;
+
+  self = launch ((const char *const *) command, (const char *[]){ "monitor-host", NULL }, &code);
+  if (self != NULL && tie_to_host (self)
+      && await_greeting (self, HOST_GREETING_WAIT) == GPU_PROBE_GREETED)
+    return self;
+
+  g_debug ("%s did not start on the host, so it runs in the sandbox", program);
+  g_clear_pointer (&self, gpu_probe_free);
+  return NULL;
 }
 
 GpuPipe *
@@ -295,6 +379,9 @@ gpu_probe_is_inherited (const GpuProbe *self)
 void
 gpu_probe_kill (GpuProbe *self)
 {
+  if (gpu_probe_is_on_host (self))
+    shutdown (self->lifeline.fd, SHUT_RDWR);
+
   /* While the pipe is open, the supervisor is there, and its number is no other process's. */
   if (gpu_probe_check_greeting (self) == GPU_PROBE_GREETED && self->supervisor > 0
       && poll (&(struct pollfd){ self->pipe.fd, 0, 0 }, 1, 0) == 0)
@@ -356,6 +443,7 @@ gpu_probe_free (GpuProbe *self)
     }
 
   gpu_pipe_close (&self->pipe);
+  gpu_pipe_close (&self->lifeline);
   if (own && adopts_orphans ())
     reap_orphans (self);
   g_free (self);

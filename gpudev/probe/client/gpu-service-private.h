@@ -6,6 +6,9 @@
  * from any thread. */
 typedef struct _GpuService GpuService;
 
+/* Whether the next probe is to be started outside Flatpak's sandbox, where that works. */
+void gpu_service_set_on_host (gboolean on_host);
+
 /* Starts the probe if need be. After a failure, this gives the same problem for a while, and for
  * longer after each further one. */
 GpuService *gpu_service_acquire (GpuRecord **problem);

@@ -5,6 +5,9 @@
 #include "util/gpu-deadline-private.h"
 #include "util/gpu-lock-private.h"
 
+/* A host that hangs makes the caller wait, so one that has failed is left alone for this long. */
+constexpr GTimeSpan HOST_RETRY_DELAY = G_TIME_SPAN_MINUTE;
+
 struct _GpuService
 {
   GpuProbe *probe;
@@ -19,6 +22,44 @@ static struct
   GpuProbeState state;
   GpuBackoff backoff;
 } last_failure;
+
+/* Under the lock. */
+static struct
+{
+  gboolean wanted;
+  gint64 retry_time;
+} host;
+
+void
+gpu_service_set_on_host (gboolean on_host)
+{
+  gpu_lock ();
+  host.wanted = on_host;
+  gpu_unlock ();
+}
+
+static GpuProbe *
+start_probe (GpuRecord **problem)
+{
+  gboolean try_host;
+
+  gpu_lock ();
+  try_host = host.wanted && g_get_monotonic_time () >= host.retry_time;
+  gpu_unlock ();
+
+  if (try_host)
+    {
+      GpuProbe *probe = gpu_probe_start_on_host ();
+
+      if (probe != NULL)
+        return probe;
+
+      gpu_lock ();
+      host.retry_time = g_get_monotonic_time () + HOST_RETRY_DELAY;
+      gpu_unlock ();
+    }
+  return gpu_probe_start ((const char *[]){ "monitor", NULL }, 0, problem);
+}
 
 static void
 free_service (GpuService *self)
@@ -62,7 +103,7 @@ gpu_service_acquire (GpuRecord **problem)
 
   if (recent)
     *problem = gpu_probe_explain (failure, 0);
-  if (recent || (probe = gpu_probe_start ((const char *[]){ "monitor", NULL }, 0, problem)) == NULL)
+  if (recent || (probe = start_probe (problem)) == NULL)
     return NULL;
 
   started = g_new (GpuService, 1);

@@ -11,7 +11,7 @@
 #define GPU_PIPE_FD 3
 
 /* Raise this with any change of the frames, of their payloads or of the probe's arguments. */
-#define GPU_PIPE_FORMAT "1"
+#define GPU_PIPE_FORMAT "2"
 
 /* The payload of the first frame. The two sides talk only if they have the same. It leaves the
  * release out, so that programs go on monitoring through an upgrade that only mends faults. */

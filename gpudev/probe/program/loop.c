@@ -5,7 +5,6 @@
 #include <signal.h>
 #include <sys/prctl.h>
 #include <sys/signalfd.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "probe/pipe/gpu-pipe-private.h"
@@ -22,12 +21,12 @@ struct _Loop
 };
 
 Loop *
-loop_new (pid_t caller)
+loop_new (pid_t caller, int caller_fd)
 {
   Loop *self = g_new0 (Loop, 1);
 
   self->caller = caller;
-  self->caller_fd = (int) syscall (SYS_pidfd_open, caller, 0);
+  self->caller_fd = caller_fd;
   self->next = gpu_wait_make ();
   self->last = gpu_wait_make ();
   return self;

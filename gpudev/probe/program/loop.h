@@ -8,8 +8,8 @@
  * at what is ready. */
 typedef struct _Loop Loop;
 
-/* Call this while @caller is the parent, so that its number can't have been reused. */
-Loop *loop_new (pid_t caller);
+/* Takes the caller's pidfd. Its number is used only where that is -1. */
+Loop *loop_new (pid_t caller, int caller_fd);
 
 /* Call this in the process that will start the workers. */
 void loop_adopt_children (Loop *self);

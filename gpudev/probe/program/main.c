@@ -2,6 +2,7 @@
  *
  *   gpudev-probe GREETING scan APIS TIMEOUT HINT...
  *   gpudev-probe GREETING monitor
+ *   gpudev-probe GREETING monitor-host     for a caller in Flatpak's sandbox, from outside it
  *   gpudev-probe GREETING keep COUNT
  *
  * The process that the library starts is the launcher, which forks the supervisor and leaves. The
@@ -11,12 +12,14 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/prctl.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
 #include "keeper.h"
 #include "scan.h"
 #include "server.h"
+#include "util/gpu-proc-private.h"
 
 constexpr int EXIT_USAGE = 2;
 
@@ -50,6 +53,38 @@ become_supervisor (Loop *loop)
   loop_signal_on_input (GPU_PIPE_FD, getpid (), SIGCONT);
 }
 
+/* While the caller is the parent, its number can't have been reused. */
+static Loop *
+start_as_child (void)
+{
+  pid_t caller = getppid ();
+  Loop *loop = loop_new (caller, gpu_proc_open_pidfd (caller));
+
+  become_supervisor (loop);
+  return loop;
+}
+
+/* The parent is Flatpak's session helper. The caller sends its own pidfd, and a lifeline by which
+ * it kills this process, whose number means nothing to it. */
+static Loop *
+start_on_host (void)
+{
+  int caller, lifeline;
+  Loop *loop;
+
+  if (!gpu_pipe_take_over (GPU_PIPE_FD, &caller) || !gpu_pipe_take_over (GPU_PIPE_FD, &lifeline)
+      || caller < 0 || lifeline < 0)
+    _exit (EXIT_FAILURE);
+
+  loop = loop_new (0, caller);
+  become_supervisor (loop);
+  loop_signal_on_input (lifeline, getpid (), SIGKILL);
+
+  /* The helper interrupts the launcher's group when flatpak-spawn ends. */
+  setsid ();
+  return loop;
+}
+
 int
 main (int argc, char **argv)
 {
@@ -71,12 +106,13 @@ main (int argc, char **argv)
       _exit (write (GPU_PIPE_FD, &hello, sizeof hello) > 0 ? EXIT_USAGE : EXIT_FAILURE);
     }
 
+  /* Lists of a card's processes leave out a probe by this name, which its file may not have. */
+  prctl (PR_SET_NAME, "gpudev-probe");
   closefrom (GPU_PIPE_FD + 1);
-  loop = loop_new (getppid ());
-  become_supervisor (loop);
+  loop = g_str_equal (argv[2], "monitor-host") ? start_on_host () : start_as_child ();
   greet (&caller);
 
-  if (g_str_equal (argv[2], "monitor"))
+  if (g_str_has_prefix (argv[2], "monitor"))
     server_run (loop, &caller);
   else if (g_str_equal (argv[2], "keep"))
     keeper_run (loop, &caller, strtoul (argv[3], NULL, 10));
