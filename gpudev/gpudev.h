@@ -18,6 +18,7 @@
 #include <gpudev/cards/gpu-card.h>
 #include <gpudev/monitoring/gpu-history.h>
 #include <gpudev/monitoring/gpu-monitor.h>
+#include <gpudev/monitoring/gpu-process.h>
 #include <gpudev/backends/opencl/gpu-cl-device.h>
 #include <gpudev/backends/opencl/gpu-cl-platform.h>
 #include <gpudev/backends/vulkan/gpu-vk-device.h>

@@ -2,6 +2,8 @@
 
 #include "gpu-monitor-private.h"
 
+#include "gpu-process-private.h"
+
 /* Processes that stay keep their object and their order, and new ones come last. */
 static void
 update_processes (GpuMonitor *self, const GpuReading *reading)
@@ -9,7 +11,6 @@ update_processes (GpuMonitor *self, const GpuReading *reading)
   g_autoptr (GHashTable) fresh = g_hash_table_new (g_int64_hash, g_int64_equal);
   g_autoptr (GPtrArray) before = gpu_listing_ref_items (self->processes);
   g_autoptr (GPtrArray) after = g_ptr_array_new_with_free_func (g_object_unref);
-  g_autoptr (GArray) keys = g_array_new (FALSE, FALSE, sizeof (guint64));
   GpuEntry *all = (GpuEntry *) reading->processes->data;
   guint stops = self->stops;
 
@@ -18,28 +19,22 @@ update_processes (GpuMonitor *self, const GpuReading *reading)
 
   for (guint i = 0; i < before->len; i++)
     {
-      guint64 key = g_array_index (self->keys, guint64, i);
+      guint64 key = gpu_process_get_key (before->pdata[i]);
       gpointer found;
 
       if (!g_hash_table_steal_extended (fresh, &key, &found, NULL))
         continue;
 
-      g_array_append_val (keys, key);
       g_ptr_array_add (after, g_object_ref (before->pdata[i]));
-      gpu_record_object_update (before->pdata[i], ((GpuEntry *) found)->record);
+      gpu_process_update (before->pdata[i], reading, found);
       if (self->stops != stops)
         return;
     }
 
   for (guint i = 0; i < reading->processes->len; i++)
     if (g_hash_table_contains (fresh, &all[i]))
-      {
-        g_array_append_val (keys, all[i].key);
-        g_ptr_array_add (after, gpu_record_object_new (gpu_record_copy (all[i].record)));
-      }
+      g_ptr_array_add (after, gpu_process_new (reading, &all[i]));
 
-  g_array_unref (self->keys);
-  self->keys = g_steal_pointer (&keys);
   gpu_listing_set_items (self->processes, after);
 }
 

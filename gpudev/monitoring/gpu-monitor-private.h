@@ -37,7 +37,6 @@ struct _GpuMonitor
   gint64 events_time;  /* up to when it has told of events; 0 until it asks */
   gboolean applying;
   GpuListing *processes; /* the record's */
-  GArray *keys;          /* of the processes, in their order */
 };
 
 /* Those that hold no work back. */

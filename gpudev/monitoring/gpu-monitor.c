@@ -2,6 +2,7 @@
 
 #include "advice/gpu-rules-private.h"
 #include "backends/gpu-backend-private.h"
+#include "probe/client/gpu-service-private.h"
 #include "util/gpu-final-private.h"
 
 /**
@@ -128,7 +129,6 @@ static void
 gpu_monitor_finalize (GObject *object)
 {
   g_clear_object (&GPU_MONITOR (object)->card);
-  g_array_unref (GPU_MONITOR (object)->keys);
   g_strfreev (GPU_MONITOR (object)->fields);
   gpu_record_free (GPU_MONITOR (object)->target);
   gpu_record_object_finalize (object);
@@ -263,7 +263,6 @@ gpu_monitor_init (GpuMonitor *self)
   self->allow_sleep = TRUE;
   self->wants = gpu_wants_from_flags (DEFAULT_READINGS);
   self->processes = gpu_listing_new (GPU_TYPE_PROCESS);
-  self->keys = g_array_new (FALSE, FALSE, sizeof (guint64));
   gpu_record_object_take (self, gpu_record_new (&gpu_monitor_table));
   gpu_record_take (gpu_record_of (self), GPU_MONITOR_ROW_PROCESSES, self->processes);
 }
@@ -564,4 +563,25 @@ gpu_monitor_set_patient (GpuMonitor *self, gboolean patient)
   self->patient = !!patient;
   update_wants (self);
   g_object_notify_by_pspec (G_OBJECT (self), patient_pspec);
+}
+
+/**
+ * gpu_set_probe_on_host:
+ * @on_host: whether monitors are to read from outside Flatpak's sandbox
+ *
+ * Lets a Flatpak application's monitors see the host's processes, and the loads that are added up
+ * from those. It is off by default, and changes nothing outside Flatpak.
+ *
+ * The application needs `--talk-name=org.freedesktop.Flatpak`. Without that, or if the probe does
+ * not start on the host, it runs in the sandbox. A host that hangs blocks the call that starts the
+ * probe, for less than a second.
+ *
+ * Call this before the first reading: a probe that is running stays where it is.
+ *
+ * Since: 0.3
+ */
+void
+gpu_set_probe_on_host (gboolean on_host)
+{
+  gpu_service_set_on_host (on_host);
 }

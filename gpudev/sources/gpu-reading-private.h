@@ -52,6 +52,12 @@ gpu_entry_at (const GArray *entries, guint position)
   return &g_array_index (entries, GpuEntry, position);
 }
 
+static inline guint64
+gpu_entry_make_process_key (guint pid, guint64 started)
+{
+  return started << 32 | pid;
+}
+
 /* Appends copies. */
 void gpu_entries_copy (GArray *to, const GArray *from);
 
@@ -61,6 +67,14 @@ GpuReadings gpu_entry_get_flag (const GpuEntry *event);
 /* The time between the two samples of a rate, where only one result is wanted. */
 #define GPU_RATE_SPAN (100 * G_TIME_SPAN_MILLISECOND)
 
+/* The PID namespace that a reading's processes have their numbers from. */
+typedef enum
+{
+  GPU_PID_ORIGIN_OWN,     /* the caller's */
+  GPU_PID_ORIGIN_UNKNOWN, /* a driver gave them, and may have meant the host's */
+  GPU_PID_ORIGIN_HOST,    /* the probe's, which runs outside the caller's sandbox */
+} GpuPidOrigin;
+
 /* One tick's values for one card. */
 typedef struct
 {
@@ -68,6 +82,7 @@ typedef struct
   GpuRecord *record;  /* a monitor's */
   GpuRecord *problem; /* or NULL */
   GArray *processes;
+  GpuPidOrigin pid_origin;
   GArray *events;   /* the latest ones, oldest first */
   GpuRecord *facts; /* a card's, where those were asked for; or NULL */
   GArray *parts;    /* with the facts, a card's record for each GPU that the card stands for */

@@ -129,7 +129,7 @@ gpu_reading_add_process (GpuReading *self, guint pid, gboolean named)
   gpu_record_set_uint (process.record, GPU_PROCESS_ROW_PID, pid);
   gpu_record_take (process.record, GPU_PROCESS_ROW_NAME, stat.name);
 
-  process.key = stat.started << 32 | pid;
+  process.key = gpu_entry_make_process_key (pid, stat.started);
   g_array_append_val (self->processes, process);
   return process.record;
 }

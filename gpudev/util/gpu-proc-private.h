@@ -59,6 +59,10 @@ gboolean gpu_proc_in_first_namespace (void);
 /* Returns -1, with errno set, on failure. Linux has pidfds since 5.3. */
 int gpu_proc_open_pidfd (pid_t pid);
 
+/* Whether /proc has the pidfd's process under this number. One that another PID namespace has
+ * mounted has other numbers than pidfd_open(). */
+gboolean gpu_proc_shows_pidfd_as (int pidfd, guint pid);
+
 gboolean gpu_proc_holds_nvidia_node (guint pid);
 
 /* NULL for a user whom the user database lacks. */

@@ -91,6 +91,18 @@ gpu_proc_open_pidfd (pid_t pid)
   return (int) syscall (SYS_pidfd_open, pid, 0);
 }
 
+gboolean
+gpu_proc_shows_pidfd_as (int pidfd, guint pid)
+{
+  char name[32], buffer[GPU_SYSFS_MAX];
+  guint64 shown;
+
+  g_snprintf (name, sizeof name, "fdinfo/%d", pidfd);
+  return gpu_sysfs_find_number (gpu_sysfs_read ("/proc/self", name, buffer), "Pid:", 10, G_MAXINT,
+                                &shown)
+         && shown == pid;
+}
+
 char *
 gpu_proc_dup_user_name (guint uid)
 {

@@ -63,6 +63,7 @@ ARGUMENTS = {
     "names": '["name", "power"]',
     "property": ('"username"', '"choice"'),
     "requirements": '["memory-free>=1MiB"]',
+    "signal_number": "0",
     "text": '"text"',
     "Api": "Gpu.Api.CUDA",
     "ClAffinityDomain": "Gpu.ClAffinityDomain.NUMA",

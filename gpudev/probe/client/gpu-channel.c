@@ -201,6 +201,8 @@ take_answer (GpuChannel *self, const GpuFrame *frame)
 
   if (reading == NULL || reading->finished > now)
     return be_turned_away (self, NULL);
+  if (gpu_probe_is_on_host (gpu_service_get_probe (self->service)))
+    reading->pid_origin = GPU_PID_ORIGIN_HOST;
   if (self->asked_again || now - reading->finished <= GPU_QUESTION_MAX_AGE)
     return g_steal_pointer (&reading);
 

@@ -1,8 +1,8 @@
 /* A record is its table's number, then each cell's state and code and, if it is present, its
  * value: eight bytes, or a length and that many bytes.
  *
- * A reading is its two times and its record, then its problem and its facts (none or one of
- * each), its processes, its events and its parts, each after their number. */
+ * A reading is its two times, the origin of its PIDs and its record, then its problem and its facts
+ * (none or one of each), its processes, its events and its parts, each after their number. */
 
 #include "gpu-codec-private.h"
 
@@ -287,6 +287,7 @@ gpu_codec_put_reading (GpuPipe *pipe, guint tag, const GpuReading *reading)
 
   put_u64 (out, reading->started);
   put_u64 (out, reading->finished);
+  put_u32 (out, reading->pid_origin);
   put_record (out, reading->record);
 
   put_optional_record (out, reading->problem);
@@ -321,6 +322,18 @@ static gboolean
 take_time (Cursor *cursor, gint64 *time)
 {
   return take (cursor, time, sizeof *time) && *time >= 0 && *time < G_MAXINT64 / 1000;
+}
+
+static gboolean
+take_pid_origin (Cursor *cursor, GpuPidOrigin *origin)
+{
+  guint32 number;
+
+  if (!take (cursor, &number, sizeof number) || number > GPU_PID_ORIGIN_UNKNOWN)
+    return FALSE;
+
+  *origin = number;
+  return TRUE;
 }
 
 static gboolean
@@ -367,7 +380,8 @@ gpu_codec_parse_reading (const GpuFrame *frame)
   g_autoptr (GpuReading) reading = gpu_reading_new (GPU_MONITOR_STATE_LOST);
   Cursor cursor = { frame->payload, frame->size };
 
-  if (!take_time (&cursor, &reading->started) || !take_time (&cursor, &reading->finished))
+  if (!take_time (&cursor, &reading->started) || !take_time (&cursor, &reading->finished)
+      || !take_pid_origin (&cursor, &reading->pid_origin))
     return NULL;
 
   gpu_record_free (reading->record);

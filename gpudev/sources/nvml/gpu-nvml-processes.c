@@ -219,6 +219,10 @@ gpu_nvml_processes_read (GpuNvmlCard *card, GpuReading *reading)
       self->load_time = reading->started;
     }
 
+  /* That a process here has the number and holds a node is enough to name it, but is no proof. */
+  if (!self->first_namespace)
+    reading->pid_origin = GPU_PID_ORIGIN_UNKNOWN;
+
   g_hash_table_foreach_remove (self->known, report_or_forget, reading);
   gpu_record_set_uint (reading->record, GPU_MONITOR_ROW_PROCESSES_COMPLETE, complete);
   reading->held = counts[GPU_NVML_LIST_COMPUTE] > 0 || counts[GPU_NVML_LIST_MPS] > 0;
