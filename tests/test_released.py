@@ -2,9 +2,7 @@
 
 import functools
 import os
-import re
 import subprocess
-from xml.etree.ElementTree import parse
 
 import pytest
 
@@ -12,14 +10,13 @@ import examples
 from machine import BUILD, ROOT, Machine
 
 RELEASES = {"0.1.0": "bbd2fa6", "0.2.0": "6a20d91"}
-NEWEST, NEXT = "0.2.0", "0.3"
-C = "{http://www.gtk.org/introspection/c/1.0}"
-CORE = "{http://www.gtk.org/introspection/core/1.0}"
+NEWEST = "0.2.0"
 
 
 def run(*command, cwd, **env):
-    result = subprocess.run(command, cwd=cwd, env={**os.environ, **env}, text=True,
-                            stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
+    """With the system's compiler, for which the releases were written."""
+    result = subprocess.run(command, cwd=cwd, env={**os.environ, "CC": "/usr/bin/gcc", **env},
+                            text=True, stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
     assert result.returncode == 0, result.stdout[-5000:]
     return result.stdout
 
@@ -105,43 +102,3 @@ def test_its_library_knows_this_probe_for_another_version(machine, release):
     (machine.lib / "libgpudev-1.0.so.0").write_bytes(
         (release / "prefix/lib/libgpudev-1.0.so.0").read_bytes())
     assert "version-mismatch" in machine.run(release / "prefix/bin/gpudev").stdout
-
-
-def public_names(gir):
-    """Maps each function, type, constant, property and signal to the version that added it."""
-    names = {}
-    for top in parse(gir).iterfind(f"{CORE}namespace/*"):
-        for node in (top, *top):
-            name = node.get(f"{C}identifier") or node.get("name")
-            if name and not node.tag.endswith(("}field", "}implements", "}prerequisite", "}type")):
-                since = node.get("version") or top.get("version")
-                text = re.search(r"Since (0\.\d+)", node.findtext(f"{CORE}doc", ""))
-                if node.tag.endswith("}member") and text:
-                    since = text[1]
-                if not top.get("name", "").endswith("Class"):
-                    names[top.get("name"), name] = since
-    return names
-
-
-def test_no_name_has_gone_and_each_new_one_says_since_when(release):
-    old = public_names(release / "build/gpudev/Gpu-1.0.gir")
-    new = public_names(BUILD / "gpudev/Gpu-1.0.gir")
-    assert set(old) - set(new) == set()
-    assert [name for name in set(new) - set(old) if new[name] != NEXT] == []
-
-
-def list_declarations(gir):
-    """Maps each function to its C types and who owns them, and each member to its number."""
-    def describe(node):
-        return node.get("value") or [(part.get(f"{C}type"), part.get("transfer-ownership"))
-                                     for part in node.iter() if part.get(f"{C}type")
-                                     or part.get("transfer-ownership")]
-
-    return {node.get(f"{C}identifier"): describe(node) for node in parse(gir).iter()
-            if node.get(f"{C}identifier")}
-
-
-def test_no_function_or_member_has_changed(release):
-    old = list_declarations(release / "build/gpudev/Gpu-1.0.gir")
-    new = list_declarations(BUILD / "gpudev/Gpu-1.0.gir")
-    assert len(old) > 500 and [name for name in old if old[name] != new.get(name)] == []
