@@ -48,11 +48,8 @@ if wheel
   locale_dir = library_dir / 'locale'
   libexecdir_from_libdir = '.'
   localedir_from_libdir = 'locale'
-
-  # A conda environment keeps GLib and json-c in its own lib, and the system's may be too old.
-  # meson-python packs files as they were built, so the build gets these paths too.
-  wheel_rpath = {'build_rpath': '$ORIGIN/..', 'install_rpath': '$ORIGIN/..'}
-  command_rpath = '$ORIGIN/../lib/gpudev:$ORIGIN/../lib'
+  # packaging/wheel/backend.py sets the search paths.
+  command_rpath = ''
 else
   library_dir = get_option('libdir')
   probe_dir = get_option('libexecdir')
@@ -68,7 +65,6 @@ else
                                       check: true).stdout()
   libdir_from_bindir = run_command(relative_path, prefix / library_dir,
                                    prefix / get_option('bindir'), check: true).stdout()
-  wheel_rpath = {}
   command_rpath = get_option('rpath') ? '$ORIGIN' / libdir_from_bindir : ''
 endif
 

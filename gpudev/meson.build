@@ -112,7 +112,6 @@ libgpudev = shared_library(api_name, public_sources, private_sources, generated[
   version: library_version,
   install: true,
   install_dir: library_dir,
-  kwargs: wheel_rpath,
 )
 
 if not wheel

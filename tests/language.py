@@ -19,6 +19,12 @@ thousands_sep "."
 grouping 3
 END LC_NUMERIC"""
 
+PRINT_A_LABEL = """
+import locale
+from gi.repository import Gpu
+locale.setlocale(locale.LC_ALL, "")
+print(Gpu.enum_to_label(Gpu.CardKind, Gpu.CardKind.NPU), end="")"""
+
 
 def marked(text):
     return f"{OPEN}{text}{CLOSE}"
@@ -37,6 +43,13 @@ def extract(*options):
 def made_up_po():
     return extract(f"--msgstr-prefix={OPEN}", f"--msgstr-suffix={CLOSE}").replace(
         "nplurals=INTEGER; plural=EXPRESSION;", "nplurals=2; plural=n != 1;")
+
+
+def add_made_up_translation(source):
+    """Does to a copy of the sources what a translator would."""
+    (source / f"po/{LANGUAGE}.po").write_text(made_up_po())
+    with open(source / "po/LINGUAS", "a") as languages:
+        print(LANGUAGE, file=languages)
 
 
 def use_made_up_locale(machine):

@@ -10,8 +10,11 @@ from pathlib import Path
 import pytest
 
 from installs import PACKAGER, check_first_steps, code_block, forget_the_build, run, version
+from language import PRINT_A_LABEL, add_made_up_translation, marked, use_made_up_locale
 
 QUICKLY = "setup-args=-Doptimization=0"
+PROGRAMS = {"bin/gpudev": "$ORIGIN/../lib/gpudev:$ORIGIN/../lib",
+            "lib/gpudev/libgpudev-1.0.so.0": "$ORIGIN/..", "lib/gpudev/gpudev-probe": "$ORIGIN/.."}
 
 
 class Venv:
@@ -31,9 +34,10 @@ class Venv:
 
 @pytest.fixture(scope="module")
 def wheel(tmp_path_factory):
-    """Built from the unpacked sdist, as pip does when it is given one."""
+    """Built from the unpacked sdist, as pip does when it is given one, with conda's flags."""
     folder = tmp_path_factory.mktemp("dist")
-    run(PACKAGER, "wheel", folder, f"-C{QUICKLY}", cwd=folder)
+    run(PACKAGER, "wheel", folder, f"-C{QUICKLY}", cwd=folder,
+        LDFLAGS=f"-Wl,--disable-new-dtags -Wl,-rpath,{folder}/conda/lib")
     assert (folder / f"gpudev-{version()}.tar.gz").exists()
     [built] = folder.glob("*.whl")
     return built
@@ -51,9 +55,28 @@ def venv(empty, wheel):
 
 
 def test_the_wheel_serves_any_python_and_holds_nothing_for_c(wheel):
-    assert wheel.name == f"gpudev-{version()}-py3-none-linux_{os.uname().machine}.whl"
+    assert wheel.name.startswith(f"gpudev-{version()}-py3-none-")
     names = zipfile.ZipFile(wheel).namelist()
     assert not [name for name in names if name.endswith((".h", ".pc", ".gir", ".vapi"))]
+
+
+def test_pip_takes_the_wheel_from_the_glibc_that_it_needs(venv, wheel):
+    needs = run("readelf", "--version-info", *PROGRAMS, cwd=venv.folder)
+    minor = max(map(int, re.findall(r"Name: GLIBC_2\.(\d+)", needs)))
+
+    def download(minor):
+        venv.pip("download", "--no-index", "--find-links", wheel.parent, "--only-binary=:all:",
+                 f"--platform=manylinux_2_{minor}_{os.uname().machine}", "gpudev")
+
+    download(minor)
+    with pytest.raises(AssertionError, match="No matching distribution"):
+        download(minor - 1)
+    assert wheel.name.endswith(f"-manylinux_2_{minor}_{os.uname().machine}.whl")
+
+
+def test_no_search_path_names_a_folder_of_the_build(venv):
+    assert {part: re.findall(r"PATH\).*\[(.*)\]", run("readelf", "-d", part, cwd=venv.folder))
+            for part in PROGRAMS} == {part: [path] for part, path in PROGRAMS.items()}
 
 
 def test_a_wheel(machine, venv):
@@ -70,14 +93,18 @@ def test_a_wheel_with_no_variable_at_all(venv):
     assert "llvmpipe" in run("env", "-i", venv.gpudev, "list", cwd=venv.folder)
 
 
-def test_a_git_url(machine, empty, tmp_path):
+def test_a_git_url_with_a_translation(machine, empty, tmp_path):
     repository = tmp_path / "repository"
-    run(PACKAGER, "repository", repository, cwd=tmp_path)
+    run(PACKAGER, "repository", tmp_path / "source", cwd=tmp_path)
+    add_made_up_translation(tmp_path / "source")
+    run(tmp_path / "source/packaging/build", "repository", repository, cwd=tmp_path)
     empty.pip("install", "--no-index", "--no-build-isolation", f"--config-settings={QUICKLY}",
               f"git+{repository.as_uri()}")
     machine.h100()
     forget_the_build(machine)
     check_first_steps(machine, empty.python, empty.gpudev)
+    use_made_up_locale(machine)
+    assert machine.run(empty.python, "-c", PRINT_A_LABEL).stdout == marked("NPU")
 
 
 @pytest.mark.parametrize("first", ["pass", "import gi; gi.require_version('Gpu', '1.0')"])
@@ -110,8 +137,7 @@ def test_the_wheel_starts_its_own_probe(machine, venv):
         log.unlink()
 
 
-@pytest.mark.parametrize("part", ["bin/gpudev", "lib/gpudev/libgpudev-1.0.so.0",
-                                  "lib/gpudev/gpudev-probe"])
+@pytest.mark.parametrize("part", PROGRAMS)
 def test_the_environments_own_glib_comes_first(venv, part):
     """Conda keeps one there."""
     def find_glib():

@@ -31,9 +31,6 @@ cli_sources = files(
 cli = executable('gpudev', cli_sources, plumbing_sources,
   include_directories: '..',
   dependencies: [gpudev_dep, json_dep],
-  # An old-style RPATH comes before LD_LIBRARY_PATH, so a wheel's own library wins.
-  link_args: wheel ? ['-Wl,--disable-new-dtags'] : [],
-  build_rpath: wheel ? command_rpath : '',
   install: true,
   install_rpath: command_rpath,
 )

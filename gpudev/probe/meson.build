@@ -9,5 +9,4 @@ probe = executable('gpudev-probe', probe_sources,
   dependencies: internal_dep,
   install: true,
   install_dir: probe_dir,
-  kwargs: wheel_rpath,
 )
