@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "attributes/gpu-attributes-private.h"
+#include "util/gpu-language-private.h"
 #include "util/gpu-proc-private.h"
 
 /**
@@ -58,6 +59,7 @@ refuse (GpuProcess *self, GIOErrorEnum code, const char *why, GError **error)
 static gboolean
 refuse_for_errno (GpuProcess *self, int code, GError **error)
 {
+  g_autofree char *cause = NULL;
   g_autofree char *why = NULL;
 
   if (code == ESRCH)
@@ -69,7 +71,8 @@ refuse_for_errno (GpuProcess *self, int code, GError **error)
     return refuse (self, G_IO_ERROR_NOT_SUPPORTED,
                    "can't be signalled safely, since this system has no pidfds (Linux 5.3)", error);
 
-  why = g_strconcat ("can't be signalled: ", g_strerror (code), NULL);
+  cause = gpu_errno_to_english (code);
+  why = g_strconcat ("can't be signalled: ", cause, NULL);
   return refuse (self, g_io_error_from_errno (code), why, error);
 }
 
