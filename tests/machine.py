@@ -22,6 +22,10 @@ def lacks_vala(language):
     return language == "vala" and not (BUILD / "gpudev/gpudev-1.0.vapi").exists()
 
 
+def find_oclgrind():
+    return next(Path("/usr/lib").glob("**/liboclgrind-rt-icd.so"), None)
+
+
 def write(path, content):
     """Replaces the file at once, since the probe may be reading it."""
     path.parent.mkdir(parents=True, exist_ok=True)
@@ -157,15 +161,17 @@ class Machine:
     def real_icd(self, *names):
         for name in names:
             if name == "oclgrind":
-                library = next(Path("/usr/lib").glob("**/liboclgrind-rt-icd.so"))
-                write(self.vendors / "oclgrind.icd", library)
+                write(self.vendors / "oclgrind.icd", find_oclgrind())
             else:
                 shutil.copy(f"/etc/OpenCL/vendors/{name}.icd", self.vendors)
         return self.without_sysfs()
 
     def real_vulkan(self, *names):
         for name in names:
-            [manifest] = Path("/usr/share/vulkan/icd.d").glob(f"{name}_icd.{os.uname().machine}.*")
+            folder = Path("/usr/share/vulkan/icd.d")
+            # Debian 13 has one manifest for every processor.
+            [manifest] = [*folder.glob(f"{name}_icd.{os.uname().machine}.json"),
+                          *folder.glob(f"{name}_icd.json")]
             write(self.manifests / f"{name}.json", manifest.read_bytes())
         return self.without_sysfs()
 

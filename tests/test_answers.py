@@ -5,7 +5,7 @@ import struct
 import pytest
 
 import clinfo
-from machine import DATA, UUID, Driver
+from machine import DATA, UUID, find_oclgrind, Driver
 from tables import TABLES, to_number
 
 CL = {row.name: f"0x{row.number:04X}" for row in TABLES["GpuClDevice"].rows if row.number}
@@ -23,10 +23,13 @@ def cuda(machine, answers, **keywords):
     return device
 
 
-def test_real_drivers_equal_clinfo(machine):
-    machine.real_icd("pocl", "rusticl", "mesa", "oclgrind")
+@pytest.mark.parametrize("drivers, fewest", [(["pocl", "rusticl", "mesa"], 200), (["oclgrind"], 90)])
+def test_real_drivers_equal_clinfo(machine, drivers, fewest):
+    if "oclgrind" in drivers and not find_oclgrind():
+        pytest.skip("Oclgrind is not installed, and Debian 13 has no package of it")
+    machine.real_icd(*drivers)
     count, wrong = clinfo.compare(machine.run("clinfo", "--raw").stdout, machine.json())
-    assert wrong == [] and count > 300
+    assert wrong == [] and count > fewest
 
 
 def test_the_recorded_h100_equals_its_clinfo(machine):

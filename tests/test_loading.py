@@ -49,10 +49,10 @@ def test_cuda_that_dies_costs_only_its_own_devices(machine, call, group):
 @pytest.mark.parametrize("fault, code", [("segv", "crashed"), ("exit", "crashed"),
                                          ("hang", "timed-out")])
 def test_real_drivers_are_listed_beside_a_broken_one(machine, fault, code):
-    machine.real_icd("pocl", "rusticl", "oclgrind").cuda()
+    machine.real_icd("pocl", "rusticl").cuda()
     machine.icd("broken").fault("GetPlatformIDs", fault)
     snapshot = machine.json(env={"GPUDEV_TIMEOUT": "5"})
-    assert apis(snapshot) == ["cuda"] + ["opencl"] * 3
+    assert apis(snapshot) == ["cuda"] + ["opencl"] * 2
     assert [(p["source"].endswith("broken.icd"), p["code"]) for p in problems(snapshot)] == [
         (True, code)]
 
