@@ -3,7 +3,7 @@ add_languages('cpp', native: false)
 test_programs += [
   executable('dump-c', 'dump.c', dependencies: gpudev_dep),
   executable('dump-cpp', configure_file(input: 'dump.c', output: 'dump.cpp', copy: true),
-             dependencies: gpudev_dep),
+             dependencies: gpudev_dep, cpp_args: '-std=c++23'),
   gir[1],
   stubs,
 ]
