@@ -35,7 +35,7 @@ if scanner.found()
                           'examples', 'advice', 'health', 'health_failures',
                           'node_readings', 'own_loader',
                           'launch', 'bind', 'labels',
-                          'occupancy', 'asking', 'python', 'lists', 'jobs', 'holds'],
+                          'occupancy', 'asking', 'python', 'lists', 'jobs', 'holds', 'history'],
              'nodes': ['instances', 'guests'],
              'gtk': ['gtk_monitor']}
 endif
