@@ -14,7 +14,7 @@ CPU_VULKAN_PACKAGES=(mesa-vulkan-drivers)
 GTK_PACKAGES=(gir1.2-gtk-4.0 gir1.2-adw-1 python3-gi-cairo adwaita-icon-theme librsvg2-common
   fonts-cantarell)
 TEST_PACKAGES=(g++ git xz-utils python3-pytest python3-pyopencl python3-numpy mypy gjs gi-docgen
-  clinfo mesa-opencl-icd oclgrind umockdev libumockdev-dev locales bash-completion xvfb xauth
+  clinfo mesa-opencl-icd umockdev libumockdev-dev locales bash-completion xvfb xauth
   ocl-icd-opencl-dev bubblewrap libgtk-4-dev vulkan-tools desktop-file-utils weston valgrind
   "${GTK_PACKAGES[@]}" "${CPU_OPENCL_PACKAGES[@]}" "${CPU_VULKAN_PACKAGES[@]}")
 # The libraries are for the kernel's build tools and for udevd, which are only unpacked.
@@ -22,6 +22,9 @@ KERNEL_PACKAGES=(qemu-system-x86 make util-linux libelf1 libssl3 libacl1 libblki
 LINT_PACKAGES=(clang-format-22 clang-tidy-22 flake8 shellcheck)
 WHEEL_PACKAGES=(git python3-build python3-mesonpy patchelf)
 DEB_PACKAGES=(git build-essential debhelper dh-python)
+# What is unpacked for aarch64.
+ARM_PACKAGES=(libc6-dev libgcc-12-dev libglib2.0-dev libjson-c-dev libudev-dev opencl-c-headers
+  libdrm-dev libvulkan-dev libumockdev-dev umockdev ocl-icd-opencl-dev)
 # These have the static libraries that GLib's own need.
 PORTABLE_PACKAGES=(libffi-dev libpcre2-dev zlib1g-dev)
 TEST_PACKAGES+=(python3-pip python3-venv "${WHEEL_PACKAGES[@]}" "${DEB_PACKAGES[@]}")
@@ -51,6 +54,11 @@ Nothing was installed, because apt would have removed:$removed
   sudo ${install[*]} ${missing[*]}
 TEXT
   return 1
+}
+
+# For a package that only some releases of Debian have. The tests that use it say that they skip it.
+need_if_offered() {
+  [[ -z $(apt-cache madison "$1" 2>/dev/null) ]] || need "$1"
 }
 
 # Where need() installs nothing. Meson would name one missing thing at a time.

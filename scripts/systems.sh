@@ -6,12 +6,7 @@
 test_oldest() {
   local old=$PWD/_build-tools/oldest
   local sysroot=$old/x86_64-conda-linux-gnu/sysroot
-  if [[ $(uname -m) != x86_64 ]] || ! command -v micromamba >/dev/null; then
-    echo "./dev oldest needs x86-64, and micromamba to fetch the libraries from conda-forge." >&2
-    exit 1
-  fi
-  [[ -d $old ]] || micromamba create -y -p "$old" --override-channels -c conda-forge \
-    glib=2.68 json-c=0.15 vulkan-headers=1.3.231 sysroot_linux-64=2.34 >&2
+  fetch oldest glib=2.68 json-c=0.15 vulkan-headers=1.3.231 sysroot_linux-64=2.34
 
   # What has no minimum, such as libudev and umockdev, still comes from the system.
   PKG_CONFIG_PATH=$old/lib/pkgconfig build_for_tests _build-oldest \
@@ -25,4 +20,82 @@ test_oldest() {
   GPUDEV_BUILD=_build-portable GPUDEV_GLIBC=$sysroot/lib64 \
     python3 -B -m pytest -q -p no:cacheprovider tests/test_portable.py
   meson test -C _build-oldest --no-rebuild --print-errorlogs --suite library "$@"
+}
+
+# in_root FOLDER COMMAND...: unlike a chroot, this lets the tests make sandboxes of their own.
+# The root gets this machine's micromamba, and the certificates by which that reaches conda-forge.
+in_root() {
+  as_root bwrap --bind "$1" / --dev /dev --proc /proc --ro-bind /sys /sys --cap-add ALL \
+    --ro-bind "$(command -v micromamba)" /usr/local/bin/micromamba \
+    --ro-bind /etc/ssl/certs/ca-certificates.crt /run/certificates.crt \
+    --chdir /gpudev --die-with-parent \
+    env -i HOME=/root PATH=/usr/local/bin:/usr/sbin:/usr/bin MAMBA_SSL_VERIFY=/run/certificates.crt \
+    "${@:2}"
+}
+
+# The README's two commands, in a new root that has only apt. So a package that ./dev fails to name
+# shows here.
+test_debian_13() {
+  local folder=$root/_build-debian-13
+  need mmdebstrap bubblewrap debian-archive-keyring git
+  as_root rm -rf --one-file-system "$folder"
+  quietly as_root mmdebstrap --variant=apt --dpkgopt=force-unsafe-io trixie "$folder"
+  as_root packaging/build repository "$folder/gpudev"
+  in_root "$folder" ./dev run
+  in_root "$folder" ./dev test "$@"
+}
+
+# The kernel hands Arm programs to QEMU, but only inside this command's own namespace.
+with_qemu() {
+  # shellcheck disable=SC2016
+  QEMU_LD_PREFIX=$root/_build-tools/arm64 unshare --map-root-user --mount sh -ec '
+    mount -t binfmt_misc none /proc/sys/fs/binfmt_misc
+    cat /usr/lib/binfmt.d/qemu-aarch64.conf >/proc/sys/fs/binfmt_misc/register
+    exec "$@"' sh "$@"
+}
+
+# Neither Debian nor conda-forge has GCC 16 as a cross compiler, so Clang builds this.
+test_aarch64() {
+  local sysroot=$root/_build-tools/arm64 IFS=,
+  need mmdebstrap qemu-user-static clang-22 lld-22 "${BUILD_PACKAGES[@]}" python3-pytest
+  if [[ ! -d $sysroot ]]; then
+    rm -rf "$sysroot.part"
+    quietly as_root mmdebstrap --variant=extract --architectures=arm64 \
+      --include="${ARM_PACKAGES[*]}" bookworm "$sysroot.part"
+    # QEMU would show these empty folders in place of the real ones.
+    as_root rm -rf "$sysroot.part"/{dev,proc,run,sys,tmp}
+    mv "$sysroot.part" "$sysroot"
+  fi
+  unset IFS
+
+  choose_meson
+  printf "[constants]\nsysroot = '%s'\n" "$sysroot" >"$sysroot.ini"
+  [[ -f _build-aarch64/build.ninja ]] ||
+    quietly with_qemu meson setup _build-aarch64 --cross-file "$sysroot.ini" \
+      --cross-file scripts/aarch64.ini -Dtests=true -Dintrospection=disabled --werror
+  quietly ninja -C _build-aarch64 --quiet
+  with_qemu meson test -C _build-aarch64 --no-rebuild --print-errorlogs --suite library "$@"
+}
+
+test_flatpak() {
+  need flatpak dbus-daemon
+  build_for_tests _build-test -Ddocs=true
+  python3 -B -m pytest -q -p no:cacheprovider tests/test_flatpak.py "$@"
+}
+
+# test_systems [NAME [ARGUMENT...]]: the arguments are for meson test, or for flatpak's pytest.
+test_systems() {
+  local name failed=()
+  case ${1:-} in
+  debian-13 | oldest | aarch64 | flatpak) "test_${1/-/_}" "${@:2}" ;;
+  '')
+    for name in oldest aarch64 flatpak debian-13; do
+      echo "Testing on $name, $SECONDS s after the start" >&2
+      "$root/dev" systems $name || failed+=("$name")
+    done
+    ((${#failed[@]} == 0)) || { echo "Failed on: ${failed[*]}" >&2 && exit 1; }
+    echo "Every system has passed, in $SECONDS s."
+    ;;
+  *) usage ;;
+  esac
 }
