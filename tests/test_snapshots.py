@@ -260,6 +260,13 @@ def test_a_snapshot_is_an_inventory_that_replays_as_the_same_text(machine):
     assert replay(machine, text).stdout == text
 
 
+def test_a_snapshot_names_the_gpudev_that_read_the_machine(machine):
+    assert machine.gpudev("--version").stdout == f"gpudev {machine.json()['gpudev-version']}\n"
+    later = replay(machine, with_top(**{"gpudev-version": "7.1.0"})).stdout
+    assert json.loads(later)["gpudev-version"] == "7.1.0"
+    assert "gpudev-version" not in replay(machine, with_top()).stdout
+
+
 def test_only_identify_names_the_machine_and_nothing_names_a_process(machine):
     machine.h100()[2].device({"serial": "S1650"})
     plain, named = take(machine), take(machine, identify=True)

@@ -27,6 +27,7 @@ clear_contents (gpointer data)
   g_ptr_array_unref (self->cards);
   g_free (self->time);
   g_free (self->host_name);
+  g_free (self->gpudev_version);
 }
 
 void

@@ -19,6 +19,7 @@ typedef struct
   GPtrArray *cards;
   char *time;
   char *host_name;
+  char *gpudev_version;
 } GpuContents;
 
 GpuContents *gpu_contents_new (void);

@@ -360,6 +360,7 @@ gpu_snapshot_parse (const char *text, gsize length, const char *name, GError **e
   Loader loader = { contents, platforms, ids, cards };
 
   if (root != NULL && check_format (root, error) && load_time (root, &contents->time, error)
+      && load_text (root, "gpudev-version", &contents->gpudev_version, error)
       && load_text (root, "host-name", &contents->host_name, error)
       && load_list (&loader, root, "cards", load_card, error)
       && load_list (&loader, root, "devices", load_device, error)

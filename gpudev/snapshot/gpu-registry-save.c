@@ -81,18 +81,21 @@ format_time (const GPtrArray *cards)
   return g_date_time_format_iso8601 (time);
 }
 
-/* Adds the time, the host and the cards. Returns the cards. */
+/* Adds who read the machine and when, the host and the cards. Returns the cards. */
 static GPtrArray *
 add_machine (json_object *root, GpuRegistry *self, const GpuContents *contents)
 {
   gboolean live = self == gpu_registry_peek_default ();
   gboolean identify = gpu_registry_get_identify (self);
+  const char *version = live ? GPU_VERSION : contents->gpudev_version;
   g_autofree char *host_name =
       live ? g_utf8_make_valid (g_get_host_name (), -1) : g_strdup (contents->host_name);
   GPtrArray *cards = live ? gpu_card_list_list_cards (gpu_card_list_get_unwatched ())
                           : g_ptr_array_ref (contents->cards);
   g_autofree char *time = live ? format_time (cards) : g_strdup (contents->time);
 
+  if (version != NULL)
+    json_object_object_add (root, "gpudev-version", json_object_new_string (version));
   if (time != NULL)
     json_object_object_add (root, "time", json_object_new_string (time));
   if (identify && host_name != NULL)
