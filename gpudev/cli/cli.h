@@ -111,6 +111,14 @@ char *cli_format (gpointer object, const char *name);
 /* Its severity and its code, as in "fault: lost". */
 char *cli_describe_finding (gpointer finding);
 
+/* Text, measured in a terminal's cells. */
+
+/* Of the text's first character. */
+int cli_character_width (const char *text);
+int cli_text_width (const char *text);
+/* Ends the text with “…” if it is wider. The width is 1 or more. */
+char *cli_text_shorten (const char *text, int width);
+
 typedef struct _CliTable CliTable;
 
 /* The headings are separated by tabs. With NULL for them, the table has @n_columns and none. */

@@ -5,25 +5,6 @@
 /* From this width on, there is room for the card's id, clock and fan. */
 constexpr int WIDE = 120;
 
-char *
-cli_monitor_dup_index (GpuMonitor *monitor)
-{
-  g_autoptr (GPtrArray) cards = gpu_card_list_list_cards (gpu_card_list_get_default ());
-  GpuCard *card = gpu_monitor_get_card (monitor);
-
-  for (guint i = 0; i < cards->len; i++)
-    {
-      g_autoptr (GPtrArray) instances = gpu_card_dup_instances (cards->pdata[i]);
-      guint place;
-
-      if (cards->pdata[i] == card)
-        return g_strdup_printf ("%u", i);
-      if (g_ptr_array_find (instances, card, &place))
-        return g_strdup_printf ("%u.%u", i, place);
-    }
-  return g_strdup ("-");
-}
-
 static char *
 format_number (gpointer monitor, const char *name, double unit, int decimals)
 {
@@ -95,25 +76,6 @@ make_usual_table (const GPtrArray *monitors, gboolean wide)
   return table;
 }
 
-static CliTable *
-make_chosen_table (const CliView *view, const GPtrArray *monitors)
-{
-  g_autofree char *names = g_strjoinv ("\t", view->fields);
-  g_autofree char *titles = g_strconcat ("#\tid", *names != '\0' ? "\t" : "", names, NULL);
-  g_autofree char *headings = g_ascii_strup (titles, -1);
-  CliTable *table = cli_table_new (headings, 0);
-
-  for (guint i = 0; i < monitors->len; i++)
-    {
-      cli_table_take (table, cli_monitor_dup_index (monitors->pdata[i]));
-      cli_table_add_attributes (table, monitors->pdata[i], "id");
-      for (GStrv field = view->fields; *field != NULL; field++)
-        cli_table_take (table, cli_field_dup_text (view, monitors->pdata[i], *field, FALSE)
-                                   ?: g_strdup ("-"));
-    }
-  return table;
-}
-
 void
 cli_monitor_print_tables (const CliView *view, const GPtrArray *monitors)
 {
@@ -127,7 +89,7 @@ cli_monitor_print_tables (const CliView *view, const GPtrArray *monitors)
     }
 
   table = view->fields != NULL
-              ? make_chosen_table (view, monitors)
+              ? cli_fields_make_table (view, monitors)
               : make_usual_table (monitors, view->columns == 0 || view->columns >= WIDE);
   cli_table_fit (table, view->columns, 1);
   cli_table_print (table, "");

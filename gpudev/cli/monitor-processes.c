@@ -2,15 +2,6 @@
 
 #include "monitor.h"
 
-char *
-cli_monitor_dup_process_name (GpuProcess *process)
-{
-  GpuAttributes *attributes = GPU_ATTRIBUTES (process);
-
-  return gpu_attributes_format (attributes, "command")
-             ?: gpu_attributes_format (attributes, "name");
-}
-
 static int
 compare_memory (gconstpointer a, gconstpointer b)
 {

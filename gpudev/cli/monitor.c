@@ -80,13 +80,6 @@ find_named (const CliView *view, char **keys)
   return g_steal_pointer (&monitors);
 }
 
-gboolean
-cli_monitor_is_nested (const CliView *view, GpuMonitor *monitor)
-{
-  return gpu_card_get_kind (gpu_monitor_get_card (monitor)) == GPU_CARD_KIND_INSTANCE
-         && (view->named == NULL || !g_ptr_array_find (view->named, monitor, NULL));
-}
-
 /* The array may be NULL. */
 static GpuMonitor *
 find_monitor (const GPtrArray *monitors, GpuCard *card)

@@ -55,37 +55,6 @@ cli_table_fit (CliTable *self, guint width, guint column)
   self->yielding = column;
 }
 
-static int
-character_width (const char *text)
-{
-  gunichar c = g_utf8_get_char (text);
-
-  return c < 0x80 ? 1 : g_unichar_iszerowidth (c) ? 0 : 1 + g_unichar_iswide (c);
-}
-
-static int
-text_width (const char *text)
-{
-  int width = 0;
-
-  for (; *text != '\0'; text = g_utf8_next_char (text))
-    width += character_width (text);
-  return width;
-}
-
-static char *
-shorten (const char *text, int width)
-{
-  const char *end = text;
-
-  if (text_width (text) <= width)
-    return g_strdup (text);
-
-  for (; character_width (end) < width; end = g_utf8_next_char (end))
-    width -= character_width (end);
-  return g_strdup_printf ("%.*s…", (int) (end - text), text);
-}
-
 static int *
 measure_columns (const CliTable *self)
 {
@@ -95,7 +64,7 @@ measure_columns (const CliTable *self)
 
   for (guint i = 0; i < self->cells->len; i++)
     widths[i % self->n_columns] =
-        MAX (widths[i % self->n_columns], text_width (self->cells->pdata[i]));
+        MAX (widths[i % self->n_columns], cli_text_width (self->cells->pdata[i]));
   for (guint i = 0; i < self->n_columns; i++)
     total += GAP + widths[i];
 
@@ -113,7 +82,7 @@ print_row (const CliTable *self, guint first, const int *widths)
   for (guint column = 0; column < self->n_columns && room > 0; column++)
     {
       g_autofree char *cell =
-          shorten (self->cells->pdata[first + column], MIN (widths[column], room));
+          cli_text_shorten (self->cells->pdata[first + column], MIN (widths[column], room));
 
       printf ("%*s", padding, "");
       if (self->has_headings && first == 0)
@@ -121,7 +90,7 @@ print_row (const CliTable *self, guint first, const int *widths)
       else
         fputs (cell, stdout);
 
-      padding = widths[column] + GAP - text_width (cell);
+      padding = widths[column] + GAP - cli_text_width (cell);
       room -= widths[column] + GAP;
     }
   putchar ('\n');

@@ -1,6 +1,6 @@
 /* Takes the terminal, and gives it back as it was. */
 
-#include "monitor.h"
+#include "terminal.h"
 
 #include <errno.h>
 #include <signal.h>

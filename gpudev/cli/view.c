@@ -1,11 +1,44 @@
-/* The columns that --fields chooses. */
-
-#include "monitor.h"
+#include "view.h"
 
 gboolean
 cli_view_is_whole (const CliView *view)
 {
   return view->fields == NULL && !view->options->csv;
+}
+
+gboolean
+cli_monitor_is_nested (const CliView *view, GpuMonitor *monitor)
+{
+  return gpu_card_get_kind (gpu_monitor_get_card (monitor)) == GPU_CARD_KIND_INSTANCE
+         && (view->named == NULL || !g_ptr_array_find (view->named, monitor, NULL));
+}
+
+char *
+cli_monitor_dup_index (GpuMonitor *monitor)
+{
+  g_autoptr (GPtrArray) cards = gpu_card_list_list_cards (gpu_card_list_get_default ());
+  GpuCard *card = gpu_monitor_get_card (monitor);
+
+  for (guint i = 0; i < cards->len; i++)
+    {
+      g_autoptr (GPtrArray) instances = gpu_card_dup_instances (cards->pdata[i]);
+      guint place;
+
+      if (cards->pdata[i] == card)
+        return g_strdup_printf ("%u", i);
+      if (g_ptr_array_find (instances, card, &place))
+        return g_strdup_printf ("%u.%u", i, place);
+    }
+  return g_strdup ("-");
+}
+
+char *
+cli_monitor_dup_process_name (GpuProcess *process)
+{
+  GpuAttributes *attributes = GPU_ATTRIBUTES (process);
+
+  return gpu_attributes_format (attributes, "command")
+             ?: gpu_attributes_format (attributes, "name");
 }
 
 GStrv
@@ -126,4 +159,23 @@ cli_field_dup_text (const CliView *view, GpuMonitor *monitor, const char *field,
     return cli_format (gpu_monitor_get_problem (monitor), "code");
   return bare ? gpu_attributes_query_text (owner, field, NULL)
               : gpu_attributes_format (owner, field);
+}
+
+CliTable *
+cli_fields_make_table (const CliView *view, const GPtrArray *monitors)
+{
+  g_autofree char *names = g_strjoinv ("\t", view->fields);
+  g_autofree char *titles = g_strconcat ("#\tid", *names != '\0' ? "\t" : "", names, NULL);
+  g_autofree char *headings = g_ascii_strup (titles, -1);
+  CliTable *table = cli_table_new (headings, 0);
+
+  for (guint i = 0; i < monitors->len; i++)
+    {
+      cli_table_take (table, cli_monitor_dup_index (monitors->pdata[i]));
+      cli_table_add_attributes (table, monitors->pdata[i], "id");
+      for (GStrv field = view->fields; *field != NULL; field++)
+        cli_table_take (table, cli_field_dup_text (view, monitors->pdata[i], *field, FALSE)
+                                   ?: g_strdup ("-"));
+    }
+  return table;
 }
