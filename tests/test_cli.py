@@ -10,6 +10,7 @@ import subprocess
 import pytest
 
 from machine import ADDRESS, GPUDEV, ROOT, UUID
+from nodes import address_of, small_node
 
 HOSTILE = 'a\033[2J"\\\n<b>\u009b\u202e&'
 ESCAPED = 'a\\u001b[2J"\\\\u000a<b>\\u009b\\u202e&'
@@ -229,6 +230,21 @@ def test_colour_only_on_a_terminal(machine):
     assert "\033[1m" in on_terminal(machine) and "\033" not in machine.gpudev().stdout
     machine.env["NO_COLOR"] = "1"
     assert "\033" not in on_terminal(machine)
+
+
+@pytest.mark.parametrize("command", ["cards", "check", "list", "topology", "--help"])
+def test_80_columns_lose_and_break_no_word(machine, command):
+    small_node(machine, 2).cards[1].set({"current_link_width": 4})
+    machine.nvml().device({"pci": address_of(1), "link-width": 4, "pstate": 0}, 1).device(
+        {"pci": address_of(0)})
+    machine.amd_card()
+    machine.icd("broken").fault("load", "segv")
+    machine.env.update(TERM="xterm", NO_COLOR="1")
+    text = on_terminal(machine, command)
+    assert max(map(len, text.splitlines())) <= 80
+    piped = machine.gpudev(command).stdout
+    assert {word for word in piped.split() if len(word) <= 80} <= set(text.split())
+    assert command in ("topology", "--help") or max(map(len, piped.splitlines())) > 80
 
 
 def test_machine_output_is_the_same_in_any_locale(machine):

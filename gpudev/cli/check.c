@@ -14,17 +14,19 @@ print_finding (gpointer finding)
   cli_print ("%s: ", card ?: "this machine");
   cli_print_styled (gpu_finding_get_severity (finding) == GPU_SEVERITY_FAULT ? CLI_RED : CLI_YELLOW,
                     "%s", title);
-  cli_print ("\n  %s\n", message);
+  cli_print ("\n");
+  cli_print_paragraph ("  ", CLI_DIM, "", message);
 }
 
 static void
 print_skip (gpointer skip)
 {
   g_autofree char *card = cli_format (skip, "card");
+  g_autofree char *text = g_strdup_printf ("%s was skipped. %s", card, gpu_skip_get_message (skip));
 
   /* Nobody expects a management chip to be checked. */
   if (gpu_skip_get_reason (skip) != GPU_SKIP_REASON_DISPLAY_ONLY)
-    cli_print_styled (CLI_DIM, "%s was skipped. %s\n", card, gpu_skip_get_message (skip));
+    cli_print_paragraph ("", CLI_DIM, text, "");
 }
 
 static void
@@ -51,7 +53,7 @@ print_report (GpuReport *report)
 
   print_each (gpu_report_get_skipped (report), print_skip);
   for (const char *const *note = gpu_report_get_notes (report); *note != NULL; note++)
-    cli_print_styled (CLI_DIM, "%s\n", *note);
+    cli_print_paragraph ("", CLI_DIM, *note, "");
 }
 
 int

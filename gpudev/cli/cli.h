@@ -88,6 +88,8 @@ typedef enum
 void cli_print (const char *format, ...) G_GNUC_PRINTF (1, 2);
 /* In colour on a terminal, unless NO_COLOR is set. */
 void cli_print_styled (CliStyle style, const char *format, ...) G_GNUC_PRINTF (2, 3);
+/* Prints a paragraph, whose title may be empty. A terminal gets lines that end between words. */
+void cli_print_paragraph (const char *indent, CliStyle style, const char *title, const char *text);
 gboolean cli_on_terminal (void);
 
 /* Prints the message on stderr, and returns the status. */
@@ -118,6 +120,8 @@ int cli_character_width (const char *text);
 int cli_text_width (const char *text);
 /* Ends the text with “…” if it is wider. The width is 1 or more. */
 char *cli_text_shorten (const char *text, int width);
+/* Breaks the text into lines, between its words. */
+GPtrArray *cli_text_wrap (const char *text, int width);
 
 typedef struct _CliTable CliTable;
 
@@ -128,5 +132,6 @@ void cli_table_take (CliTable *self, char *cell);
 void cli_table_add_attributes (CliTable *self, gpointer object, const char *names);
 /* Makes lines no wider than this, unless it is 0: shortens the one column, then cuts the ends. */
 void cli_table_fit (CliTable *self, guint width, guint column);
-/* Prints the table and frees it. */
+/* Prints the table and frees it. Unless it was made to fit, one that has headings and is too wide
+ * for the terminal goes on below, with its first column again. */
 void cli_table_print (CliTable *self, const char *indent);

@@ -42,10 +42,10 @@ cli_print_problems (GpuRegistry *registry, gboolean all)
       {
         g_autofree char *code = cli_format (problems->pdata[i], "code");
         g_autofree char *message = cli_format (problems->pdata[i], "message");
+        g_autofree char *title = g_strconcat (code, ": ", NULL);
 
         cli_print ("%s", gap);
-        cli_print_styled (CLI_YELLOW, "%s:", code);
-        cli_print (" %s\n", message);
+        cli_print_paragraph ("", CLI_YELLOW, title, message);
         gap = "";
       }
 }

@@ -169,7 +169,7 @@ run (int argc, char **argv, void (*first_pipe_handler) (int))
   const GOptionEntry entries[] = {
     { "json", 0, 0, G_OPTION_ARG_NONE, &options.json, "Print JSON; alone, the snapshot", NULL },
     { "from", 0, 0, G_OPTION_ARG_FILENAME, &options.from,
-      "Read a snapshot, or - for standard input, in place of this machine", "FILE" },
+      "Read this snapshot, or with - standard input", "FILE" },
     { "identify", 0, 0, G_OPTION_ARG_NONE, &options.identify,
       "Put the host name and serial numbers in the snapshot", NULL },
     { "once", 0, 0, G_OPTION_ARG_NONE, &options.once, "monitor: print one reading", NULL },
@@ -185,8 +185,7 @@ run (int argc, char **argv, void (*first_pipe_handler) (int))
     { "no-processes", 0, 0, G_OPTION_ARG_NONE, &options.no_processes,
       "metrics: leave out each process's series", NULL },
     { "count", 'n', 0, G_OPTION_ARG_FILENAME, &count,
-      "pick, run: this many devices (1); monitor: this many readings; check: expect this many GPUs",
-      "N" },
+      "pick, run, check: this many GPUs; monitor: readings", "N" },
     { "wait", 0, 0, G_OPTION_ARG_NONE, &options.wait, "run: wait until enough devices are free",
       NULL },
     { "share", 0, 0, G_OPTION_ARG_NONE, &options.share, "run: also take devices that processes use",

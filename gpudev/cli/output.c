@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#include "terminal.h"
 #include "util/gpu-text-private.h"
 
 void
@@ -38,6 +39,30 @@ cli_print_styled (CliStyle style, const char *format, ...)
   va_end (arguments);
   if (colour)
     fputs ("\033[0m", stdout);
+}
+
+void
+cli_print_paragraph (const char *indent, CliStyle style, const char *title, const char *text)
+{
+  g_autofree char *whole = g_strconcat (title, text, NULL);
+  g_autoptr (GPtrArray) lines = NULL;
+  guint columns = G_MAXINT, rows;
+  int styled = (int) strlen (title);
+
+  if (cli_on_terminal ())
+    cli_terminal_get_size (&columns, &rows);
+  lines = cli_text_wrap (whole, (int) columns - cli_text_width (indent));
+  for (guint i = 0; i < lines->len; i++)
+    {
+      const char *line = lines->pdata[i];
+      int length = *text == '\0' ? (int) strlen (line) : CLAMP (styled, 0, (int) strlen (line));
+
+      cli_print ("%s", indent);
+      if (length > 0)
+        cli_print_styled (style, "%.*s", length, line);
+      cli_print ("%s\n", line + length);
+      styled = 0;
+    }
 }
 
 int

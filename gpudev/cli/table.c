@@ -4,6 +4,8 @@
 
 #include <stdio.h>
 
+#include "terminal.h"
+
 constexpr int GAP = 2;
 
 /* What is left of a column that gives way. */
@@ -73,13 +75,14 @@ measure_columns (const CliTable *self)
   return widths;
 }
 
+/* Prints the first column, and those from @start to before @end. */
 static void
-print_row (const CliTable *self, guint first, const int *widths)
+print_row (const CliTable *self, guint first, const int *widths, guint start, guint end)
 {
   int room = self->width;
   int padding = 0;
 
-  for (guint column = 0; column < self->n_columns && room > 0; column++)
+  for (guint column = 0; column < end && room > 0; column = MAX (column + 1, start))
     {
       g_autofree char *cell =
           cli_text_shorten (self->cells->pdata[first + column], MIN (widths[column], room));
@@ -96,16 +99,42 @@ print_row (const CliTable *self, guint first, const int *widths)
   putchar ('\n');
 }
 
+/* The first column after @start that does not fit. */
+static guint
+find_fold (const CliTable *self, const int *widths, guint start, int room)
+{
+  guint end = start;
+
+  for (room -= widths[0]; end < self->n_columns; end++)
+    {
+      room -= GAP + widths[end];
+      if (room < 0 && end > start)
+        break;
+    }
+  return end;
+}
+
 void
 cli_table_print (CliTable *self, const char *indent)
 {
   g_autofree int *widths = measure_columns (self);
+  guint columns = G_MAXINT, rows, end = 1;
 
-  for (guint first = 0; first < self->cells->len; first += self->n_columns)
+  if (self->has_headings && self->width == G_MAXINT && cli_on_terminal ())
+    cli_terminal_get_size (&columns, &rows);
+  do
     {
-      fputs (indent, stdout);
-      print_row (self, first, widths);
+      guint start = end;
+
+      end = find_fold (self, widths, start, (int) columns - cli_text_width (indent));
+      cli_print ("%s", start > 1 ? "\n" : "");
+      for (guint first = 0; first < self->cells->len; first += self->n_columns)
+        {
+          fputs (indent, stdout);
+          print_row (self, first, widths, start, end);
+        }
     }
+  while (end < self->n_columns);
 
   g_ptr_array_unref (self->cells);
   g_free (self);

@@ -32,3 +32,36 @@ cli_text_shorten (const char *text, int width)
     width -= cli_character_width (end);
   return g_strdup_printf ("%.*s…", (int) (end - text), text);
 }
+
+/* The last space that the width reaches, or else as much of one long word as fits. */
+static const char *
+find_break (const char *text, int width)
+{
+  const char *space = NULL;
+  const char *end = text;
+
+  for (; *end != '\0'; end = g_utf8_next_char (end))
+    {
+      if (*end == ' ')
+        space = end;
+      width -= cli_character_width (end);
+      if (width < 0 && end > text)
+        return space ?: end;
+    }
+  return end;
+}
+
+GPtrArray *
+cli_text_wrap (const char *text, int width)
+{
+  GPtrArray *lines = g_ptr_array_new_with_free_func (g_free);
+
+  while (*text != '\0')
+    {
+      const char *end = find_break (text, width);
+
+      g_ptr_array_add (lines, g_strndup (text, end - text));
+      text = end + strspn (end, " ");
+    }
+  return lines;
+}
