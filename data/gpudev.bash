@@ -60,12 +60,13 @@ _gpudev() {
     run) choices='--count --wait --share' ;;
     diff) choices='--json --ignore --exit-code' ;;
     monitor) choices='--json --csv --once --count --interval --fields --commands' ;;
+    fields) ;;
     metrics) choices='--output --no-processes' ;;
     *) choices='--json --from' ;;
     esac
   else
     case ${given[0]-}:${#given[@]} in
-    :0) choices='list show get cards monitor check pick run topology metrics diff' ;;
+    :0) choices='list show get cards monitor fields check pick run topology metrics diff' ;;
     show:1 | get:1 | monitor:* | check:*) choices=$(_gpudev_keys) ;;
     get:*) choices=$(_gpudev_names "${given[1]%%:*}device" device card monitor) ;;
     esac

@@ -204,7 +204,7 @@ def test_help_version_and_the_manual_agree(machine):
     assert re.fullmatch(r"gpudev \d+\.\d+\.\d+\n", machine.gpudev("--version").stdout)
     words = re.findall(r"^  (?:-n, )?(--[\w-]+|[a-z]{3,8})\b",
                        machine.gpudev("--help").stdout, re.M)
-    assert len(words) == 28
+    assert len(words) == 29
     for path in ("data/gpudev.1", "data/gpudev.bash", "docs/command-line.md"):
         text = (ROOT / path).read_text().replace("\\-", "-")
         assert [word for word in words if word not in text] == []
@@ -232,7 +232,7 @@ def test_colour_only_on_a_terminal(machine):
     assert "\033" not in on_terminal(machine)
 
 
-@pytest.mark.parametrize("command", ["cards", "check", "list", "topology", "--help"])
+@pytest.mark.parametrize("command", ["cards", "check", "list", "topology", "fields", "--help"])
 def test_80_columns_lose_and_break_no_word(machine, command):
     small_node(machine, 2).cards[1].set({"current_link_width": 4})
     machine.nvml().device({"pci": address_of(1), "link-width": 4, "pstate": 0}, 1).device(

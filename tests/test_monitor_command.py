@@ -125,9 +125,18 @@ def test_fields_choose_what_is_read(machine):
 
 @pytest.mark.parametrize("fields, message", [
     ("power,temprature", "“temprature”; the nearest is “temperature”"), ("banana", "“banana”\n"),
+    ("load", "the nearest is “utilization”"), ("LOAD", "“utilization”"), ("x", "gpudev fields"),
     ("interval", "“interval”"), ("", "attribute “”\n")])
 def test_a_bad_field(machine, fields, message):
     assert message in machine.gpudev("monitor", "--fields", fields, status=2).stderr
+
+
+def test_each_field_that_is_listed_is_taken(machine):
+    machine.amd_card()
+    text = machine.gpudev("fields").stdout
+    names = re.findall(r"^  ([\w-]+)", text, re.M)
+    assert "  power (W)\n      The power that" in text and {"utilization", "uuid"} < set(names)
+    assert machine.json("monitor", "--once", "--fields", ",".join(names))["cards"][0]["power"] == 96
 
 
 def test_csv_with_a_count_and_a_key(machine):

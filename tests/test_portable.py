@@ -25,7 +25,7 @@ COMMANDS = {
     "check": (["-n", "1"], "wrong with 1 card"),
     "pick": ([], "GPU-"), "run": (["--", "/gpudev", "get", "cuda:0", "name"], NAME),
     "topology": ([], ADDRESS), "metrics": ([], "gpudev_power_watts{"),
-    "diff": (["a.json", "b.json"], "warp-size"),
+    "diff": (["a.json", "b.json"], "warp-size"), "fields": ([], "power (W)"),
 }
 
 

@@ -43,6 +43,7 @@ int cli_get (const CliOptions *options, char **words);
 int cli_diff (const CliOptions *options, char **words);
 int cli_cards (const CliOptions *options, char **words);
 int cli_monitor (const CliOptions *options, char **words);
+int cli_fields (const CliOptions *options, char **words);
 int cli_metrics (const CliOptions *options, char **words);
 int cli_check (const CliOptions *options, char **words);
 int cli_pick (const CliOptions *options, char **words);

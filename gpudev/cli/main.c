@@ -26,6 +26,7 @@ static const Command commands[] = {
   { "cards", "", "List the physical GPUs, loading no driver", cli_cards, 0, 0, "json from" },
   { "monitor", "[KEY…]", "Show live readings and processes", cli_monitor, 0, G_MAXUINT,
     "json once interval count fields csv commands" },
+  { "fields", "", "List the names of readings and of a card's facts", cli_fields, 0, 0, "" },
   { "check", "[KEY…]", "Tell whether the cards are fit for work", cli_check, 0, G_MAXUINT,
     "json from count" },
   { "pick", "[REQUIREMENT…]", "Choose CUDA devices for a job", cli_pick, 0, G_MAXUINT,
@@ -208,7 +209,7 @@ run (int argc, char **argv, void (*first_pipe_handler) (int))
   g_option_context_set_description (
       context, "A KEY is cuda:N, cl:N, vk:N, a card's number, an id, a UUID, a PCI address or\n"
                "a device node.\n"
-               "A NAME is an attribute's, or the vendor's constant for it.\n"
+               "A NAME is an attribute's, or the vendor's constant for it; see “fields”.\n"
                "A REQUIREMENT is NAME OP VALUE, where OP is =, !=, <, <=, > or >=. Quote it:\n"
                "'memory-free>=40GiB' 'compute-capability>=8.0' 'uuid!=GPU-…'");
   g_option_context_add_main_entries (context, entries, NULL);

@@ -6,6 +6,7 @@ cli_sources = files(
   'diff-pairs.c',
   'diff-report.c',
   'diff.c',
+  'fields.c',
   'get.c',
   'instances.c',
   'main.c',

@@ -57,7 +57,8 @@ cli_fields_parse (const char *text)
         g_strdelimit (*field, "_", '-');
       if (gpu_attribute_info_find (*field, &error) == NULL)
         {
-          cli_fail (CLI_USAGE, "%s", error->message);
+          cli_fail (CLI_FAILED, "%s", error->message);
+          cli_fail (CLI_FAILED, "“gpudev fields” lists the names");
           return NULL;
         }
 

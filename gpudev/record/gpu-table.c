@@ -67,6 +67,7 @@ gpu_table_offer_names (const GpuTable *table, GpuNearest *nearest)
     {
       gpu_nearest_offer (nearest, table->rows[i].name, NULL);
       gpu_nearest_offer (nearest, table->rows[i].constant, NULL);
+      gpu_nearest_offer (nearest, table->rows[i].label, table->rows[i].name);
     }
 }
 

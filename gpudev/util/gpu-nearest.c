@@ -41,7 +41,8 @@ gpu_nearest_offer (GpuNearest *self, const char *candidate, const char *answer)
 
   /* Near is a few slips of the finger, or a part of the whole that is more than a character. */
   edits = count_edits (self->word, candidate);
-  if (edits > MIN ((length + 1) / 3, 3) && (length < 2 || strstr (candidate, self->word) == NULL))
+  if (edits > MIN ((length + 1) / 3, 3)
+      && (length < 2 || strcasestr (candidate, self->word) == NULL))
     return;
 
   if (self->best == NULL || edits < self->edits)
