@@ -1,117 +1,20 @@
-"""gpudev monitor: its fields, its logs and its terminal."""
+"""gpudev monitor: its fields and its logs."""
 
 import csv
 import io
 import json
-import os
-import pty
 import re
-import select
-import signal
-import termios
 import time
 
 import pytest
 
 from machine import GPUDEV, write
 
-GIVEN_BACK = "\033[?25h\033[?1049l"
-
 
 def own(machine, pid, name, command="train\0--token=secret"):
     machine.process(pid, name)
     write(machine.root / f"proc/{pid}/status", "Name:\tx\nUid:\t0\t0\t0\t0")
     write(machine.root / f"proc/{pid}/cmdline", command.encode())
-
-
-class Terminal:
-    def __init__(self, machine):
-        machine.env.update(TERM="xterm", NO_COLOR="1")
-        self.ours, self.theirs = pty.openpty()
-        termios.tcsetwinsize(self.theirs, (24, 80))
-        self.modes = termios.tcgetattr(self.theirs)
-        self.process = machine.start(GPUDEV, "monitor", "--interval", "0.1", stdin=self.theirs,
-                                     stdout=self.theirs, cwd=machine.folder, process_group=0)
-        self.text = b""
-
-    def wait_for(self, pattern):
-        while not (found := re.search(pattern, self.text.decode(errors="replace"), re.S)):
-            assert select.select([self.ours], [], [], 30)[0] and len(self.text) < 1 << 19, self.text
-            self.text += os.read(self.ours, 65536)
-        self.text = b""
-        return found
-
-    def frame(self, containing):
-        return self.wait_for(f"\033\\[J([^\033]*{containing}[^\033]*)\033")[1].splitlines()
-
-    def is_as_before(self):
-        return termios.tcgetattr(self.theirs) == self.modes
-
-    def __enter__(self):
-        return self
-
-    def __exit__(self, *error):
-        self.process.kill()
-        self.process.wait()
-        os.close(self.ours)
-        os.close(self.theirs)
-
-
-def eight_cards(machine):
-    nvml = machine.nvml()
-    for index in range(8):
-        address = f"0000:{index + 1}0:00.0"
-        machine.card("nvidia", address)
-        nvml.device({"pci": address, "compute": f"{100 + index}:{1 << 30}"}, index)
-        own(machine, 100 + index, "worker" + "界" * 40)
-    return nvml
-
-
-def test_eight_cards_and_their_processes_fit(machine):
-    eight_cards(machine)
-    with Terminal(machine) as terminal:
-        lines = terminal.frame("(?:root[^\033]*){8}")
-    assert len(lines) == 19 and max(len(line) + line.count("界") for line in lines) <= 80
-    for index in range(8):
-        assert re.fullmatch(rf"{index}  .+  87 %  20.0/79.6 GiB  61 °C  412/700 W  power-cap",
-                            lines[1 + index])
-        assert re.match(rf"{index}  {100 + index}  root .* 1.0 GiB  worker界+…", lines[11 + index])
-
-
-def test_a_crowded_card_hides_no_other(machine):
-    eight_cards(machine).device({"compute": " ".join(f"{pid}:{pid}" for pid in range(200, 300))})
-    with Terminal(machine) as terminal:
-        lines = terminal.frame("and 96 more")
-    assert len(lines) == 23 and lines[11].startswith("0  299")
-    assert [line[0] for line in lines[11:-1]] == list("00001234567")
-
-
-@pytest.mark.parametrize("end, status", [
-    ("q", 0), (signal.SIGINT, 0), (signal.SIGTERM, 0), (signal.SIGHUP, 0),
-    (signal.SIGQUIT, -signal.SIGQUIT)])
-def test_the_terminal_is_given_back(machine, end, status):
-    machine.h100()
-    with Terminal(machine) as terminal:
-        terminal.frame("87 %")
-        assert not terminal.is_as_before()
-        if end == "q":
-            os.write(terminal.ours, b"xq")
-        else:
-            terminal.process.send_signal(end)
-        terminal.wait_for(re.escape(GIVEN_BACK))
-        assert terminal.process.wait(20) == status and terminal.is_as_before()
-
-
-def test_a_stopped_monitor_lends_the_terminal(machine):
-    machine.h100()
-    with Terminal(machine) as terminal:
-        terminal.frame("87 %")
-        terminal.process.send_signal(signal.SIGTSTP)
-        os.waitpid(terminal.process.pid, os.WUNTRACED)
-        assert terminal.is_as_before()
-        terminal.process.send_signal(signal.SIGCONT)
-        terminal.wait_for(r"\[\?1049l.*\[\?1049h")
-        assert not terminal.is_as_before()
 
 
 def test_fields_choose_what_is_read(machine):

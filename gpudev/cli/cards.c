@@ -12,7 +12,7 @@ cli_cards (const CliOptions *options, char **words)
   if (options->json)
     cli_print_json_list ("cards", cards);
   else if (cards->len == 0)
-    cli_print (options->from != NULL ? "The snapshot has no cards.\n" : CLI_NO_CARDS);
+    cli_print ("%s\n", options->from != NULL ? "The snapshot has no cards." : CLI_NO_CARDS);
   if (options->json || cards->len == 0)
     return CLI_OK;
 

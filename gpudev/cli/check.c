@@ -12,10 +12,9 @@ print_finding (gpointer finding)
   g_autofree char *message = cli_format (finding, "message");
 
   cli_print ("%s: ", card ?: "this machine");
-  cli_print_styled (gpu_finding_get_severity (finding) == GPU_SEVERITY_FAULT ? CLI_RED : CLI_YELLOW,
-                    "%s", title);
+  cli_print_styled (cli_finding_get_style (finding), "%s", title);
   cli_print ("\n");
-  cli_print_paragraph ("  ", CLI_DIM, "", message);
+  cli_print_paragraph ("  ", CLI_PLAIN, "", message);
 }
 
 static void

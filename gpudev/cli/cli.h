@@ -11,7 +11,7 @@ enum
   CLI_USAGE = 2,
 };
 
-#define CLI_NO_CARDS "The kernel shows no GPU.\n"
+#define CLI_NO_CARDS "The kernel shows no GPU."
 
 typedef struct
 {
@@ -75,16 +75,25 @@ void cli_scan_peers (const CliOptions *options, GpuCard *card);
 /* Takes one reading of each card, side by side. Returns the monitors. */
 GPtrArray *cli_sample_cards (const CliOptions *options, GpuReadings readings);
 
-/* Output. All text is UTF-8, whatever the locale. */
+/* Output. All text is UTF-8 whatever the locale, except on the monitor's screen. */
 
 typedef enum
 {
+  CLI_PLAIN,
   CLI_BOLD,
   CLI_DIM,
   CLI_RED,
   CLI_GREEN,
   CLI_YELLOW,
+  CLI_BLUE,
+  CLI_MAGENTA,
+  CLI_CYAN,
+  CLI_HEADING,
+  CLI_CHOSEN,
 } CliStyle;
+
+/* What selects the style on a terminal. With NO_COLOR, that is no colour. */
+const char *cli_style_get_code (CliStyle style);
 
 void cli_print (const char *format, ...) G_GNUC_PRINTF (1, 2);
 /* In colour on a terminal, unless NO_COLOR is set. */
@@ -111,6 +120,14 @@ void cli_print_json_list (const char *key, const GPtrArray *objects);
 /* The attribute for people, or a dash where it is missing. */
 char *cli_format (gpointer object, const char *name);
 
+/* NULL for NaN. */
+char *cli_format_number (double number, int decimals);
+/* As in "412/700 W". Takes both numbers, either of which may be NULL. */
+char *cli_join_share (char *part, char *whole, const char *unit);
+/* As in "12 s" or "3 min". */
+char *cli_format_duration (double seconds);
+
+CliStyle cli_finding_get_style (gpointer finding);
 /* Its severity and its code, as in "fault: lost". */
 char *cli_describe_finding (gpointer finding);
 
@@ -126,6 +143,8 @@ GPtrArray *cli_text_wrap (const char *text, int width);
 
 typedef struct _CliTable CliTable;
 
+constexpr int CLI_TABLE_GAP = 2;
+
 /* The headings are separated by tabs. With NULL for them, the table has @n_columns and none. */
 CliTable *cli_table_new (const char *headings, guint n_columns);
 void cli_table_take (CliTable *self, char *cell);
@@ -136,3 +155,11 @@ void cli_table_fit (CliTable *self, guint width, guint column);
 /* Prints the table and frees it. Unless it was made to fit, one that has headings and is too wide
  * for the terminal goes on below, with its first column again. */
 void cli_table_print (CliTable *self, const char *indent);
+
+/* For those who draw a table themselves. The headings are its first row. */
+guint cli_table_count_rows (const CliTable *self);
+guint cli_table_count_columns (const CliTable *self);
+const char *cli_table_get_cell (const CliTable *self, guint row, guint column);
+/* Each column's width. */
+int *cli_table_measure (const CliTable *self);
+void cli_table_free (CliTable *self);

@@ -18,7 +18,7 @@ print_attributes (GType type, const char *title)
       if (unit != NULL)
         cli_print (" (%s)", unit);
       cli_print ("\n");
-      cli_print_paragraph ("      ", CLI_DIM, "",
+      cli_print_paragraph ("      ", CLI_PLAIN, "",
                            gpu_attribute_info_get_description (infos->pdata[i]));
     }
 }

@@ -10,20 +10,7 @@ format_number (gpointer monitor, const char *name, double unit, int decimals)
 {
   g_autofree char *text = gpu_attributes_query_text (monitor, name, NULL);
 
-  return text ? g_strdup_printf ("%.*f", decimals, g_ascii_strtod (text, NULL) / unit) : NULL;
-}
-
-/* Takes both numbers. */
-static char *
-join_share (char *part, char *whole, const char *unit)
-{
-  char *text = whole != NULL  ? g_strdup_printf ("%s/%s %s", part ?: "-", whole, unit)
-               : part != NULL ? g_strdup_printf ("%s %s", part, unit)
-                              : g_strdup ("-");
-
-  g_free (part);
-  g_free (whole);
-  return text;
+  return text != NULL ? cli_format_number (g_ascii_strtod (text, NULL) / unit, decimals) : NULL;
 }
 
 /* What holds an active card back, the gravest first, since the line may be cut. */
@@ -60,13 +47,15 @@ make_usual_table (const GPtrArray *monitors, gboolean wide)
 
       cli_table_take (table, cli_monitor_dup_index (monitor));
       cli_table_add_attributes (table, monitor, wide ? "name id" : "name");
-      cli_table_take (table, join_share (format_number (monitor, "utilization", 1, 0), NULL, "%"));
       cli_table_take (table,
-                      join_share (format_number (monitor, "memory-used", 1 << 30, 1),
-                                  format_number (monitor, "memory-total", 1 << 30, 1), "GiB"));
-      cli_table_take (table, join_share (format_number (monitor, "temperature", 1, 0), NULL, "°C"));
-      cli_table_take (table, join_share (format_number (monitor, "power", 1, 0),
-                                         format_number (monitor, "power-limit", 1, 0), "W"));
+                      cli_join_share (format_number (monitor, "utilization", 1, 0), NULL, "%"));
+      cli_table_take (table,
+                      cli_join_share (format_number (monitor, "memory-used", 1 << 30, 1),
+                                      format_number (monitor, "memory-total", 1 << 30, 1), "GiB"));
+      cli_table_take (table,
+                      cli_join_share (format_number (monitor, "temperature", 1, 0), NULL, "°C"));
+      cli_table_take (table, cli_join_share (format_number (monitor, "power", 1, 0),
+                                             format_number (monitor, "power-limit", 1, 0), "W"));
       if (wide)
         cli_table_add_attributes (table, monitor,
                                   gpu_attributes_has (monitor, "fan-rpm") ? "clock-hz fan-rpm"
@@ -80,11 +69,10 @@ void
 cli_monitor_print_tables (const CliView *view, const GPtrArray *monitors)
 {
   CliTable *table;
-  guint lines;
 
   if (monitors->len == 0)
     {
-      cli_print (CLI_NO_CARDS);
+      cli_print (CLI_NO_CARDS "\n");
       return;
     }
 
@@ -94,8 +82,7 @@ cli_monitor_print_tables (const CliView *view, const GPtrArray *monitors)
   cli_table_fit (table, view->columns, 1);
   cli_table_print (table, "");
 
-  /* With the two headings, the gap and the line that the cursor ends on. */
-  lines = monitors->len + cli_notices_print (view, monitors) + 4;
-  if (view->fields == NULL && (view->rows == 0 || view->rows > lines))
-    cli_monitor_print_processes (view, monitors, view->rows == 0 ? G_MAXUINT : view->rows - lines);
+  cli_notices_print (view, monitors);
+  if (view->fields == NULL)
+    cli_monitor_print_processes (view, monitors);
 }

@@ -27,12 +27,11 @@ cli_notices_keep_event (GpuMonitor *monitor, GpuEvent *event, CliView *view)
   g_array_append_val (view->events, kept);
 }
 
-/* Each message once. Returns the number of lines. */
-static guint
-print_problems (const CliView *view, const GPtrArray *monitors)
+/* Each message once. */
+static void
+print_problems (const GPtrArray *monitors)
 {
   g_autoptr (GHashTable) seen = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
-  guint lines = 0;
 
   for (guint i = 0; i < monitors->len; i++)
     {
@@ -41,11 +40,8 @@ print_problems (const CliView *view, const GPtrArray *monitors)
 
       if (message == NULL || !g_hash_table_add (seen, message))
         continue;
-      cli_print_styled (CLI_YELLOW, "%s", message);
-      cli_print ("\n");
-      lines += 1 + (view->columns > 0 ? (guint) g_utf8_strlen (message, -1) / view->columns : 0);
+      cli_print_paragraph ("", CLI_YELLOW, message, "");
     }
-  return lines;
 }
 
 /* Returns the number of rows. A problem has said already why a card is not read. */
@@ -89,12 +85,13 @@ add_events (CliTable *table, const GArray *events, GpuMonitor *monitor)
   return rows;
 }
 
-guint
+void
 cli_notices_print (const CliView *view, const GPtrArray *monitors)
 {
   CliTable *table = cli_table_new (NULL, 3);
-  guint lines = print_problems (view, monitors), rows = 0;
+  guint rows = 0;
 
+  print_problems (monitors);
   for (guint i = 0; cli_view_is_whole (view) && i < monitors->len; i++)
     {
       if (cli_monitor_is_nested (view, monitors->pdata[i]))
@@ -107,7 +104,6 @@ cli_notices_print (const CliView *view, const GPtrArray *monitors)
   cli_print ("%s", rows > 0 ? "\n" : "");
   cli_table_fit (table, view->columns, 2);
   cli_table_print (table, "");
-  return lines + rows + (rows > 0);
 }
 
 void

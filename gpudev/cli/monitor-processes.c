@@ -20,25 +20,12 @@ list_largest_first (GpuMonitor *monitor, const GPtrArray *monitors)
   return processes;
 }
 
-/* Takes from the longest list, so that one crowded card hides no other's processes. */
-static void
-drop_one (const GPtrArray *lists)
-{
-  GPtrArray *longest = lists->pdata[0];
-
-  for (guint i = 1; i < lists->len; i++)
-    if (((GPtrArray *) lists->pdata[i])->len >= longest->len)
-      longest = lists->pdata[i];
-  g_ptr_array_remove_index (longest, longest->len - 1);
-}
-
 void
-cli_monitor_print_processes (const CliView *view, const GPtrArray *monitors, guint room)
+cli_monitor_print_processes (const CliView *view, const GPtrArray *monitors)
 {
   g_autoptr (GPtrArray) lists = g_ptr_array_new_with_free_func ((GDestroyNotify) g_ptr_array_unref);
   CliTable *table;
   guint count = 0;
-  guint hidden;
 
   for (guint i = 0; i < monitors->len; i++)
     {
@@ -49,10 +36,6 @@ cli_monitor_print_processes (const CliView *view, const GPtrArray *monitors, gui
     }
   if (count == 0)
     return;
-
-  hidden = count > room ? count - room + 1 : 0;
-  for (guint i = 0; i < hidden; i++)
-    drop_one (lists);
 
   table = cli_table_new ("#\tPID\tUSER\tLOAD\tMEMORY\tPROCESS", 0);
   for (guint i = 0; i < lists->len; i++)
@@ -75,6 +58,4 @@ cli_monitor_print_processes (const CliView *view, const GPtrArray *monitors, gui
   cli_print ("\n");
   cli_table_fit (table, view->columns, 2);
   cli_table_print (table, "");
-  if (hidden > 0)
-    cli_print ("… and %u more\n", hidden);
 }

@@ -7,11 +7,10 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#include "screen/screen.h"
+
 /* How long a tick's output waits for a slow card. */
 constexpr int STRAGGLER_MS = 500;
-
-/* A screen goes on showing the latest events. A log has each once. */
-constexpr int EVENTS_ON_SCREEN = 3;
 
 /* Nothing tells of a MIG instance that is made, so a divided card is scanned this often. */
 constexpr int RESCAN_SECONDS = 5;
@@ -23,39 +22,29 @@ typedef struct
   guint straggler_timeout;
   guint empty_timeout;
   guint ticks;
-  gboolean full_screen;
+  CliScreen *screen; /* NULL for a log */
   gboolean over;
 } Watch;
 
-static gboolean
-draw (gpointer data)
+static void
+draw (Watch *watch)
 {
-  Watch *watch = data;
-
-  if (watch->full_screen)
-    {
-      cli_terminal_get_size (&watch->view->columns, &watch->view->rows);
-      cli_print ("\033[H\033[J");
-    }
-  cli_monitor_print (watch->view, watch->monitors, watch->full_screen || watch->ticks == 0);
+  if (watch->screen != NULL)
+    cli_screen_draw (watch->screen);
+  else
+    cli_monitor_print (watch->view, watch->monitors, watch->ticks == 0);
   watch->over |= fflush (stdout) != 0;
-  return G_SOURCE_CONTINUE;
 }
 
 static gboolean
 print_tick (gpointer data)
 {
   Watch *watch = data;
-  GArray *events = watch->view->events;
-
-  if (watch->full_screen && events->len > EVENTS_ON_SCREEN)
-    g_array_remove_range (events, 0, events->len - EVENTS_ON_SCREEN);
 
   g_clear_handle_id (&watch->straggler_timeout, g_source_remove);
   if (!watch->over)
     draw (watch);
-  if (!watch->full_screen)
-    g_array_set_size (events, 0);
+  g_array_set_size (watch->view->events, 0);
   g_hash_table_remove_all (watch->view->reported);
   watch->over |= ++watch->ticks == watch->view->options->count;
   return G_SOURCE_REMOVE;
@@ -103,6 +92,8 @@ follow_cards (Watch *watch)
   g_autoptr (GPtrArray) before = watch->monitors;
 
   watch->monitors = cli_monitor_list (watch->view, before);
+  if (watch->screen != NULL)
+    cli_screen_follow (watch->screen, watch->monitors);
   for (guint i = 0; i < before->len; i++)
     if (!g_ptr_array_find (watch->monitors, before->pdata[i], NULL))
       {
@@ -160,20 +151,9 @@ on_output_closed (int fd, GIOCondition condition, gpointer data)
   return end_watch (data);
 }
 
-static gboolean
-on_key (int fd, GIOCondition condition, gpointer data)
-{
-  char key;
-
-  if (read (fd, &key, 1) != 1)
-    return G_SOURCE_REMOVE;
-  return g_ascii_tolower (key) == 'q' ? end_watch (data) : G_SOURCE_CONTINUE;
-}
-
 void
 cli_monitor_watch (CliView *view)
 {
-  const CliOptions *options = view->options;
   g_autoptr (GHashTable) reported = g_hash_table_new (NULL, NULL);
   g_autoptr (GArray) events = cli_notices_new_events ();
   Watch watch = { view, g_ptr_array_new () };
@@ -186,6 +166,12 @@ cli_monitor_watch (CliView *view)
   g_unix_signal_add (SIGTERM, end_watch, &watch);
   g_unix_fd_add (STDOUT_FILENO, G_IO_ERR | G_IO_HUP, on_output_closed, &watch);
 
+  if (view->full_screen)
+    {
+      g_unix_signal_add (SIGHUP, end_watch, &watch);
+      watch.screen = cli_screen_new (view);
+    }
+
   view->reported = reported;
   view->events = events;
   follow_cards (&watch);
@@ -194,19 +180,11 @@ cli_monitor_watch (CliView *view)
   if (cli_view_is_whole (view))
     g_timeout_add_seconds (RESCAN_SECONDS, look_for_instances, &watch);
 
-  watch.full_screen = cli_on_terminal () && !options->json && !options->csv && options->count == 0;
-  if (watch.full_screen)
-    {
-      g_unix_signal_add (SIGHUP, end_watch, &watch);
-      g_unix_signal_add (SIGWINCH, draw, &watch);
-      if (cli_terminal_enter ())
-        g_unix_fd_add (STDIN_FILENO, G_IO_IN | G_IO_HUP, on_key, &watch);
-    }
-
-  while (!watch.over)
+  if (watch.screen != NULL)
+    cli_screen_draw (watch.screen);
+  while (!watch.over && (watch.screen == NULL || !cli_screen_is_over (watch.screen)))
     g_main_context_iteration (NULL, TRUE);
 
-  if (watch.full_screen)
-    cli_terminal_leave ();
+  g_clear_pointer (&watch.screen, cli_screen_free);
   g_ptr_array_unref (watch.monitors);
 }

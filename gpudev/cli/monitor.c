@@ -2,41 +2,19 @@
 
 #include "monitor.h"
 
-static gboolean
-is_withheld (GpuMonitor *monitor)
-{
-  GpuProblem *problem = gpu_monitor_get_problem (monitor);
-
-  return problem != NULL && gpu_problem_get_code (problem) == GPU_PROBLEM_CODE_NO_DEVICE;
-}
-
-/* A server's management chip would get an empty row of CSV at each tick. */
-static gboolean
-is_left_out (const CliView *view, GpuMonitor *monitor)
-{
-  return is_withheld (monitor)
-         || (view->options->csv
-             && gpu_card_get_kind (gpu_monitor_get_card (monitor)) == GPU_CARD_KIND_DISPLAY_ONLY);
-}
-
 void
 cli_monitor_print (const CliView *view, const GPtrArray *monitors, gboolean first)
 {
-  g_autoptr (GPtrArray) given = g_ptr_array_new ();
-
-  for (guint i = 0; i < monitors->len; i++)
-    if (view->named != NULL || !is_left_out (view, monitors->pdata[i]))
-      g_ptr_array_add (given, monitors->pdata[i]);
+  g_autoptr (GPtrArray) shown = cli_view_list_shown (view, monitors);
 
   if (view->options->json)
     cli_monitor_print_json (view, monitors);
   else if (view->options->csv)
-    cli_monitor_print_csv (view, given, first);
+    cli_monitor_print_csv (view, shown, first);
   else
     {
-      /* With no card left, the reason is wanted. */
       cli_print ("%s", first ? "" : "\n");
-      cli_monitor_print_tables (view, given->len > 0 ? given : monitors);
+      cli_monitor_print_tables (view, shown);
     }
 }
 
@@ -167,6 +145,9 @@ cli_monitor (const CliOptions *options, char **words)
     return cli_fail (CLI_USAGE, "--csv and --json exclude each other");
   if (options->once && options->count > 0)
     return cli_fail (CLI_USAGE, "--once and --count exclude each other");
+
+  view.full_screen = cli_on_terminal () && !options->json && !options->csv && !options->once
+                     && options->count == 0;
   if (options->fields != NULL)
     view.fields = fields = cli_fields_parse (options->fields);
   if (options->fields != NULL && fields == NULL)

@@ -1,5 +1,6 @@
 #include "cli.h"
 
+#include <math.h>
 #include <stdio.h>
 #include <unistd.h>
 
@@ -22,18 +23,42 @@ cli_on_terminal (void)
   return isatty (STDOUT_FILENO) && g_strcmp0 (g_getenv ("TERM"), "dumb") != 0;
 }
 
+static gboolean
+wants_colour (void)
+{
+  return *(g_getenv ("NO_COLOR") ?: "") == '\0';
+}
+
+const char *
+cli_style_get_code (CliStyle style)
+{
+  /* The usual yellow can't be read on white, nor the usual blue on black. */
+  static const struct
+  {
+    const char *coloured, *plain;
+  } codes[] = {
+    [CLI_PLAIN] = { "0", "0" },        [CLI_BOLD] = { "1", "1" },
+    [CLI_DIM] = { "2", "2" },          [CLI_RED] = { "1;31", "1" },
+    [CLI_GREEN] = { "32", "0" },       [CLI_YELLOW] = { "38;5;172", "1" },
+    [CLI_BLUE] = { "38;5;32", "0" },   [CLI_MAGENTA] = { "35", "0" },
+    [CLI_CYAN] = { "36", "0" },        [CLI_HEADING] = { "7", "7" },
+    [CLI_CHOSEN] = { "30;46", "1;7" },
+  };
+
+  return wants_colour () ? codes[style].coloured : codes[style].plain;
+}
+
 void
 cli_print_styled (CliStyle style, const char *format, ...)
 {
-  static const int codes[] = { 1, 2, 31, 32, 33 };
   static int colour = -1;
   va_list arguments;
 
   if (colour < 0)
-    colour = cli_on_terminal () && *(g_getenv ("NO_COLOR") ?: "") == '\0';
+    colour = cli_on_terminal () && wants_colour ();
 
   if (colour)
-    printf ("\033[%dm", codes[style]);
+    printf ("\033[%sm", cli_style_get_code (style));
   va_start (arguments, format);
   vprintf (format, arguments);
   va_end (arguments);
@@ -129,6 +154,37 @@ char *
 cli_format (gpointer object, const char *name)
 {
   return gpu_attributes_format (object, name) ?: g_strdup ("-");
+}
+
+char *
+cli_format_number (double number, int decimals)
+{
+  return isnan (number) ? NULL : g_strdup_printf ("%.*f", decimals, number);
+}
+
+char *
+cli_join_share (char *part, char *whole, const char *unit)
+{
+  char *text = whole != NULL  ? g_strdup_printf ("%s/%s %s", part ?: "-", whole, unit)
+               : part != NULL ? g_strdup_printf ("%s %s", part, unit)
+                              : g_strdup ("-");
+
+  g_free (part);
+  g_free (whole);
+  return text;
+}
+
+char *
+cli_format_duration (double seconds)
+{
+  return seconds < 120 ? g_strdup_printf ("%.0f s", fmax (seconds, 1))
+                       : g_strdup_printf ("%.0f min", seconds / 60);
+}
+
+CliStyle
+cli_finding_get_style (gpointer finding)
+{
+  return gpu_finding_get_severity (finding) == GPU_SEVERITY_FAULT ? CLI_RED : CLI_YELLOW;
 }
 
 char *

@@ -6,8 +6,6 @@
 
 #include "terminal.h"
 
-constexpr int GAP = 2;
-
 /* What is left of a column that gives way. */
 constexpr int NARROWEST = 14;
 
@@ -36,6 +34,13 @@ cli_table_new (const char *headings, guint n_columns)
 }
 
 void
+cli_table_free (CliTable *self)
+{
+  g_ptr_array_unref (self->cells);
+  g_free (self);
+}
+
+void
 cli_table_take (CliTable *self, char *cell)
 {
   g_ptr_array_add (self->cells, cell);
@@ -57,18 +62,36 @@ cli_table_fit (CliTable *self, guint width, guint column)
   self->yielding = column;
 }
 
-static int *
-measure_columns (const CliTable *self)
+guint
+cli_table_count_rows (const CliTable *self)
+{
+  return self->cells->len / self->n_columns;
+}
+
+guint
+cli_table_count_columns (const CliTable *self)
+{
+  return self->n_columns;
+}
+
+const char *
+cli_table_get_cell (const CliTable *self, guint row, guint column)
+{
+  return self->cells->pdata[row * self->n_columns + column];
+}
+
+int *
+cli_table_measure (const CliTable *self)
 {
   int *widths = g_new0 (int, self->n_columns);
   int *yielding = &widths[self->yielding];
-  int total = -GAP;
+  int total = -CLI_TABLE_GAP;
 
   for (guint i = 0; i < self->cells->len; i++)
     widths[i % self->n_columns] =
         MAX (widths[i % self->n_columns], cli_text_width (self->cells->pdata[i]));
   for (guint i = 0; i < self->n_columns; i++)
-    total += GAP + widths[i];
+    total += CLI_TABLE_GAP + widths[i];
 
   if (total > self->width && *yielding > NARROWEST)
     *yielding = MAX (NARROWEST, *yielding - (total - self->width));
@@ -93,8 +116,8 @@ print_row (const CliTable *self, guint first, const int *widths, guint start, gu
       else
         fputs (cell, stdout);
 
-      padding = widths[column] + GAP - cli_text_width (cell);
-      room -= widths[column] + GAP;
+      padding = widths[column] + CLI_TABLE_GAP - cli_text_width (cell);
+      room -= widths[column] + CLI_TABLE_GAP;
     }
   putchar ('\n');
 }
@@ -107,7 +130,7 @@ find_fold (const CliTable *self, const int *widths, guint start, int room)
 
   for (room -= widths[0]; end < self->n_columns; end++)
     {
-      room -= GAP + widths[end];
+      room -= CLI_TABLE_GAP + widths[end];
       if (room < 0 && end > start)
         break;
     }
@@ -117,7 +140,7 @@ find_fold (const CliTable *self, const int *widths, guint start, int room)
 void
 cli_table_print (CliTable *self, const char *indent)
 {
-  g_autofree int *widths = measure_columns (self);
+  g_autofree int *widths = cli_table_measure (self);
   guint columns = G_MAXINT, rows, end = 1;
 
   if (self->has_headings && self->width == G_MAXINT && cli_on_terminal ())
@@ -136,6 +159,5 @@ cli_table_print (CliTable *self, const char *indent)
     }
   while (end < self->n_columns);
 
-  g_ptr_array_unref (self->cells);
-  g_free (self);
+  cli_table_free (self);
 }

@@ -9,16 +9,16 @@
 #include <termios.h>
 #include <unistd.h>
 
-/* The alternate screen, and the cursor. */
-#define TAKE "\033[?1049h\033[?25l"
-#define GIVE_BACK "\033[?25h\033[?1049l"
+/* The alternate screen, the cursor, and wrapping at the edge. A signal may come within a frame. */
+#define TAKE "\033[?1049h\033[?25l\033[?7l"
+#define GIVE_BACK "\033[?2026l\033[0m\033[?7h\033[?25h\033[?1049l"
 
 /* Those that stop or end the process, and that the main loop does not handle. */
 static const int signals[] = { SIGTSTP, SIGQUIT, SIGABRT, SIGSEGV, SIGBUS,  SIGFPE,
                                SIGILL,  SIGTRAP, SIGALRM, SIGUSR1, SIGUSR2, SIGXCPU };
 
 static struct termios saved;
-static volatile sig_atomic_t has_keys;
+static volatile sig_atomic_t has_keys, is_lent;
 
 static void
 send_text (const char *text)
@@ -27,13 +27,21 @@ send_text (const char *text)
     continue;
 }
 
+static gboolean
+is_in_foreground (int fd)
+{
+  pid_t foreground = tcgetpgrp (fd);
+
+  return foreground <= 0 || foreground == getpgrp ();
+}
+
 static void
 take (void)
 {
-  pid_t foreground = tcgetpgrp (STDIN_FILENO);
+  is_lent = FALSE;
 
   /* A job in the background would be stopped for touching the keyboard. */
-  has_keys = (foreground <= 0 || foreground == getpgrp ()) && tcgetattr (STDIN_FILENO, &saved) == 0;
+  has_keys = is_in_foreground (STDIN_FILENO) && tcgetattr (STDIN_FILENO, &saved) == 0;
   if (has_keys)
     {
       struct termios keys = saved;
@@ -51,7 +59,10 @@ give_back (void)
 {
   if (has_keys)
     tcsetattr (STDIN_FILENO, TCSANOW, &saved);
-  send_text (GIVE_BACK);
+  if (!is_lent)
+    send_text (GIVE_BACK);
+  has_keys = FALSE;
+  is_lent = TRUE;
 }
 
 static void
@@ -67,7 +78,7 @@ on_signal (int number)
 
   /* It was stopped, and goes on. */
   sigaction (number, &ours, NULL);
-  take ();
+  raise (SIGWINCH);
   errno = code;
 }
 
@@ -80,12 +91,11 @@ set_handlers (void (*handler) (int))
     sigaction (signals[i], &action, NULL);
 }
 
-gboolean
+void
 cli_terminal_enter (void)
 {
   take ();
   set_handlers (on_signal);
-  return has_keys;
 }
 
 void
@@ -93,6 +103,28 @@ cli_terminal_leave (void)
 {
   give_back ();
   set_handlers (SIG_DFL);
+}
+
+gboolean
+cli_terminal_has_keys (void)
+{
+  return has_keys;
+}
+
+gboolean
+cli_terminal_is_lent (void)
+{
+  return is_lent;
+}
+
+gboolean
+cli_terminal_take_back (void)
+{
+  if (!is_lent || !is_in_foreground (STDOUT_FILENO))
+    return FALSE;
+
+  take ();
+  return TRUE;
 }
 
 void

@@ -41,6 +41,39 @@ cli_monitor_dup_process_name (GpuProcess *process)
              ?: gpu_attributes_format (attributes, "name");
 }
 
+static gboolean
+is_withheld (GpuMonitor *monitor)
+{
+  GpuProblem *problem = gpu_monitor_get_problem (monitor);
+
+  return problem != NULL && gpu_problem_get_code (problem) == GPU_PROBLEM_CODE_NO_DEVICE;
+}
+
+/* A server's management chip would get an empty row of CSV at each tick, or a line of the screen.
+ */
+static gboolean
+is_left_out (const CliView *view, GpuMonitor *monitor)
+{
+  return is_withheld (monitor)
+         || ((view->options->csv || view->full_screen)
+             && gpu_card_get_kind (gpu_monitor_get_card (monitor)) == GPU_CARD_KIND_DISPLAY_ONLY);
+}
+
+GPtrArray *
+cli_view_list_shown (const CliView *view, const GPtrArray *monitors)
+{
+  GPtrArray *shown = g_ptr_array_new ();
+
+  for (guint i = 0; i < monitors->len; i++)
+    if (view->named != NULL || !is_left_out (view, monitors->pdata[i]))
+      g_ptr_array_add (shown, monitors->pdata[i]);
+
+  /* With no card left, people want the reason. */
+  if (shown->len == 0 && !view->options->csv)
+    g_ptr_array_extend (shown, (GPtrArray *) monitors, NULL, NULL);
+  return shown;
+}
+
 GStrv
 cli_fields_parse (const char *text)
 {
@@ -92,7 +125,8 @@ choose_usual_readings (const CliView *view, GpuMonitor *monitor)
   names = g_strv_builder_end (builder);
   gpu_monitor_set_fields (monitor, (const char *const *) names);
 
-  readings |= GPU_READINGS_INSTANCES;
+  /* The screen colours a temperature by the card's own limit. */
+  readings |= GPU_READINGS_INSTANCES | (view->full_screen ? GPU_READINGS_FACTS : 0);
   gpu_monitor_set_readings (monitor, readings | (view->options->once ? 0 : GPU_READINGS_EVENTS));
 }
 

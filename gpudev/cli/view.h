@@ -13,7 +13,7 @@ typedef struct
   GHashTable *reported; /* the monitors that have sampled since the last output; NULL for all */
   GArray *events;       /* those to show, oldest first; NULL where none are listened to */
   guint columns;        /* 0 for no limit */
-  guint rows;           /* the same */
+  gboolean full_screen;
 } CliView;
 
 /* Fields: whatever a lookup finds. */
@@ -33,6 +33,9 @@ CliTable *cli_fields_make_table (const CliView *view, const GPtrArray *monitors)
 
 /* Whether the monitor is there only as an instance of a card that is. */
 gboolean cli_monitor_is_nested (const CliView *view, GpuMonitor *monitor);
+
+/* Those of the monitors that get a row. The array borrows them. */
+GPtrArray *cli_view_list_shown (const CliView *view, const GPtrArray *monitors);
 
 /* Whether it is the usual table or JSON, which have instances, findings and events too. Chosen
  * columns and CSV get no rows that were not asked for, since a sum would count them twice. */
