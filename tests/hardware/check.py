@@ -20,6 +20,7 @@ sys.path.insert(0, str(HERE.parent))
 import abilities  # noqa: E402
 import clinfo  # noqa: E402
 import vulkaninfo  # noqa: E402
+from checking import LOAD, check, failures  # noqa: E402
 from tables import ROWS, TABLES, to_number  # noqa: E402
 
 MIB = 1 << 20
@@ -46,14 +47,6 @@ READINGS = {
     "ecc-uncorrected-errors": ("ecc.errors.uncorrected.volatile.total", 1, 0),
 }
 
-LOAD = """
-import torch
-a = torch.randn(8192, 8192, device="cuda", dtype=torch.bfloat16)
-print(flush=True)
-while True:
-    a @ a
-"""
-
 LIST_CARDS = """
 import sys
 from gi.repository import Gpu
@@ -61,14 +54,6 @@ for device in Gpu.Registry.get_default():
     if device.uuid == sys.argv[1]:
         print(device.__gtype__.name, device.card and device.card.id)
 """
-
-failures = []
-
-
-def check(what, ok, detail=""):
-    print("ok  " if ok else "FAIL", what, detail)
-    if not ok:
-        failures.append(what)
 
 
 def run(*command, **keywords):
@@ -226,6 +211,8 @@ def main():
         [os.environ.get("GI_PYTHON", "/usr/bin/python3"), HERE / "node.py", sys.executable,
          device["pci-address"]]).returncode == 0)
     check("jobs", subprocess.run([sys.executable, HERE / "jobs.py"]).returncode == 0)
+    check("the monitor in a terminal",
+          subprocess.run([sys.executable, HERE / "screen.py"]).returncode == 0)
     check_monitor_follows_a_load(device)
     check_under_load(device)
     check_cuda(device)

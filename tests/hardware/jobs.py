@@ -6,6 +6,8 @@ import subprocess
 import sys
 import time
 
+from checking import check, failures
+
 TRAIN = """
 import sys, torch
 total = torch.ones(1000, device="cuda").sum().item()
@@ -13,14 +15,6 @@ print(torch.cuda.device_count(), f"GPU-{torch.cuda.get_device_properties(0).uuid
       flush=True)
 sys.stdin.read()
 """
-
-failures = []
-
-
-def check(what, passed, detail=""):
-    print("ok  " if passed else "FAIL", what, detail, flush=True)
-    if not passed:
-        failures.append(what)
 
 
 def start(*command):

@@ -9,6 +9,8 @@ from contextlib import contextmanager
 
 import gi
 
+from checking import check, failures
+
 gi.require_version("Gpu", "1.0")
 from gi.repository import Gpu  # noqa: E402
 
@@ -68,14 +70,6 @@ print(json.dumps({{
     "remapped_rows": sum(n.nvmlDeviceGetRemappedRows(h)[:2]),
     "energy": n.nvmlDeviceGetTotalEnergyConsumption(h) / 1000}}))
 """
-
-failures = []
-
-
-def check(what, ok, detail=""):
-    print("ok  " if ok else "FAIL", what, detail, flush=True)
-    if not ok:
-        failures.append(what)
 
 
 def smi(*arguments):
