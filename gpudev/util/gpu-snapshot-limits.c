@@ -1,9 +1,10 @@
 #include "gpu-snapshot-limits-private.h"
 
 /* A few bytes of text make a record of kilobytes, or a parsed value of hundreds of bytes, so the
- * size alone does not bound the memory. Real devices reach the size first. */
-constexpr int MAX_OBJECTS = 32768;
-constexpr int MAX_VALUES = 4194304;
+ * size alone does not bound the memory. Real devices reach the size first. The messages spell these
+ * macros out. */
+#define MAX_OBJECTS 32768
+#define MAX_VALUES 4194304
 
 #define TOO_MANY(limit, what) "a snapshot can't have more than " G_STRINGIFY (limit) " " what
 
