@@ -46,10 +46,12 @@ def play_on_radeon(desktop, job):
 
 def test_the_desktop(machine, job):
     desktop = Desktop(machine)
-    desktop.set_throttled(False)
     play_on_radeon(desktop, job)
     with watch(machine) as terminal:
         terminal.wait_for("Radeon RX.* ━━─── +34 % .* 52 °C +96/255 W +Active", "Clock 2.1", "█")
+        assert "throttling unknown" in terminal.text
+        desktop.set_throttled(False)
+        terminal.wait_for("03:00.0 +last 60 s")
         assert not re.search("hrottled|Awake|▲", terminal.text)
 
         desktop.set_throttled(True)

@@ -78,6 +78,7 @@ def check_session(session):
     with working(session):
         session.watch(15)
     check("it is idle again", session.shows(IDLE))
+    session.watch(6)
 
     with working(session) as job:
         session.watch(25)

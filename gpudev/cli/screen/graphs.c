@@ -20,6 +20,7 @@ typedef struct
   const char *limit; /* the reading that is the graph's top, or NULL */
   double least_top;  /* where there is none */
   CliStyle style;
+  gboolean shows_dips; /* of the readings in one column, the lowest and not the highest */
 } Graph;
 
 /* Those at the end are left out where there is no room. */
@@ -28,7 +29,7 @@ static const Graph graphs[] = {
   { "memory-used", "Memory", "memory-total", 1, CLI_BLUE },
   { "temperature", "Temp", NULL, 100, CLI_CYAN },
   { "power", "Power", "power-limit", 1, CLI_MAGENTA },
-  { "clock-hz", "Clock", NULL, 1, CLI_BLUE },
+  { "clock-hz", "Clock", NULL, 1, CLI_BLUE, TRUE },
 };
 
 typedef struct
@@ -151,8 +152,8 @@ draw_graph (const Band *band, const Graph *graph, CliArea area)
 {
   double end = get_end (band, area.width);
   gsize count;
-  g_autofree double *values = gpu_history_list_highs (band->track->history, graph->name,
-                                                      end - band->span, end, area.width, &count);
+  g_autofree double *values = (graph->shows_dips ? gpu_history_list_lows : gpu_history_list_highs) (
+      band->track->history, graph->name, end - band->span, end, area.width, &count);
   double top = get_top (band, graph, values, count);
 
   draw_title (band, graph, top, area);
@@ -178,6 +179,19 @@ draw_row (const Band *band, gpointer *row, int count, CliArea area)
     draw_graph (band, row[i], (CliArea){ area.x + i * step, area.y, step - GAP, area.height });
 }
 
+/* An axis with no marks must not pass for a card that never throttled. */
+static const char *
+explain_marks (const Band *band)
+{
+  GpuHistory *history = band->track->history;
+
+  if (isnan (gpu_history_get_last_time (history, "throttle-reasons")))
+    return "throttling unknown  ";
+  if (gpu_history_get_last_throttling_time (history) > gpu_history_get_now (history) - band->span)
+    return "▲ = throttled  ";
+  return "";
+}
+
 static void
 draw_heading (const Band *band, CliArea area)
 {
@@ -186,11 +200,7 @@ draw_heading (const Band *band, CliArea area)
   g_autofree char *id = cli_format (band->track->monitor, "id");
   g_autofree char *title = g_strdup_printf (" %s  %s  %s", index, name, id);
   g_autofree char *span = cli_format_duration (band->span);
-  double now = gpu_history_get_now (band->track->history);
-  gboolean throttled =
-      gpu_history_get_last_throttling_time (band->track->history) > now - band->span;
-  g_autofree char *legend =
-      g_strdup_printf ("  %slast %s ", throttled ? "▲ = throttled  " : "", span);
+  g_autofree char *legend = g_strdup_printf ("  %slast %s ", explain_marks (band), span);
   int start = area.width - cli_text_width (legend);
 
   cli_canvas_fill (band->canvas, area.x, area.y, area.width, CLI_HEADING, " ");

@@ -82,8 +82,9 @@ add_events (GPtrArray *notices, const CliTrack *track)
   gsize count;
   g_autofree double *times = gpu_history_list_event_times (track->history, &count);
 
-  for (gsize i = count; i-- > 0 && count - i <= MOST_EVENTS;)
+  for (gsize newer = 0; newer < MIN (count, MOST_EVENTS); newer++)
     {
+      gsize i = count - 1 - newer;
       g_autoptr (GDateTime) time = g_date_time_new_from_unix_local ((gint64) times[i]);
 
       add_notice (notices, track, CLI_RED, g_date_time_format (time, "Event at %T"),
