@@ -1,11 +1,13 @@
 """Meson's and CMake's routes to gpudev, each from outside the checkout."""
 
 import shutil
+import sys
 
 import pytest
 
 import examples
 from installs import PACKAGER, code_block, run
+from language import PRINT_A_LABEL, add_made_up_translation, marked, use_made_up_locale
 from machine import ROOT
 
 
@@ -64,7 +66,9 @@ def test_a_tarball_in_a_prefix_that_is_moved(outside, repository):
     run("meson", "setup", outside.folder / "dist", cwd=repository)
     run("meson", "dist", "--no-tests", cwd=outside.folder / "dist")
     shutil.unpack_archive(next(outside.folder.glob("dist/meson-dist/*.tar.xz")), outside.folder)
-    prefix = install(outside, next(outside.folder.glob("gpudev-*")))
+    source = next(outside.folder.glob("gpudev-*"))
+    add_made_up_translation(source)
+    prefix = install(outside, source)
     prefix = prefix.rename(outside.folder / "moved")
 
     for name in ("libexec/gpudev-probe", "gpudev-1.0/gpudev/gpudev.h", "Gpu-1.0.gir", "Gpu.pyi",
@@ -75,6 +79,8 @@ def test_a_tarball_in_a_prefix_that_is_moved(outside, repository):
                                    env={"LD_LIBRARY_PATH": str(outside.lib)}).stdout
     use_prefix(outside, prefix)
     use_cmake(outside, prefix)
+    use_made_up_locale(outside)
+    assert outside.run(sys.executable, "-c", PRINT_A_LABEL).stdout == marked("NPU")
 
 
 def test_a_subproject(outside, repository):
