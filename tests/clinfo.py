@@ -15,6 +15,9 @@ def parse(text):
         where, constant, value = match.groups()
         if constant.startswith(NOT_QUERIES) or re.match(r"<.*(error|size mismatch)", value):
             continue
+        # Debian 13's clinfo garbles the names of these bits.
+        if "CL_UNKNOWN_FP_ATOMIC_BIT" in value:
+            continue
         if where is None:
             if constant == "CL_PLATFORM_NAME":
                 platforms.append(({}, []))
@@ -33,7 +36,10 @@ def expected(row, text):
     """What a snapshot should hold for clinfo's text."""
     if row.target:
         nicks = {member.constant: member.nick for member in ENUMS[row.target].members}
-        names = re.findall(r"CL_\w+", text)
+        # clinfo gives the bits that it has no name for as a number.
+        bits = sum(int(number, 16) for number in re.findall(r"\| (0x\w+)", text))
+        names = re.findall(r"CL_\w+", text) + [
+            member.constant for member in ENUMS[row.target].members if member.value & bits]
         if row.answer == "enum":
             return nicks[names[0]]
         if row.answer == "flags":

@@ -278,7 +278,9 @@ def test_only_identify_names_the_machine_and_nothing_names_a_process(machine):
 def test_a_replay_keeps_its_identity_until_told_not_to(machine):
     python(machine, """
         registry = Gpu.Registry.new_from_snapshot(sys.argv[1])
-        assert registry.to_json() == open(sys.argv[1]).read() and "node-7" in registry.to_json()
+        # Versions of json-c put different white space into an empty list.
+        assert "".join(registry.to_json().split()) == "".join(open(sys.argv[1]).read().split())
+        assert "node-7" in registry.to_json()
         assert registry.dup_time().get_year() == 2027
         registry.set_identify(False)
         assert "node-7" not in registry.to_json() and '"serial"' not in registry.to_json()

@@ -57,7 +57,9 @@ def test_snapshots_replay(machine):
                  matrices=[(0, 0, 16, 8, 16, 0, 0, 1, 1, 1, 3)], driverID=999, supportedStages=-1)
     text = machine.gpudev("--json").stdout
     assert machine.gpudev("--from", "-", "--json", input=text).stdout == text
-    assert machine.gpudev("--from", "-", "show", input=text).stdout == machine.gpudev("show").stdout
+    # The fake is the first device. Lavapipe's memory in use differs from run to run.
+    assert (machine.gpudev("--from", "-", "show", "vk:0", input=text).stdout
+            == machine.gpudev("show", "vk:0").stdout)
     for old, bad in (("-65536", "1e999"), ("-65536", '"a"')):
         result = machine.gpudev("--from", "-", input=text.replace(old, bad), status=1)
         assert "devices[0].viewport-bounds-range" in result.stderr

@@ -160,8 +160,9 @@ def compare(text, snapshot):
     devices = [device for device in snapshot["devices"] if device["api"] == "vulkan"]
     compared, wrong = set(), []
     for theirs in parse(text):
-        identity = [theirs["VkPhysicalDeviceProperties"]["deviceName"].text,
-                    theirs["VkPhysicalDeviceIDProperties"]["deviceUUID"].text]
+        # Newer versions of vulkaninfo leave out a structure that was promoted.
+        ids = next(structure for structure in theirs.children if "deviceUUID" in structure)
+        identity = [theirs["VkPhysicalDeviceProperties"]["deviceName"].text, ids["deviceUUID"].text]
         [ours] = [device for device in devices if [device["name"], device["uuid"]] == identity]
         for pairs in (identity_pairs, member_pairs, memory_pairs, queue_pairs):
             for name, their_value, our_value in pairs(theirs, ours):
