@@ -113,7 +113,8 @@ static void
 log_call (const char *group, const char *call)
 {
   const char *log = fake_get ("driver", "log");
-  int fd = log != NULL ? open (log, O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC, 0600) : -1;
+  /* Never created here, since a probe that is ending may call after the test has removed it. */
+  int fd = log != NULL ? open (log, O_WRONLY | O_APPEND | O_CLOEXEC) : -1;
 
   if (fd >= 0)
     {
