@@ -23,3 +23,5 @@ for folder in sys.argv[1:]:
 
 print(f"{counts['passed']} passed, {counts['failed']} failed"
       + (f", {counts['skipped']} skipped" if counts["skipped"] else ""))
+if not counts["passed"]:
+    sys.exit("No test has passed.")
