@@ -16,11 +16,12 @@ GTK_PACKAGES=(gir1.2-gtk-4.0 gir1.2-adw-1 python3-gi-cairo adwaita-icon-theme li
 TEST_PACKAGES=(g++ git xz-utils python3-pytest python3-pyopencl python3-numpy mypy gjs gi-docgen
   clinfo mesa-opencl-icd umockdev libumockdev-dev locales bash-completion xvfb xauth
   ocl-icd-opencl-dev bubblewrap libgtk-4-dev vulkan-tools desktop-file-utils weston valgrind
+  gettext libc-l10n python3-pyte
   "${GTK_PACKAGES[@]}" "${CPU_OPENCL_PACKAGES[@]}" "${CPU_VULKAN_PACKAGES[@]}")
 # The libraries are for the kernel's build tools and for udevd, which are only unpacked.
 KERNEL_PACKAGES=(qemu-system-x86 make util-linux libelf1 libssl3 libacl1 libblkid1 libcap2 libkmod2)
 LINT_PACKAGES=(clang-format-22 clang-tidy-22 flake8 shellcheck)
-WHEEL_PACKAGES=(git python3-build python3-mesonpy patchelf)
+WHEEL_PACKAGES=(git python3-build python3-mesonpy python3-wheel patchelf)
 DEB_PACKAGES=(git build-essential debhelper dh-python)
 # What is unpacked for aarch64.
 ARM_PACKAGES=(libc6-dev libgcc-12-dev libglib2.0-dev libjson-c-dev libudev-dev opencl-c-headers
@@ -56,9 +57,9 @@ TEXT
   return 1
 }
 
-# For a package that only some releases of Debian have. The tests that use it say that they skip it.
-need_if_offered() {
-  [[ -z $(apt-cache madison "$1" 2>/dev/null) ]] || need "$1"
+# For a package that only some releases of Debian have.
+is_offered() {
+  [[ -n $(apt-cache madison "$1" 2>/dev/null) ]]
 }
 
 # Where need() installs nothing. Meson would name one missing thing at a time.
@@ -103,13 +104,14 @@ offer_cpu_drivers() {
 
 # Unpacked, not installed: Debian would start both as services that listen on every address.
 need_prometheus() {
-  local tools=_build-tools
+  local tools=_build-tools packages=(prometheus prometheus-node-exporter)
   if [[ -x $tools/usr/bin/prometheus-node-exporter ]] || ! command -v apt-get >/dev/null; then
     return
   fi
   mkdir -p $tools
   as_root apt-get update -qq
-  (cd $tools && apt-get download -qq prometheus prometheus-node-exporter 2>/dev/null &&
+  ! is_offered promtool || packages+=(promtool)
+  (cd $tools && apt-get download -qq "${packages[@]}" 2>/dev/null &&
     for package in *.deb; do dpkg-deb -x "$package" . && rm "$package"; done)
 }
 

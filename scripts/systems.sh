@@ -25,7 +25,7 @@ test_oldest() {
 # in_root FOLDER COMMAND...: unlike a chroot, this lets the tests make sandboxes of their own.
 # The root gets this machine's micromamba, and the certificates by which that reaches conda-forge.
 in_root() {
-  as_root bwrap --bind "$1" / --dev /dev --proc /proc --ro-bind /sys /sys --cap-add ALL \
+  as_root bwrap --bind "$1" / --dev /dev --bind /proc /proc --ro-bind /sys /sys --cap-add ALL \
     --ro-bind "$(command -v micromamba)" /usr/local/bin/micromamba \
     --ro-bind /etc/ssl/certs/ca-certificates.crt /run/certificates.crt \
     --chdir /gpudev --die-with-parent \

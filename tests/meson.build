@@ -20,7 +20,8 @@ subdir('c')
 suites = {'library': ['c']}
 if sanitizer != 'thread'
   suites = {'library': ['c', 'loading', 'readings', 'metrics', 'answers', 'identity', 'cli',
-                        'monitor_command', 'snapshots', 'saving', 'vulkan', 'sleep', 'drivers',
+                        'monitor_command', 'monitor_screen', 'snapshots', 'saving', 'vulkan',
+                        'sleep', 'drivers',
                         'clients', 'random_trees', 'cards', 'abilities', 'kernel_facts']}
 endif
 if sanitizer == 'none'
@@ -35,7 +36,8 @@ if scanner.found()
                           'examples', 'advice', 'health', 'health_failures',
                           'node_readings', 'own_loader',
                           'launch', 'bind', 'labels',
-                          'occupancy', 'asking', 'python', 'lists', 'jobs', 'holds', 'history'],
+                          'occupancy', 'asking', 'python', 'lists', 'jobs', 'holds', 'history',
+                          'translation', 'api', 'signals'],
              'nodes': ['instances', 'guests'],
              'gtk': ['gtk_monitor']}
 endif
