@@ -1,6 +1,7 @@
 """Parts for the computers that people own, to add to a Machine, and ways to read them."""
 
 import os
+import struct
 import time
 
 import pytest
@@ -74,6 +75,16 @@ def apu(machine):
         "mem_info_vram_total": 512 * MIB, "mem_info_vram_used": 400 * MIB,
         "mem_info_gtt_total": 30 * GIB, "mem_info_gtt_used": 21 * GIB,
     }).sensors({"name": "amdgpu", "in0_label": "vddgfx", "in1_label": "vddnb"})
+
+
+def gpu_metrics(version, status, hotspot=60):
+    """The table of kgd_pp_interface.h, with all ones in the fields that don't matter here."""
+    size, offset, field = {(1, 3): (120, 112, "Q"), (2, 1): (120, 108, "I"),
+                           (2, 2): (128, 120, "Q")}.get(version, (264, 112, "Q"))
+    table = bytearray(b"\xff" * size)
+    struct.pack_into("<HBBxxH", table, 0, size, *version, hotspot)
+    struct.pack_into(f"<{field}", table, offset, status)
+    return bytes(table)
 
 
 def fdinfo(number, **keys):

@@ -1,26 +1,16 @@
 """What each driver says of a whole card, in its files, its ioctls or its library."""
 
 import os
-import struct
 
 import pytest
 
 from computers import (ACCELERATOR, GIB, MIB, MILLISECOND, RENDER, VGA, Span, add_nodes, apu, arc,
-                       be_ordinary_user, fdinfo, intel_igpu, pick, platform_device, values)
+                       be_ordinary_user, fdinfo, gpu_metrics, intel_igpu, pick, platform_device,
+                       values)
 from machine import AMD, BUILD, INTEL, NVIDIA, write
 
 MEGA = 10**6
 MEMORY = ("memory-total", "memory-used", "memory-free", "system-memory-total", "system-memory-used")
-
-
-def gpu_metrics(version, status, hotspot=60):
-    """The table of kgd_pp_interface.h, with all ones in the fields that don't matter here."""
-    size, offset, field = {(1, 3): (120, 112, "Q"), (2, 1): (120, 108, "I"),
-                           (2, 2): (128, 120, "Q")}.get(version, (264, 112, "Q"))
-    table = bytearray(b"\xff" * size)
-    struct.pack_into("<HBBxxH", table, 0, size, *version, hotspot)
-    struct.pack_into(f"<{field}", table, offset, status)
-    return bytes(table)
 
 
 def answer_ioctls(machine, driver, total=0, used=0, system_total=0, system_used=0, megahertz=0,
