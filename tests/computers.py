@@ -29,6 +29,10 @@ def be_ordinary_user(machine):
     machine.launcher = UNPRIVILEGED
 
 
+def add_battery(machine):
+    write(machine.root / "sys/class/power_supply/BAT0/type", "Battery")
+
+
 def add_nodes(machine, card, *names):
     for name in names:
         sort = "accel" if name.startswith("accel") else "drm"

@@ -7,6 +7,7 @@ import time
 
 import pytest
 
+from computers import add_battery, intel_igpu
 from machine import ADDRESS, AMD, INTEL, Card, write
 
 RENDER = "/dev/dri/renderD128"
@@ -48,12 +49,18 @@ def test_cards(machine):
         "vendor-id": AMD, "device-id": 0x73BF, "boot-vga": True,
         "pci-address": "0000:03:00.0", "kernel-driver": "amdgpu", "primary-node": "/dev/dri/card0",
         "render-node": RENDER, "numa-node": 1, "link-speed": 16, "link-width": 16,
-        "power-state": "active", "drives-display": False}
+        "power-state": "active", "drives-display": False, "host-has-battery": False}
     assert not {"kernel-driver", "numa-node", "link-speed", "link-width"} & set(accelerator)
     assert pick(mali, "id", "name", "render-node") == [
         "drm:fde60000.gpu", "mali", "/dev/dri/renderD129"]
     assert [card["state"] for card in machine.readings()] == ["active", "active", "unsupported"]
     assert "1002:73bf  amdgpu    active  16 GT/s x16" in machine.gpudev("cards").stdout
+
+
+def test_a_discrete_card_tells_of_a_battery(machine):
+    add_battery(machine), intel_igpu(machine), machine.amd_card(node=1)
+    assert {card["kind"]: card.get("host-has-battery") for card in machine.json("cards")["cards"]
+            } == {"integrated": None, "discrete": True}
 
 
 def test_nvidia_names_a_model_that_pci_ids_lacks(machine):

@@ -368,7 +368,7 @@ def test_diff_tells_a_broken_node_from_a_good_one(machine):
 
 
 @pytest.mark.parametrize("facts, reading, expected", [
-    ({"link-speed": 2.5, "serial": None},
+    ({"link-speed": 2.5, "serial": None, "host-has-battery": True},
      {"utilization": 0, "power": 70, "memory-used": 1, "throttle-reasons": ["idle", "thermal"],
       "power-throttle-time": 99}, []),
     ({"power-state": "suspended", "link-width": None, "uuid": None,

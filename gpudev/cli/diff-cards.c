@@ -41,9 +41,9 @@ was_left_out (GpuMonitor *monitor, const char *name)
 static void
 compare_facts (Report *report, GpuMonitor *a, GpuMonitor *b)
 {
-  /* These follow what the card is doing. */
-  static const char *const passing[] = { "link-speed", "power-state", "drives-display",
-                                         "is-default", NULL };
+  /* These follow what the card is doing, or are its computer's. */
+  static const char *const passing[] = { "link-speed", "power-state",      "drives-display",
+                                         "is-default", "host-has-battery", NULL };
   g_autoptr (GPtrArray) infos = gpu_attributes_list (GPU_ATTRIBUTES (gpu_monitor_get_card (a)));
 
   for (guint i = 0; i < infos->len; i++)

@@ -47,7 +47,7 @@ gpu_found_card_read_facts (GpuFoundCard *card)
 
   if (kind != GPU_CARD_KIND_UNKNOWN)
     gpu_record_set_uint (card->record, ROW (KIND), kind);
-  if (!gpu_record_has (card->record, ROW (KERNEL_DRIVER)))
+  if (kind == GPU_CARD_KIND_DISCRETE || !gpu_record_has (card->record, ROW (KERNEL_DRIVER)))
     gpu_record_set_uint (card->record, ROW (HOST_HAS_BATTERY), has_battery ());
   gpu_found_card_read_names (card);
   if (gpu_found_card_read_display (card, &in_use))
