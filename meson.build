@@ -78,7 +78,8 @@ if get_option('portable')
   subdir('packaging/portable')
 endif
 
-if get_option('monitor')
+# With the bindings it can be run uninstalled.
+if get_option('monitor') or (scanner.found() and not wheel and gi_python.found())
   subdir('monitor')
 endif
 

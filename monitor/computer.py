@@ -1,10 +1,13 @@
 """What the window shows, which is this computer or a snapshot, and when its drivers are asked."""
 
-from typing import Optional
+from typing import Callable, Optional
 
-from gi.repository import GObject, Gpu
+from gi.repository import Gio, GLib, GObject, Gpu
 
 from watch import Watch
+
+# A scan starts several drivers, which would take the processor from the first frames.
+SCAN_DELAY_MS = 300
 
 
 def is_display_only(card: Gpu.Card) -> bool:
@@ -15,20 +18,35 @@ class Computer(GObject.Object):
     # The cards, the devices or the problems are different, or a scan has begun or ended.
     __gsignals__ = {"changed": (GObject.SignalFlags.RUN_LAST, None, ())}
 
-    def __init__(self, registry: Gpu.Registry, snapshot_name: Optional[str] = None) -> None:
+    def __init__(self, registry: Gpu.Registry, settings: Gio.Settings,
+                 snapshot_name: Optional[str] = None) -> None:
+        """This computer's cards are read from now until it is closed."""
         super().__init__()
-        self.registry, self.cards = registry, registry.get_cards()
+        self.registry, self.cards, self.settings = registry, registry.get_cards(), settings
         self.snapshot_name = snapshot_name
         self.live = snapshot_name is None
         self.watches: dict[Gpu.Card, Watch] = {}
-        self.paused = True
-        self.scans = 0
+        self.hidden = True
+        self.scans = self.timer = 0
         self.needs_scan = self.live
         self.described: set[Gpu.Card] = set()  # the cards whose drivers were asked for facts
 
-        self.cards.connect("items-changed", lambda *_: self.follow_hotplug())
-        registry.connect("items-changed", lambda *_: self.emit("changed"))
-        registry.connect("problems-changed", lambda *_: self.emit("changed"))
+        # The registry and its cards outlive the window.
+        self.handlers: list[tuple[GObject.Object, int]] = []
+        self.follow(self.cards, "items-changed", self.follow_hotplug)
+        self.follow(registry, "items-changed", self.update)
+        self.follow(registry, "problems-changed", self.update)
+        self.update()
+
+    def follow(self, source: GObject.Object, signal: str, act: Callable[[], None]) -> None:
+        self.handlers.append((source, source.connect(signal, lambda *args: act())))
+
+    def close(self) -> None:
+        self.set_hidden(True)
+        while self.handlers:
+            GObject.signal_handler_disconnect(*self.handlers.pop())
+        for watch in self.watches.values():
+            watch.stop()
 
     def list_gpus(self) -> list[Gpu.Card]:
         return [card for card in self.cards if not is_display_only(card)]
@@ -36,43 +54,64 @@ class Computer(GObject.Object):
     def list_gpus_and_instances(self) -> list[Gpu.Card]:
         return [each for card in self.list_gpus() for each in (card, *card.instances)]
 
+    def list_problems(self) -> list[Gpu.Problem]:
+        """Those that may hide a GPU."""
+        return [problem for problem in self.registry.list_problems()
+                if problem.hides_hardware is not False]
+
     def watch(self, card: Gpu.Card) -> Watch:
         if card not in self.watches:
-            self.watches[card] = Watch(card, self.live)
-            self.watches[card].set_paused(self.paused)
-            card.connect("notify::power-state", lambda *_: self.scan_what_is_awake())
-            card.instances.connect("items-changed", lambda *_: self.emit("changed"))
+            self.watches[card] = Watch(card, self.live, self.settings)
+            self.watches[card].set_hidden(self.hidden)
+            self.follow(card, "notify::power-state", self.queue_scan)
+            self.follow(card.instances, "items-changed", self.update)
         return self.watches[card]
 
-    def set_paused(self, paused: bool) -> None:
-        if paused == self.paused:
-            return
+    def update(self) -> None:
+        gpus = self.list_gpus_and_instances()
+        for gone in self.watches.keys() - {*gpus, *self.cards}:
+            self.watches.pop(gone).stop()
+        for card in gpus:
+            self.watch(card)
+        self.emit("changed")
 
-        if not paused:
-            self.cards.refresh()  # a card may have fallen asleep in the meantime
-        self.paused = paused
+    def set_hidden(self, hidden: bool) -> None:
+        self.hidden = hidden
         for watch in self.watches.values():
-            watch.set_paused(paused)
-        self.scan_what_is_awake()
+            watch.set_hidden(hidden)
+        self.queue_scan()
 
     def follow_hotplug(self) -> None:
         self.needs_scan = True
         self.described &= set(self.cards)
-        self.emit("changed")
-        self.scan_what_is_awake()
+        self.queue_scan()
+        self.update()
 
-    def scan_what_is_awake(self) -> None:
+    def list_awake(self) -> set[Gpu.Card]:
+        return {card for card in self.list_gpus() if card.power_state != Gpu.PowerState.SUSPENDED}
+
+    def scan_is_due(self) -> bool:
         """A scan for devices starts each driver, which wakes its cards. One for facts does not."""
-        if self.paused or not self.live:
-            return
+        return self.needs_scan and len(self.list_awake()) == len(self.list_gpus())
 
-        gpus = self.list_gpus()
-        awake = {card for card in gpus if card.power_state != Gpu.PowerState.SUSPENDED}
-        if not awake <= self.described:
+    def is_scanning(self) -> bool:
+        return self.scans > 0 or self.scan_is_due()
+
+    def queue_scan(self) -> None:
+        if self.live and not self.hidden and not self.timer:
+            self.timer = GLib.timeout_add(SCAN_DELAY_MS, self.scan_what_is_awake)
+
+    def scan_what_is_awake(self) -> bool:
+        self.timer = 0
+        if self.hidden:
+            return GLib.SOURCE_REMOVE
+
+        if not (awake := self.list_awake()) <= self.described:
             self.described |= awake
             self.cards.scan_async(None, None)
-        if self.needs_scan and len(awake) == len(gpus):
+        if self.scan_is_due():
             self.scan()
+        return GLib.SOURCE_REMOVE
 
     def scan_again(self) -> None:
         self.cards.scan_async(None, None)  # MIG instances may have been made or destroyed
@@ -84,5 +123,5 @@ class Computer(GObject.Object):
             self.emit("changed")
 
         self.needs_scan = False
-        self.registry.scan_async(Gpu.Api.ALL, None, lambda *_: count(-1))
+        self.registry.scan_async(Gpu.Api.ALL, None, lambda *args: count(-1))
         count(+1)

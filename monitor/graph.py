@@ -1,89 +1,102 @@
-"""A reading's tile: its value, those that go with it, and their last minute."""
+"""A reading's tile: its value, those that go with it, and their history."""
 
-from typing import NamedTuple, Optional
+import math
+from typing import Optional
 
 from gi.repository import Gtk
 
 from plot import Plot
+from topics import Topic
+from translation import _
+from values import ValueLabel
 from watch import Watch
-from widgets import column, label, row, short_label
-from words import label_of, value_of
+from widgets import add_key, column, label, paragraph, row, set_name
+from words import format_duration, label_of
 
-KEYS = ["╌╌", "┈┈"]  # like the dashes of the second line and the third
-
-
-class Topic(NamedTuple):
-    reading: str
-    colour: str
-    lines: tuple[str, ...] = ()  # other readings of the same unit
-    limit: Optional[str] = None  # the reading that is the top of the graph
-    card_limit: Optional[str] = None  # or the card's fact that is
-    notes: tuple[str, ...] = ()  # readings that are only written
-
-    def list_fields(self) -> list[str]:
-        return [self.reading, *self.lines, *self.notes, *filter(None, [self.limit])]
+KEYS = ["dashed", "dotted"]  # like the second line and the third
 
 
-TOPICS = [
-    Topic("utilization", "blue"),
-    Topic("memory-used", "green", ("system-memory-used",), limit="memory-total"),
-    Topic("power", "orange", limit="power-limit"),
-    Topic("temperature", "red", ("hotspot-temperature", "memory-temperature"),
-          card_limit="slowdown-temperature"),
-    Topic("sm-utilization", "blue", ("sm-occupancy",)),
-    Topic("tensor-utilization", "purple"),
-    Topic("video-utilization", "purple"),
-    Topic("clock-hz", "teal", card_limit="max-clock-hz", notes=("memory-clock-hz",)),
-    Topic("memory-bandwidth-utilization", "green"),
-    Topic("fan", "teal", notes=("fan-rpm",)),
-    Topic("link-receive-rate", "brown", ("link-send-rate",)),
-    Topic("direct-receive-rate", "brown", ("direct-send-rate",)),
-]
+class Axis(Gtk.CenterBox):
+    def __init__(self) -> None:
+        super().__init__(css_classes=["axis", "dim-label", "numeric"])
+        self.set_direction(Gtk.TextDirection.LTR)  # as the plot above it
+        self.set_start_widget(label())
+        self.set_center_widget(label())
+        self.set_end_widget(label(_("now")))
+        self.span = 0
+
+    def set_span(self, span: int) -> None:
+        if span != self.span:
+            self.span = span
+            for tick, age in (self.get_start_widget(), span), (self.get_center_widget(), span / 2):
+                tick.set_label(_("{time} ago").format(time=format_duration(age)))
 
 
 class Graph(Gtk.FlowBoxChild):
     def __init__(self, watch: Watch, topic: Topic) -> None:
-        super().__init__(focusable=False, visible=False)
+        super().__init__()
         self.watch, self.topic = watch, topic
         info = watch.monitor.find_info(topic.reading)
         self.usual_top = 100 if info.get_unit() in ("%", "°C") else None
 
-        self.value = label(classes="numeric")
-        text = column(row(short_label(info.get_label(), "heading"), self.value, spacing=6),
-                      classes="tile-text", spacing=2, tooltip_text=info.get_description())
-        self.others: dict[str, Gtk.Label] = {}
+        self.values = {topic.reading: ValueLabel(watch, topic.reading, topic.limit)}
+        text = column(row(paragraph(info.get_label(), "heading"), self.values[topic.reading],
+                          spacing=6), classes="tile-text", spacing=2,
+                      tooltip_text=info.get_tooltip())
         for name, key in [*zip(topic.lines, KEYS), *((name, "") for name in topic.notes)]:
-            self.others[name] = label(classes="numeric dim-label")
-            text.append(row(label(key, topic.colour, visible=bool(key) and watch.live),
-                            short_label(label_of(watch.monitor, name), "dim-label"),
-                            self.others[name], classes="caption", spacing=6))
+            self.values[name] = ValueLabel(watch, name)
+            text.append(row(row(classes=f"{key} {topic.colour}", valign=Gtk.Align.CENTER,
+                                visible=bool(key) and watch.live),
+                            paragraph(label_of(watch.monitor, name)), self.values[name],
+                            classes="caption secondary", spacing=6))
 
-        self.plot = Plot(watch, [topic.reading, *topic.lines], topic.colour, vexpand=True)
-        if not watch.live:
+        self.plot = Plot(watch, [topic.reading, *topic.lines], topic.colour, vexpand=True,
+                         content_height=72)
+        self.axis = Axis()
+        self.set_child(column(text, self.plot, self.axis, classes="card", width_request=272,
+                              overflow=Gtk.Overflow.HIDDEN))
+        if watch.live:
+            self.follow_pointer_and_keys()
+        else:
             self.plot.set_properties(content_height=6, valign=Gtk.Align.END)
-        self.set_child(column(text, self.plot, classes="card", overflow=Gtk.Overflow.HIDDEN,
-                              width_request=264))
+            self.axis.set_visible(False)
 
-    def set_roomy(self, roomy: bool) -> None:
-        if self.watch.live:
-            self.plot.set_content_height(110 if roomy else 60)
+    def follow_pointer_and_keys(self) -> None:
+        def point(controller: Gtk.EventController, x: float, y: float) -> None:
+            self.move_cursor(round(x / self.plot.get_width() * self.get_last_column()))
+
+        def step(columns: int) -> None:
+            cursor = self.watch.cursor
+            self.move_cursor((self.get_last_column() if cursor is None else cursor) + columns)
+
+        pointer, focus = Gtk.EventControllerMotion(), Gtk.EventControllerFocus()
+        pointer.connect("motion", point)
+        for controller in pointer, focus:
+            controller.connect("leave", lambda controller: self.watch.point_at(None))
+        self.plot.add_controller(pointer)
+        self.add_controller(focus)
+        add_key(self, "<Shift>Left", lambda: step(-1))
+        add_key(self, "<Shift>Right", lambda: step(+1))
+        add_key(self, "Escape", lambda: self.watch.point_at(None))
+
+    def get_last_column(self) -> int:
+        return self.watch.timeline.columns - 1
+
+    def move_cursor(self, column: int) -> None:
+        self.watch.point_at(max(column, 0) if column <= self.get_last_column() else None)
+
+    def find_limit(self) -> Optional[float]:
+        watch, topic = self.watch, self.topic
+        if topic.limit is None:
+            fact = watch.card.lookup(topic.card_limit) if topic.card_limit else None
+            return fact or self.usual_top
+        last = watch.history.get_last_value(topic.limit)
+        return None if math.isnan(last) else float(last)
 
     def update(self) -> None:
-        watch, topic = self.watch, self.topic
-        self.set_visible(topic.reading in watch.seen)
-        if not self.get_visible():
-            return
-
-        self.value.set_label(value_of(watch.monitor, topic.reading, topic.limit))
-        for name, value in self.others.items():
-            value.get_parent().set_visible(name in watch.seen)
-            value.set_label(value_of(watch.monitor, name))
-
-        if topic.limit is not None:
-            # The scale stays while the card is not read.
-            if watch.monitor.has(topic.limit) or topic.limit not in watch.seen:
-                self.plot.limit = watch.monitor.lookup(topic.limit)
-        else:
-            fact = topic.card_limit and watch.card.lookup(topic.card_limit)
-            self.plot.limit = fact or self.usual_top
+        for value in self.values.values():
+            value.update()
+        set_name(self, *(value.describe() for value in self.values.values()))
+        self.axis.set_span(self.watch.timeline.span)
+        self.plot.limit = self.find_limit()
         self.plot.queue_draw()

@@ -1,12 +1,16 @@
-"""What there is to say of a card in words: its findings, and why it is not read or is slow."""
+"""What there is to say of a card in words: its faults, and why it is slow, awake or not read."""
 
+from collections import Counter
 from typing import NamedTuple, Optional
 
-from gi.repository import Gpu, Gtk
+from gi.repository import Gpu
 
-from watch import SECONDS, Watch
-from widgets import column, paragraph, row
-from words import label_of
+from timeline import LONGEST_SPAN
+from translation import _, ngettext
+from watch import Watch
+from words import format_duration, format_time, label_of, name_process
+
+MOST_EVENTS = MOST_HOLDERS = 3
 
 
 class Notice(NamedTuple):
@@ -14,17 +18,7 @@ class Notice(NamedTuple):
     title: str
     text: str
     style: str = "dim-label"
-
-
-STATES = {
-    Gpu.MonitorState.SUSPENDED: ("weather-clear-night-symbolic",
-                                 "The card is asleep to save power. It is left alone until a "
-                                 "program wakes it."),
-    Gpu.MonitorState.LOST: ("dialog-error-symbolic",
-                            "The card has gone, or has stopped answering."),
-    Gpu.MonitorState.UNSUPPORTED: ("dialog-information-symbolic",
-                                   "The card’s driver offers no readings."),
-}
+    card: str = ""  # in a list that is about several
 
 
 def of_finding(finding: Gpu.Finding) -> Notice:
@@ -37,63 +31,106 @@ def of_state(watch: Watch) -> Optional[Notice]:
     monitor = watch.monitor
     if monitor.resting:
         return Notice("media-playback-pause-symbolic", label_of(monitor, "resting"),
-                      "The card is idle. Readings are paused, so that it can fall asleep.")
+                      _("The card is idle. Readings are paused, so that it can fall asleep."))
     if monitor.state is None and not watch.live:
-        return Notice("dialog-information-symbolic", "No Reading",
-                      "The snapshot was saved without a reading of this card.")
-    if monitor.state not in STATES:
-        return None
+        return Notice("dialog-information-symbolic", _("No Reading"),
+                      _("The snapshot was saved without a reading of this card."))
 
-    icon, text = STATES[monitor.state]
+    if monitor.state == Gpu.MonitorState.SUSPENDED:
+        icon = "weather-clear-night-symbolic"
+        text = _("The card is asleep to save power. It is left alone until a program wakes it.")
+    elif monitor.state == Gpu.MonitorState.LOST:
+        icon, text = "dialog-error-symbolic", _("The card has gone, or has stopped answering.")
+    elif monitor.state == Gpu.MonitorState.UNSUPPORTED:
+        icon, text = "dialog-information-symbolic", _("The card’s driver offers no readings.")
+    else:
+        return None
     return Notice(icon, monitor.format_label("state"),
                   monitor.problem.format("message") if monitor.problem else text)
 
 
+def describe_reasons(watch: Watch) -> str:
+    """Each reason of the last hour with its time, the longest first."""
+    end, seconds = watch.timeline.last_time + 0.5, Counter[int]()
+    for reasons, count in Counter(
+            watch.history.list_throttling(end - LONGEST_SPAN, end, LONGEST_SPAN)).items():
+        seconds.update({1 << bit: count for bit in range(reasons.bit_length())
+                        if reasons >> bit & 1})
+    return ", ".join(_("{reason} for {time}").format(
+        reason=Gpu.enum_to_label(Gpu.ThrottleReasons, reason), time=format_duration(count))
+        for reason, count in seconds.most_common())
+
+
+def tell_throttling(watch: Watch) -> str:
+    """It stays for as long as the history does, for someone who comes back from a game."""
+    age = watch.timeline.last_time - watch.history.get_last_throttling_time()
+    if not age < LONGEST_SPAN - 1:
+        return ""
+    return _("Throttled {time} Ago").format(time=format_duration(age)) if age else _("Throttled")
+
+
 def of_throttling(watch: Watch) -> Optional[Notice]:
-    """Throttling comes and goes by the second. This stays a while, so the page does not jump."""
-    if watch.throttled is None or (age := watch.time - watch.throttled[0]) > SECONDS:
+    if not (title := tell_throttling(watch)):
         return None
 
-    reasons = Gpu.enum_to_label(Gpu.ThrottleReasons, watch.throttled[1])
-    title, verb = (f"Throttled {age:.0f} s Ago", "were") if age else ("Throttled", "are")
-    return Notice("power-profile-power-saver-symbolic", title,
-                  f"The card’s clocks {verb} held down by: {reasons}.")
+    if watch.live:
+        text = _("In the last hour, the clocks were held down by: {reasons}.").format(
+            reasons=describe_reasons(watch))
+    else:
+        text = _("The clocks were held down by: {reasons}.").format(
+            reasons=watch.history.get_last_throttling().label)
+    return Notice("dialog-warning-symbolic", title, text, "warning")
+
+
+def explain_blocker(blocker: Optional[Gpu.SleepBlocker]) -> Optional[str]:
+    return {
+        Gpu.SleepBlocker.DISPLAY: _("It drives a display, and can’t sleep until that is unplugged "
+                                    "or moved to another GPU."),
+        Gpu.SleepBlocker.POWER_CONTROL: _("The kernel’s power management is switched off for it. "
+                                          "Its “power/control” file in sysfs should say “auto”."),
+        Gpu.SleepBlocker.DRIVER: _("Its driver does not let it sleep."),
+    }.get(blocker)
+
+
+def name_holders(monitor: Gpu.Monitor) -> Optional[str]:
+    """The busiest come first."""
+    holders = sorted(monitor.list_processes(), key=lambda process: -(process.utilization or 0))
+    names = ", ".join(map(name_process, holders[:MOST_HOLDERS]))
+    if (others := len(holders) - MOST_HOLDERS) > 0:
+        return ngettext("It is held open by {processes} and {count} other process.",
+                        "It is held open by {processes} and {count} other processes.",
+                        others).format(processes=names, count=others)
+    return _("It is held open by {processes}.").format(processes=names) if holders else None
+
+
+def of_battery(watch: Watch) -> Optional[Notice]:
+    """Why a laptop's discrete card is awake."""
+    card, monitor = watch.card, watch.monitor
+    if not (watch.live and card.host_has_battery and card.kind == Gpu.CardKind.DISCRETE
+            and monitor.state == Gpu.MonitorState.ACTIVE):
+        return None
+
+    causes = list(filter(None, [explain_blocker(monitor.sleep_blocker), name_holders(monitor)]))
+    if not causes and monitor.utilization:
+        causes = [_("It works for a process that can’t be seen.")]
+    elif not causes and monitor.sleep_blocker is None:
+        causes = [_("The kernel does not tell whether it can sleep.")]
+    elif not causes:
+        causes = [_("Nothing is seen to hold it open, so it should fall asleep.")]
+    return Notice("battery-caution-symbolic", _("Awake and Using Power"), " ".join(causes))
+
+
+def of_events(watch: Watch) -> list[Notice]:
+    """The latest first."""
+    events = list(zip(watch.history.list_event_times(), watch.history.list_events()))
+    return [Notice("dialog-error-symbolic", _("{event} at {time}").format(
+        event=event.format_label("kind"), time=format_time(time)), event.format("message"), "error")
+        for time, event in reversed(events[-MOST_EVENTS:])]
 
 
 def list_notices(watch: Watch) -> list[Notice]:
     findings = [of_finding(finding) for finding in watch.findings]
-    if watch.monitor.state is None:
-        return list(filter(None, [of_state(watch)]))
-    if not watch.is_read():
-        # A finding about a card that is not read tells its state, and the remedy too.
-        return findings or list(filter(None, [of_state(watch)]))
-    return findings + list(filter(None, [of_throttling(watch)]))
-
-
-class NoticeList(Gtk.ListBox):
-    def __init__(self, activatable: bool = False) -> None:
-        super().__init__(selection_mode=Gtk.SelectionMode.NONE, visible=False)
-        self.add_css_class("boxed-list")
-        self.activatable = activatable
-        self.notices: list[Notice] = []
-
-    def set_notices(self, notices: list[Notice]) -> None:
-        """Rows are kept where they can be, since one may have the focus."""
-        for index, notice in enumerate(notices):
-            if index >= len(self.notices):
-                self.append(Gtk.ListBoxRow(activatable=self.activatable))
-            if [notice] != self.notices[index:index + 1]:
-                self.get_row_at_index(index).set_child(self.make_content(notice))
-        while (spare := self.get_row_at_index(len(notices))) is not None:
-            self.remove(spare)
-        self.notices = notices
-        self.set_visible(bool(notices))
-
-    def make_content(self, notice: Notice) -> Gtk.Widget:
-        icon = Gtk.Image(icon_name=notice.icon)
-        icon.add_css_class(notice.style)
-        text = column(paragraph(notice.title, "heading"), paragraph(notice.text), spacing=2)
-        content = row(icon, text, classes="notice", spacing=12)
-        if self.activatable:
-            content.append(Gtk.Image(icon_name="go-next-symbolic"))
-        return content
+    # A finding about a card that is not read tells its state, and the remedy too.
+    state = None if findings and watch.monitor.state is not None else of_state(watch)
+    return list(filter(None, [*findings, state, *of_events(watch), of_battery(watch),
+                              of_throttling(watch)]))

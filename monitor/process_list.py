@@ -1,113 +1,165 @@
-"""A card's processes. Each stays one object from tick to tick, so the selection stays with it."""
+"""The processes of some cards. Only the first have rows, so that thousands cost little more."""
 
-from typing import Callable
+from typing import NamedTuple
 
 from gi.repository import Gio, Gpu, Gtk
 
+from ending import ask_to_end
+from translation import _, ngettext, pgettext
 from watch import Watch
-from widgets import column, label, paragraph, short_label
-from words import MISSING, join, label_of
+from widgets import add_key, column, label, paragraph, row, set_name, short_label
+from words import MISSING, describe_card, join, label_of, name_process
 
-NUMBERS = ["utilization", "video-utilization", "memory-used"]
-HIDDEN = "Processes of other users, or outside this sandbox, can’t be seen."
-UNCOUNTED = "The card’s load leaves them out, and has a gap where it works for them alone."
-
-
-def compare(first: Gpu.Process, second: Gpu.Process, name: str) -> int:
-    a, b = ((process.has(name), process.lookup(name) or 0) for process in (first, second))
-    return int(a > b) - int(a < b)
+READINGS = Gpu.Readings.PROCESSES | Gpu.Readings.COMMANDS
+FIRST_ROWS, MORE_ROWS = 15, 50
 
 
-def make_column(name: str, title: str, make_cell: Callable[[], Gtk.Widget],
-                fill_cell: Callable[[Gtk.Widget, Gpu.Process], None],
-                *others: str) -> Gtk.ColumnViewColumn:
-    """A cell is filled again when the attribute changes, or one of the others."""
-    handlers: dict[Gtk.ListItem, list[int]] = {}
-
-    def bind(_: Gtk.ListItemFactory, item: Gtk.ListItem) -> None:
-        cell, process = item.get_child(), item.get_item()
-        handlers[item] = [process.connect(f"notify::{shown}", lambda *_: fill_cell(cell, process))
-                          for shown in (name, *others)]
-        fill_cell(cell, process)
-
-    def unbind(_: Gtk.ListItemFactory, item: Gtk.ListItem) -> None:
-        for handler in handlers.pop(item):
-            item.get_item().disconnect(handler)
-
-    factory = Gtk.SignalListItemFactory()
-    factory.connect("setup", lambda _, item: item.set_child(make_cell()))
-    factory.connect("bind", bind)
-    factory.connect("unbind", unbind)
-    return Gtk.ColumnViewColumn(title=title, factory=factory, expand=name == "name",
-                                sorter=Gtk.CustomSorter.new(compare, name))
+class Use(NamedTuple):
+    """A process that uses two cards has two."""
+    watch: Watch
+    process: Gpu.Process
 
 
-def make_number_column(name: str) -> Gtk.ColumnViewColumn:
-    # A label's first word is enough for a heading, and lets the table fit a phone.
-    return make_column(name, label_of(Gpu.Process(), name).split()[0],
-                       lambda: label(classes="numeric", width_chars=5),
-                       lambda cell, process: cell.set_label(process.format(name) or MISSING))
+def list_numbers() -> dict[str, str]:
+    """The attributes that have a column, with headings that let the table fit a phone."""
+    return {"utilization": pgettext("column", "Load"),
+            "video-utilization": pgettext("column", "Video"),
+            "memory-used": pgettext("column", "Memory")}
+
+
+def sort_uses(uses: list[Use], name: str) -> None:
+    if name == "name":
+        uses.sort(key=lambda use: (use.process.name is None, (use.process.name or "").casefold()))
+    else:
+        uses.sort(key=lambda use: 1 if (value := use.process.lookup(name)) is None else -value)
+
+
+class ProcessRow(Gtk.ListBoxRow):
+    def __init__(self, use: Use, widths: dict[str, Gtk.SizeGroup]) -> None:
+        super().__init__(activatable=False)
+        self.use, self.rank = use, 0
+        self.title, self.owner = paragraph(), paragraph(classes="caption dim-label")
+        self.command = short_label(classes="caption monospace")
+        self.numbers = {name: label(classes="numeric process-number", xalign=1, width_chars=4)
+                        for name in list_numbers()}
+        self.button = Gtk.Button(icon_name="process-stop-symbolic", has_frame=False,
+                                 tooltip_text=_("End Process"), valign=Gtk.Align.CENTER)
+        self.button.connect("clicked", lambda button: self.end())
+        add_key(self, "Delete", self.end)
+        for name, cell in [*self.numbers.items(), ("button", self.button)]:
+            widths[name].add_widget(cell)
+        self.set_child(row(column(self.title, self.owner, self.command, valign=Gtk.Align.CENTER),
+                           *self.numbers.values(), self.button, classes="process"))
+
+    def end(self) -> None:
+        ask_to_end(self.get_root(), self.use.process)
+
+    def update(self, numbers: list[str], with_card: bool) -> None:
+        watch, process = self.use
+        self.title.set_label(process.format("name") or _("Unknown"))
+        self.owner.set_label(join(process.format("user") or process.format("uid"),
+                                  _("PID {number}").format(number=process.pid),
+                                  describe_card(watch.card) if with_card else None))
+        command = process.format("command")
+        self.command.set_properties(label=command or "", visible=bool(command),
+                                    tooltip_text=command)
+        for name, cell in self.numbers.items():
+            cell.set_properties(label=process.format(name) or MISSING, visible=name in numbers)
+        set_name(self, self.title.get_label(), self.owner.get_label(),
+                 *(f"{label_of(process, name)} {process.format(name)}" for name in numbers
+                   if process.has(name)))
+        set_name(self.button, _("End {process}").format(process=name_process(process)))
 
 
 class ProcessList(Gtk.Box):
-    def __init__(self, watch: Watch, show_commands: Gio.Action) -> None:
+    def __init__(self, settings: Gio.Settings) -> None:
         super().__init__(orientation=Gtk.Orientation.VERTICAL, spacing=6, visible=False)
-        self.watch, self.show_commands = watch, show_commands
-        self.processes = watch.monitor.processes
+        self.settings = settings
+        self.watches: list[Watch] = []
+        self.rows: dict[Use, ProcessRow] = {}
+        self.most_rows = FIRST_ROWS
 
-        self.view = Gtk.ColumnView(reorderable=False, margin_start=6, margin_end=6,
-                                   margin_bottom=6)
-        self.view.append_column(self.make_name_column())
-        self.columns = {name: make_number_column(name) for name in NUMBERS}
-        for made in self.columns.values():
-            self.view.append_column(made)
-        self.view.sort_by_column(self.columns["memory-used"], Gtk.SortType.DESCENDING)
-        rows = Gtk.SortListModel(model=self.processes, sorter=self.view.get_sorter())
-        self.view.set_model(Gtk.SingleSelection(model=rows, autoselect=False, can_unselect=True))
-        show_commands.connect("notify::state", lambda *_: self.ask_for_commands())
-        self.ask_for_commands()
+        self.widths = {name: Gtk.SizeGroup(mode=Gtk.SizeGroupMode.HORIZONTAL)
+                       for name in [*list_numbers(), "button"]}
+        self.headings = {name: self.make_heading(name, title) for name, title in
+                         {"name": pgettext("column", "Name"), **list_numbers()}.items()}
+        self.headings["name"].set_properties(hexpand=True, halign=Gtk.Align.START)
+        above_buttons = Gtk.Box()
+        self.widths["button"].add_widget(above_buttons)
 
-        self.table = Gtk.ScrolledWindow(child=self.view, propagate_natural_height=True,
-                                        max_content_height=480, overflow=Gtk.Overflow.HIDDEN,
-                                        hscrollbar_policy=Gtk.PolicyType.NEVER, margin_top=3)
-        self.table.add_css_class("card")
+        self.list = Gtk.ListBox(selection_mode=Gtk.SelectionMode.NONE, css_classes=["boxed-list"])
+        set_name(self.list, _("Processes"))
+        self.list.set_sort_func(lambda first, second: first.rank - second.rank)
+        self.table = column(row(*self.headings.values(), above_buttons, classes="process-headings"),
+                            self.list)
+        self.more = Gtk.Button(halign=Gtk.Align.CENTER, has_frame=False)
+        self.more.connect("clicked", lambda button: self.show_more())
         self.remark = paragraph(classes="dim-label")
-        for child in (label(label_of(watch.monitor, "processes"), "heading"), self.remark,
-                      self.table):
+        for child in (label(_("Processes"), "heading"), self.table, self.more, self.remark):
             self.append(child)
 
-    def make_name_column(self) -> Gtk.ColumnViewColumn:
-        def make_cell() -> Gtk.Widget:
-            return column(short_label(), short_label(classes="caption dim-label"),
-                          short_label(classes="caption monospace"))
+    def make_heading(self, name: str, title: str) -> Gtk.Widget:
+        heading = Gtk.ToggleButton(child=label(title, "caption-heading", xalign=1), has_frame=False,
+                                   tooltip_text=_("Sort by This Column"))
+        heading.set_detailed_action_name(f"win.process-order::{name}")
+        heading.connect("toggled", lambda button: self.update() if self.get_mapped() else None)
+        set_name(heading, _("Sort by {column}").format(column=title))
+        if name in self.widths:
+            self.widths[name].add_widget(heading)
+        return heading
 
-        def fill_cell(cell: Gtk.Widget, process: Gpu.Process) -> None:
-            name, owner, command = cell
-            name.set_label(process.format("name") or "Unknown")
-            owner.set_label(join(process.format("user") or process.format("uid"),
-                                 f"{label_of(process, 'pid')} {process.pid}"))
-            text = process.format("command")
-            command.set_properties(label=text or "", visible=bool(text))
-            command.set_tooltip_text(text)
+    def show_more(self) -> None:
+        self.most_rows += MORE_ROWS
+        self.update()
 
-        return make_column("name", "Process", make_cell, fill_cell, "command")
-
-    def ask_for_commands(self) -> None:
-        shown = self.show_commands.get_state()
-        self.watch.monitor.readings = Gpu.Readings.COMMANDS if shown else Gpu.Readings(0)
+    def take_focus(self) -> None:
+        if first := self.list.get_row_at_index(0):
+            first.grab_focus()
 
     def update(self) -> None:
-        complete = self.watch.monitor.processes_complete
-        self.set_visible(complete is not None)
-        self.table.set_visible(len(self.processes) > 0)
+        # Of a resting card, those that hold it open are known, but not whether they are all.
+        watches = [watch for watch in self.watches
+                   if watch.monitor.has("processes-complete") or len(watch.monitor.processes)]
+        uses = [Use(watch, process) for watch in watches
+                for process in watch.monitor.list_processes()]
+        sort_uses(uses, self.settings.get_string("process-order"))
+        self.show_rows(uses[:self.most_rows])
 
-        if complete:
-            remark = "" if len(self.processes) else "No process uses this card."
-        else:
-            remark = f"{HIDDEN} {UNCOUNTED}" if self.watch.load_is_summed else HIDDEN
+        others = max(len(uses) - self.most_rows, 0)
+        self.more.set_properties(visible=others > 0, label=ngettext(
+            "Show More ({count} Other)", "Show More ({count} Others)", others).format(count=others))
+        remark = self.make_remark(watches, bool(uses))
         self.remark.set_properties(label=remark, visible=bool(remark))
+        self.table.set_visible(bool(uses))
+        self.set_visible(bool(watches))
 
-        processes = self.watch.monitor.list_processes()
-        for name, shown in self.columns.items():
-            shown.set_visible(any(process.has(name) for process in processes))
-        self.view.get_sorter().changed(Gtk.SorterChange.DIFFERENT)
+    def show_rows(self, uses: list[Use]) -> None:
+        """A process keeps its row, and so the focus."""
+        for gone in self.rows.keys() - set(uses):
+            self.list.remove(self.rows.pop(gone))
+
+        numbers = [name for name in list_numbers() if any(use.process.has(name) for use in uses)]
+        for name in list_numbers():
+            self.headings[name].set_visible(name in numbers)
+        moved = False
+        for rank, use in enumerate(uses):
+            if use not in self.rows:
+                self.rows[use] = ProcessRow(use, self.widths)
+                self.list.append(self.rows[use])
+            moved |= self.rows[use].rank != rank
+            self.rows[use].rank = rank
+            self.rows[use].update(numbers, with_card=len(self.watches) > 1)
+        if moved:
+            self.list.invalidate_sort()
+
+    def make_remark(self, watches: list[Watch], any_is_listed: bool) -> str:
+        partial = [watch for watch in watches if watch.monitor.processes_complete is False]
+        if any(watch.load_is_summed for watch in partial):
+            return _("Processes of other users, or outside this sandbox, can’t be seen. A load "
+                     "that is added up from processes leaves them out.")
+        if partial:
+            return _("Processes of other users, or outside this sandbox, can’t be seen.")
+        if any_is_listed:
+            return ""
+        return (_("No process uses this card.") if len(self.watches) == 1
+                else _("No process uses these cards."))

@@ -1,17 +1,20 @@
 """The list of what there is to see: the overview, cards, devices that have none, and problems."""
 
-from pathlib import Path
+import os
 from typing import Any, Optional
 
 from gi.repository import Gpu, Gtk
 
 from computer import Computer, is_display_only
 from glance import Badge, LoadPlot
+from translation import _
+from values import ValueLabel
 from watch import Watch
-from widgets import column, label, row, short_label
-from words import describe_card, describe_device, is_instance, load_or_state, name_of, value_of
+from widgets import column, icon, label, paragraph, row, set_name
+from words import describe_card, describe_device, is_instance, load_or_state, name_of
 
 OVERVIEW = "overview"
+TABS = Gtk.DirectionType.TAB_FORWARD, Gtk.DirectionType.TAB_BACKWARD
 
 
 def describe(item: Any) -> tuple[str, str]:
@@ -21,18 +24,19 @@ def describe(item: Any) -> tuple[str, str]:
     if isinstance(item, Gpu.Device):
         return name_of(item), describe_device(item)
     if isinstance(item, Gpu.Problem):
-        return "Driver Problem", Path(item.format("source") or "").name
-    return "Overview", ""
+        return _("Driver Problem"), os.path.basename(item.format("source") or "")
+    return _("Overview"), ""
 
 
 class Entry(Gtk.ListBoxRow):
     def __init__(self, item: Any, picture: Gtk.Widget) -> None:
         super().__init__()
         self.item = item
-        title, subtitle = describe(item)
-        self.first = row(short_label(title), spacing=6, tooltip_text=title)
-        self.second = row(short_label(subtitle, "dim-label"), classes="caption", spacing=6,
-                          visible=bool(subtitle))
+        self.title, self.subtitle = describe(item)
+        self.first = row(paragraph(self.title), spacing=6)
+        self.second = row(paragraph(self.subtitle, "dim-label"), classes="caption", spacing=6,
+                          visible=bool(self.subtitle))
+        set_name(self, self.title, self.subtitle)
         picture.set_size_request(40, -1)
         self.set_child(row(picture, column(self.first, self.second, valign=Gtk.Align.CENTER),
                            spacing=10, margin_top=7, margin_bottom=7))
@@ -45,15 +49,16 @@ class CardEntry(Entry):
         self.plot.add_css_class("thumbnail")
         super().__init__(watch.card, self.plot)
         self.watch = watch
-        self.badge, self.load = Badge(visible=False), label(classes="numeric")
+        self.badge, self.load = Badge(), label(classes="numeric")
         self.first.append(self.badge)
         self.second.append(self.load)
-        watch.feed(self, ["utilization", "findings"], self.update)
+        watch.feed(self, Gpu.Readings.BASIC, self.update)
 
     def update(self) -> None:
         self.badge.show_findings(self.watch.findings)
         self.load.set_label(load_or_state(self.watch.monitor))
         self.plot.update()
+        set_name(self, self.title, self.subtitle, self.badge.text, self.load.get_label())
 
 
 class InstanceEntry(Entry):
@@ -61,13 +66,13 @@ class InstanceEntry(Entry):
 
     def __init__(self, watch: Watch) -> None:
         super().__init__(watch.card, Gtk.Box())
-        self.watch = watch
-        self.memory = label(classes="numeric")
-        self.second.append(self.memory)
-        watch.feed(self, ["memory-used"], self.update)
+        self.memory = ValueLabel(watch, "memory-used")
+        self.second.append(row(self.memory))
+        watch.feed(self, Gpu.Readings.BASIC, self.update)
 
     def update(self) -> None:
-        self.memory.set_label(value_of(self.watch.monitor, "memory-used"))
+        self.memory.update()
+        set_name(self, self.title, self.subtitle, self.memory.describe())
 
 
 class Sidebar(Gtk.ListBox):
@@ -76,24 +81,14 @@ class Sidebar(Gtk.ListBox):
         self.add_css_class("navigation-sidebar")
         self.computer = computer
         self.entries: dict[Any, Entry] = {}
-        self.main: list[Any] = []
-        self.others: list[Any] = []  # these are tucked away
+        set_name(self, _("Cards"))
 
-        self.arrow = Gtk.Image(icon_name="pan-end-symbolic", width_request=40)
-        self.expander = Gtk.ListBoxRow(selectable=False, child=row(
-            self.arrow, short_label("Other Hardware"), classes="dim-label", spacing=10))
-        self.expanded = False
-        self.connect("row-activated", self.on_row_activated)
-
-    def on_row_activated(self, _: Gtk.ListBox, chosen: Gtk.ListBoxRow) -> None:
-        if chosen is self.expander:
-            self.set_expanded(not self.expanded)
-
-    def set_expanded(self, expanded: bool) -> None:
-        self.expanded = expanded
-        self.arrow.set_from_icon_name("pan-down-symbolic" if expanded else "pan-end-symbolic")
-        for item in self.others:
-            self.entries[item].set_visible(expanded)
+    def do_focus(self, direction: Gtk.DirectionType) -> bool:
+        """Tab stops only at the selected row, since each row that gets the focus is selected."""
+        selected = self.get_selected_row()
+        if selected is not None and direction in TABS:
+            return self.get_focus_child() is None and bool(selected.grab_focus())
+        return bool(Gtk.ListBox.do_focus(self, direction))
 
     def make_entry(self, item: Any) -> Entry:
         if isinstance(item, Gpu.Card) and is_instance(item):
@@ -102,25 +97,25 @@ class Sidebar(Gtk.ListBox):
             return CardEntry(self.computer.watch(item))
         icons = {Gpu.Card: "video-display-symbolic", Gpu.Device: "application-x-addon-symbolic",
                  Gpu.Problem: "dialog-warning-symbolic", str: "view-grid-symbolic"}
-        [icon] = [icon for kind, icon in icons.items() if isinstance(item, kind)]
-        return Entry(item, Gtk.Image(icon_name=icon))
+        [name] = [name for kind, name in icons.items() if isinstance(item, kind)]
+        return Entry(item, icon(name))
+
+    def list_items(self) -> list[Any]:
+        computer = self.computer
+        devices = [device for device in computer.registry if device.card is None]
+        cpus = [device for device in devices if (device.device_type or 0) & Gpu.DeviceType.CPU]
+        main = [*([OVERVIEW] if len(computer.list_gpus()) > 1 else []),
+                *computer.list_gpus_and_instances(),
+                *(device for device in devices if device not in cpus), *computer.list_problems()]
+        if main and not computer.settings.get_boolean("show-other-hardware"):
+            return main
+        return [*main, *filter(is_display_only, computer.cards), *cpus]
 
     def refill(self) -> None:
         """An entry that stays keeps its row, and so the selection and the focus."""
-        registry, gpus = self.computer.registry, self.computer.list_gpus()
-        devices = [device for device in registry if device.card is None]
-        cpus = [device for device in devices if (device.device_type or 0) & Gpu.DeviceType.CPU]
-        self.main = [*([OVERVIEW] if len(gpus) > 1 else []),
-                     *self.computer.list_gpus_and_instances(),
-                     *(device for device in devices if device not in cpus),
-                     *(problem for problem in registry.list_problems()
-                       if problem.hides_hardware is not False)]
-        self.others = [*filter(is_display_only, self.computer.cards), *cpus]
-
         self.entries = {item: self.entries.get(item) or self.make_entry(item)
-                        for item in self.main + self.others}
+                        for item in self.list_items()}
         rows = list(self.entries.values())
-        rows.insert(len(self.main), self.expander)
         for gone in [each for each in self if each not in rows]:
             self.remove(gone)
         for index, each in enumerate(rows):
@@ -128,9 +123,11 @@ class Sidebar(Gtk.ListBox):
                 if each.get_parent() is self:
                     self.remove(each)
                 self.insert(each, index)
-            each.set_visible(True)
-        self.expander.set_visible(bool(self.others))
-        self.set_expanded(self.expanded or (bool(self.others) and not self.main))
+
+    def step(self, rows: int) -> None:
+        if (selected := self.get_selected_row()) is not None:
+            index = (selected.get_index() + rows) % len(self.entries)
+            self.select_row(self.get_row_at_index(index))
 
     def get_item(self) -> Optional[Any]:
         selected = self.get_selected_row()

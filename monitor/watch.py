@@ -1,70 +1,83 @@
-"""One card's monitor. It reads what the widgets on screen show, and keeps the last minute."""
+"""One card's monitor and history. The basic readings go on whatever is on screen."""
 
-import time
-from collections import defaultdict, deque
-from typing import Callable, Iterable, NamedTuple, Optional
+import math
+from typing import Callable, NamedTuple, Optional
 
-from gi.repository import GLib, Gpu, Gtk
+from gi.repository import Gio, GLib, Gpu, Gtk
 
-SECONDS = 60
+from timeline import LONGEST_SPAN, Timeline
+from topics import list_kept_readings
+from words import is_instance
 
-# A change of page brings a reading at once, whose rates cover too short a time to be graphed.
-MIN_STEP = 0.4
+ALWAYS = Gpu.Readings.BASIC | Gpu.Readings.EVENTS
 
-
-class Point(NamedTuple):
-    time: float
-    value: Optional[float]
-    text: Optional[str]
+# An instance's other readings are its card's, and are on that page.
+INSTANCE_FIELDS = ["memory-used", "memory-total"]
+SHOWN_INSTANCE_FIELDS = [*INSTANCE_FIELDS, "findings", "processes", "processes-complete"]
 
 
 class View(NamedTuple):
-    fields: frozenset[str]
+    readings: Gpu.Readings
     update: Callable[[], None]
 
 
 class Watch:
-    def __init__(self, card: Gpu.Card, live: bool) -> None:
+    def __init__(self, card: Gpu.Card, live: bool, settings: Gio.Settings) -> None:
         """The card of a snapshot is not live: it has one reading, or none."""
-        self.card, self.live = card, live
+        self.card, self.live, self.settings = card, live, settings
         self.monitor = Gpu.Monitor.new(card)
-        self.history: dict[str, deque[Point]] = defaultdict(
-            lambda: deque(maxlen=int(SECONDS / MIN_STEP)))
-        self.seen: set[str] = set()  # the readings that have had a value
+        self.history = Gpu.History.new(self.monitor, list_kept_readings(), LONGEST_SPAN)
+        self.timeline = Timeline(self.history, settings.get_int("span"))
         self.findings: list[Gpu.Finding] = []
-        self.time = 0.0  # of the last reading
-        self.throttled: Optional[tuple[float, int]] = None  # the last time that it was, and why
+        self.cursor: Optional[int] = None  # the column of the timeline that the user points at
 
         self.views: dict[Gtk.Widget, View] = {}
-        self.fields: frozenset[str] = frozenset()
-        self.recorded: list[str] = []
-        self.paused = False
+        self.hidden = True
         self.load_is_summed = False
-        self.idle = 0
+        self.idle = self.on_sampled = 0
 
-        self.monitor.connect("sampled", lambda _: self.take_reading())
-        if not live:
-            self.choose_fields(frozenset(info.get_name() for info in self.monitor.list()))
+        if live:
+            self.on_settings = settings.connect("changed", self.follow_settings)
+            self.monitor.connect("notify::state", lambda *args: self.learn_of_load())
+            self.request()
+            self.monitor.start()
+        else:
+            self.monitor.fields = [info.get_name() for info in self.monitor.list()]
             self.monitor.sample()
+            self.take_reading()
 
-    def feed(self, widget: Gtk.Widget, fields: Iterable[str], update: Callable[[], None]) -> None:
-        """Has the fields read while the widget is on screen, and calls update after each time."""
-        view = View(frozenset(fields), update)
+    def stop(self) -> None:
+        if self.monitor.running:
+            self.settings.disconnect(self.on_settings)
+            self.monitor.stop()
 
-        def show(_: Gtk.Widget) -> None:
-            self.views[widget] = view
+    def feed(self, widget: Gtk.Widget, readings: Gpu.Readings, update: Callable[[], None]) -> None:
+        """While the widget is on screen, has these read too, and calls update after each time."""
+        def show(widget: Gtk.Widget) -> None:
+            self.views[widget] = View(readings, update)
             self.queue_request()
 
-        def hide(_: Gtk.Widget) -> None:
+        def hide(widget: Gtk.Widget) -> None:
             del self.views[widget]
             self.queue_request()
 
         widget.connect("map", show)
         widget.connect("unmap", hide)
 
-    def set_paused(self, paused: bool) -> None:
-        self.paused = paused
+    def set_hidden(self, hidden: bool) -> None:
+        self.hidden = hidden
         self.queue_request()
+
+    def follow_settings(self, settings: Gio.Settings, key: str) -> None:
+        if key in ("span", "show-commands"):
+            self.cursor = None
+            self.queue_request()
+
+    def learn_of_load(self) -> None:
+        """A load that is added up from processes is a rate, which the first reading lacks."""
+        if self.is_read() and not self.monitor.has("utilization"):
+            self.load_is_summed = True
+            self.queue_request()
 
     def queue_request(self) -> None:
         """A change of page maps and unmaps many widgets, and should change the monitor once."""
@@ -73,44 +86,48 @@ class Watch:
 
     def request(self) -> bool:
         self.idle = 0
-        if self.paused or not self.views:
-            self.monitor.stop()
-        elif self.live:
-            self.choose_fields(frozenset().union(*(view.fields for view in self.views.values())))
-            self.monitor.start()
-        self.update_views()
+        shown = bool(self.views) and not self.hidden
+        if self.live:
+            self.choose_readings(shown)
+
+        # The history is kept in C, so a card that nobody looks at runs no Python.
+        if shown and not self.on_sampled:
+            self.on_sampled = self.monitor.connect("sampled", lambda monitor: self.take_reading())
+        elif self.on_sampled and not shown:
+            self.monitor.disconnect(self.on_sampled)
+            self.on_sampled = 0
+        if shown:
+            self.update_views()
         return GLib.SOURCE_REMOVE
 
-    def choose_fields(self, fields: frozenset[str]) -> None:
-        if fields != self.fields:
-            self.fields = fields
-            self.monitor.fields = sorted(fields)
-            self.recorded = [info.get_name() for info in self.monitor.list()
-                             if info.get_name() in fields and info.get_unit()]
+    def choose_readings(self, shown: bool) -> None:
+        readings = ALWAYS | Gpu.Readings.PROCESSES if self.load_is_summed else ALWAYS
+        if shown:
+            readings |= Gpu.Readings.HEALTH  # for the findings
+            for view in self.views.values():
+                readings |= view.readings
+        if not self.settings.get_boolean("show-commands"):
+            readings &= ~Gpu.Readings.COMMANDS
+        self.monitor.readings = readings
+        if is_instance(self.card):
+            self.monitor.fields = SHOWN_INSTANCE_FIELDS if shown else INSTANCE_FIELDS
 
     def take_reading(self) -> None:
-        self.time = time.monotonic()
-        for name in self.recorded:
-            self.record(name)
         self.findings = self.monitor.list_findings()
-        if reasons := int(self.monitor.get_throttling()):
-            self.throttled = self.time, reasons
-
-        # A load that is added up from processes is a rate, which the first reading lacks.
-        if self.is_read() and "utilization" in self.fields and "utilization" not in self.seen:
-            self.load_is_summed = True
         self.update_views()
 
-    def record(self, name: str) -> None:
-        points, value = self.history[name], self.monitor.lookup(name)
-        if value is not None:
-            self.seen.add(name)
-        if not points or self.time - points[-1].time >= MIN_STEP:
-            points.append(Point(self.time, value, self.monitor.format(name)))
+    def point_at(self, column: Optional[int]) -> None:
+        if column != self.cursor:
+            self.cursor = column
+            self.update_views()
 
     def update_views(self) -> None:
+        self.timeline = Timeline(self.history, self.settings.get_int("span"))
         for view in list(self.views.values()):
             view.update()
+
+    def has_had(self, name: str) -> bool:
+        return not math.isnan(self.history.get_last_time(name))
 
     def is_read(self) -> bool:
         return bool(self.monitor.state == Gpu.MonitorState.ACTIVE and not self.monitor.resting)

@@ -1,6 +1,6 @@
 """Small widgets that several pages use. None of them takes its text for markup."""
 
-from typing import Any
+from typing import Any, Callable, Optional
 
 from gi.repository import Adw, GLib, Gtk, Pango
 
@@ -18,7 +18,14 @@ def short_label(text: str = "", classes: str = "") -> Gtk.Label:
 
 
 def paragraph(text: str = "", classes: str = "") -> Gtk.Label:
-    return label(text, classes, hexpand=True, wrap=True, wrap_mode=Pango.WrapMode.WORD_CHAR)
+    """The same, and goes on in further lines."""
+    return label(text, classes, hexpand=True, wrap=True, wrap_mode=Pango.WrapMode.WORD_CHAR,
+                 max_width_chars=1)
+
+
+def icon(name: Optional[str] = None, **properties: Any) -> Gtk.Image:
+    """A screen reader passes it over, so what it means must be in a name nearby."""
+    return Gtk.Image(icon_name=name, accessible_role=Gtk.AccessibleRole.PRESENTATION, **properties)
 
 
 def row(*children: Gtk.Widget, classes: str = "", **properties: Any) -> Gtk.Box:
@@ -34,11 +41,12 @@ def column(*children: Gtk.Widget, classes: str = "", **properties: Any) -> Gtk.B
     return row(*children, classes=classes, orientation=Gtk.Orientation.VERTICAL, **properties)
 
 
-def grid() -> Gtk.FlowBox:
+def grid(name: str) -> Gtk.FlowBox:
     """Has as many columns as there is room for."""
     made = Gtk.FlowBox(selection_mode=Gtk.SelectionMode.NONE, max_children_per_line=4,
                        homogeneous=True, row_spacing=12, column_spacing=12, vexpand=False)
     made.add_css_class("tiles")
+    set_name(made, name)
     return made
 
 
@@ -50,11 +58,31 @@ def scrolling_page(*children: Gtk.Widget) -> Gtk.ScrolledWindow:
     return Gtk.ScrolledWindow(child=view, hscrollbar_policy=Gtk.PolicyType.NEVER, vexpand=True)
 
 
-def status_page(icon: str, title: str, text: str = "", button: str = "",
+def status_page(icon_name: str, title: str, text: str = "", button: str = "",
                 action: str = "") -> Adw.StatusPage:
-    page = Adw.StatusPage(icon_name=icon, title=title, description=GLib.markup_escape_text(text),
-                          vexpand=True)
+    page = Adw.StatusPage(icon_name=icon_name, title=title, vexpand=True,
+                          description=GLib.markup_escape_text(text))
     if button:
         page.set_child(Gtk.Button(label=button, action_name=action, halign=Gtk.Align.CENTER))
         page.get_child().add_css_class("pill")
     return page
+
+
+def set_name(widget: Gtk.Widget, *parts: Optional[str]) -> None:
+    """Sets what a screen reader says. Setting it anew would have that said again."""
+    name = ", ".join(filter(None, parts))
+    if getattr(widget, "spoken_name", None) != name:
+        widget.spoken_name = name
+        widget.update_property([Gtk.AccessibleProperty.LABEL], [name])
+
+
+def add_key(widget: Gtk.Widget, key: str, act: Callable[[], None]) -> None:
+    """The key works while the focus is in the widget."""
+    def activate(*args: Any) -> bool:
+        act()
+        return True
+
+    keys = Gtk.ShortcutController()
+    keys.add_shortcut(Gtk.Shortcut.new(Gtk.ShortcutTrigger.parse_string(key),
+                                       Gtk.CallbackAction.new(activate)))
+    widget.add_controller(keys)

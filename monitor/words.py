@@ -2,7 +2,9 @@
 
 from typing import Optional
 
-from gi.repository import Gpu
+from gi.repository import GLib, Gpu
+
+from translation import _
 
 MISSING = "–"
 
@@ -16,7 +18,7 @@ def label_of(source: Gpu.Attributes, name: str) -> str:
 
 
 def name_of(item: Gpu.Attributes) -> str:
-    return str(item.format("name") or item.format("id") or "Unnamed")
+    return str(item.format("name") or item.format("id") or _("Unnamed"))
 
 
 def place_of(card: Gpu.Card) -> str:
@@ -47,9 +49,16 @@ def load_or_state(monitor: Gpu.Monitor) -> str:
     return str(monitor.format_label(name) or MISSING)
 
 
-def value_of(monitor: Gpu.Monitor, name: str, limit: Optional[str] = None) -> str:
-    """Such as “412.5 W of 700 W”."""
-    value = monitor.format(name)
-    if value is not None and limit is not None and monitor.has(limit):
-        return f"{value} of {monitor.format(limit)}"
-    return str(value or MISSING)
+def name_process(process: Gpu.Process) -> str:
+    return _("{name} (PID {number})").format(name=process.format("name") or _("Unknown"),
+                                             number=process.pid)
+
+
+def format_duration(seconds: float) -> str:
+    if round(seconds) < 60:
+        return _("{seconds} s").format(seconds=max(round(seconds), 1))
+    return _("{minutes} min").format(minutes=round(seconds / 60))
+
+
+def format_time(time: float) -> str:
+    return str(GLib.DateTime.new_from_unix_local(int(time)).format("%X"))

@@ -1,12 +1,16 @@
 """The made-up computers that the GTK monitor is shown on, and how it is started on one."""
 
+import copy
 import math
 import pickle
 import shutil
 import sys
 import time
 
-from computers import GIB, RENDER, be_ordinary_user, busy, intel_igpu, link_files
+import pytest
+
+from computers import (GIB, RENDER, add_battery, be_ordinary_user, busy, gpu_metrics, intel_igpu,
+                       link_files)
 from fakes.vulkan_driver import VulkanDriver
 from machine import AMD, ROOT, write
 from nodes import DividedNode, nvswitch_node
@@ -14,23 +18,27 @@ from nodes import DividedNode, nvswitch_node
 SECRET = "--token=hunter2"
 MARKUP = "<b>&\033"
 
-XVFB = ("xvfb-run", "-a", "-s", "-screen 0 1280x1000x24")
+# The pointer is in the middle of the screen, and so beside the window.
+XVFB = ("xvfb-run", "-a", "-s", "-screen 0 2560x900x24")
+NEEDS_XVFB = pytest.mark.skipif(not shutil.which(XVFB[0]), reason="Xvfb is not installed")
 ENVIRONMENT = {
-    "GDK_BACKEND": "x11", "GSK_RENDERER": "cairo", "GTK_A11Y": "none", "GDK_DEBUG": "gl-disable",
+    "GDK_BACKEND": "x11", "GSK_RENDERER": "cairo", "GTK_A11Y": "none",
+    "GDK_DEBUG": "gl-disable", "GDK_DISABLE": "gl,vulkan",  # before GTK 4.16, and from then on
     "GSETTINGS_BACKEND": "memory", "GIO_USE_VFS": "local", "ADW_DISABLE_PORTAL": "1",
     "DBUS_SESSION_BUS_ADDRESS": "disabled:", "GPUDEV_TIMEOUT": "600"}
 
 
-def play(computer, script, *arguments, display=XVFB):
+def play(computer, script, *arguments, display=XVFB, **variables):
     """The script gets the computer too, so that it can change it. Only the script runs on the fake
     sysfs, and as the computer's user; the display's server needs the real one."""
     machine = computer.machine
     saved = machine.folder / "computer.pickle"
     saved.write_bytes(pickle.dumps(computer))
-    preload, launcher = machine.env.pop("LD_PRELOAD"), machine.launcher
-    machine.launcher = []
-    result = machine.run(*display, "env", f"LD_PRELOAD={preload}", *launcher, sys.executable, "-B",
-                         ROOT / "tests" / script, saved, *arguments, timeout=400, env=ENVIRONMENT)
+    outside = copy.copy(machine)
+    outside.launcher, outside.env = [], {**machine.env, **ENVIRONMENT, **variables}
+    result = outside.run(*display, "env", f"LD_PRELOAD={outside.env.pop('LD_PRELOAD')}",
+                         *machine.launcher, sys.executable, "-B", ROOT / "tests" / script, saved,
+                         *arguments, timeout=400)
     assert "Traceback" not in result.stdout + result.stderr, result.stderr[-4000:]
     return result
 
@@ -60,6 +68,7 @@ class Laptop(Bare):
     def __init__(self, machine):
         super().__init__(machine)
         be_ordinary_user(machine)
+        add_battery(machine)
         self.intel = intel_igpu(machine).set({
             "drm/card0/gt_act_freq_mhz": 900, "drm/card0/gt_RP0_freq_mhz": 1300, "boot_vga": 1})
         self.geforce = machine.card("nvidia", "0000:01:00.0", model=0x2520).set({
@@ -69,9 +78,16 @@ class Laptop(Bare):
             "pci": "0000:01:00.0", "total": 6 * GIB, "reserved": 0, "used": 2 * GIB,
             "power": 61000, "power-limit": 80000, "field-82": None, "graphics": f"70:{2 * GIB}",
             "pcie-received": 90000, "pcie-sent": 4000})
-        self.add_process(70, "blender")
+        write(machine.root / "proc/driver/nvidia/gpus/0000:01:00.0/information", "Device Minor: 0")
+        self.add_process(70, "blender", fds={3: ("/dev/nvidia0", "")})
         self.clock, self.spent = time.monotonic(), [0, 0, 0]
         self.work()
+
+    def wake(self):
+        self.geforce.set({"power/runtime_status": "active", "power/control": "auto"})
+
+    def leave_idle(self):
+        self.nvml.device({"utilization": 0, "decoder": 0, "power": 9000, "reasons": 1})
 
     def work(self):
         seconds, self.clock = time.monotonic() - self.clock, time.monotonic()
@@ -98,6 +114,10 @@ class Desktop(Bare):
         for pid, name, mebibytes in [(50, "gnome-shell", 300), (51, "supertuxkart", 2400)]:
             self.add_process(pid, name, fds={3: (
                 RENDER, busy(pid, gfx=0) + f"drm-memory-vram:\t{mebibytes * 1024} KiB\n")})
+
+    def set_throttled(self, throttled):
+        """By heat. Until this is called, the card does not tell."""
+        self.radeon.set({"gpu_metrics": gpu_metrics((1, 3), throttled << 35)})
 
     def work(self):
         self.radeon.set({"gpu_busy_percent": wave(20, 99, 25),

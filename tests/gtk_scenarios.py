@@ -1,14 +1,16 @@
 """What the tests do in the GTK monitor's window: gtk_scenarios.py COMPUTER SCENARIO"""
 
 import json
+import math
 import shutil
 import subprocess
-import sys
+from itertools import groupby
 
-from gtk_driver import (file, keep_working, load_computer, open_tab, open_window, says, select,
-                        texts, until, wait)
+from gtk_driver import (click, file, find, has_scanned, keep_working, open_tab, open_window, run,
+                        says, select, texts, until, wait_for_readings)
 from gi.repository import Adw, Gpu, Gtk
 
+from graph import Graph
 from gtk_computers import SECRET
 from machine import GPUDEV, ROOT
 from programs import find_probes
@@ -17,22 +19,13 @@ SHOWN_MARKUP = "<b>&\\u001b"
 
 
 def graphs(page):
-    return {name for name, graph in page.activity.graphs.items() if graph.get_mapped()}
+    return {graph.topic.reading for graph in find(page, Graph)}
 
 
-def stretches(page, name):
-    return page.activity.graphs[name].plot.stretches(name)
-
-
-def has_scanned(window):
-    return not window.machine.needs_scan and window.machine.scans == 0
-
-
-def wait_for_readings(monitor, count=2):
-    ticks = []
-    handler = monitor.connect("sampled", ticks.append)
-    until(lambda: len(ticks) >= count)
-    monitor.disconnect(handler)
+def list_kept(page, name):
+    """With None for each gap."""
+    values = page.activity.watch.history.list_values(name)
+    return [value for value, _ in groupby(None if math.isnan(each) else each for each in values)]
 
 
 def opening_wakes_nothing(laptop):
@@ -40,11 +33,11 @@ def opening_wakes_nothing(laptop):
     keep_working(laptop)
     window = open_window()
     until(lambda: says(window.sidebar, "Discrete", "Suspended", "Integrated", " %"))
-    assert window.page_title.get_title() == "Overview"
+    assert window.right.title.get_title() == "Overview"
 
     intel = select(window, 2)
     until(lambda: graphs(intel) == {"utilization", "video-utilization", "clock-hz"})
-    until(lambda: says(intel, "firefox", "480.0 MiB", "can’t be seen", "load leaves them out"))
+    until(lambda: says(intel, "firefox", "480.0 MiB", "can’t be seen", "leaves them out"))
 
     geforce = select(window, 1)
     until(lambda: says(geforce, "Suspended", "asleep"))
@@ -54,27 +47,19 @@ def opening_wakes_nothing(laptop):
     until(lambda: says(devices, "Wake and Scan"))
     assert cuda_calls() == nvml_calls() == []
 
-    devices.get_child().get_child().activate()
+    click(devices, "Wake and Scan")
     until(lambda: says(devices, "CUDA · cuda:0", "Warp Size"))
 
 
-def a_card_wakes_rests_and_sleeps(laptop):
+def a_card_wakes(laptop):
     window = open_window()
     page = select(window, 1)
     until(lambda: says(page, "Suspended"))
     laptop.geforce.set({"power/runtime_status": "active"})
-    until(lambda: says(page, "61 W of 80 W", "blender", "PCIe Receive Rate"))
+    until(lambda: says(page, "61 W of 80 W", "blender", "PCIe Receive Rate", "“power/control”"))
     assert "tensor-utilization" not in graphs(page)
     until(lambda: has_scanned(window) and len(window.machine.registry) == 1)
     until(lambda: window.item.uuid is not None)
-
-    laptop.nvml.device({"utilization": 0, "decoder": 0, "graphics": None})
-    laptop.geforce.set({"power/control": "auto"})
-    until(lambda: says(page, "Resting", "fall asleep") and says(window.sidebar, "Resting"))
-    laptop.geforce.set({"power/runtime_status": "suspended"})
-    until(lambda: says(page, "Suspended") and not says(page, "Resting"))
-    assert "power" in graphs(page) and not says(page, " W")
-    assert {value for part in stretches(page, "power") for _, value in part} == {61}
 
 
 def a_radeon_without_opencl(desktop):
@@ -84,17 +69,13 @@ def a_radeon_without_opencl(desktop):
     assert graphs(page) == {"utilization", "video-utilization", "memory-used", "power",
                             "temperature", "clock-hz", "fan"}
     until(lambda: has_scanned(window))
-    assert window.sidebar.main == [window.item] and not says(window, "OpenCL")
+    assert list(window.sidebar.entries) == [window.item] and not says(window, "OpenCL")
 
     desktop.radeon.set({"hwmon/hwmon3/power1_average": "unreadable"})
     until(lambda: not says(page, "96 W"))
-    wait_for_readings(page.activity.watch.monitor)
     desktop.radeon.sensors({"power1_average": 120 * 10**6})
-    until(lambda: stretches(page, "power")[-1][-1][1] == 120)
-    before, after = stretches(page, "power")[-2:]
-    assert {value for _, value in before} == {96} and {value for _, value in after} == {120}
-    plot = page.activity.graphs["power"].plot
-    assert "Power: 120 W" in plot.describe(0) and "No reading" in plot.describe(3600)
+    until(lambda: list_kept(page, "power")[-1] == 120)
+    assert list_kept(page, "power")[-3:] == [96, None, 120]
 
     open_tab(page, "details")
     until(lambda: says(page, "Kernel Driver", "amdgpu", "Fan Speed", "1100 rpm"))
@@ -125,53 +106,52 @@ def a_sick_server(server):
     server.nvml.fault("nvmlDeviceGetMemoryInfo_v2", 15, "device 7")
     window = open_window()
     overview = window.page.get_child()
-    until(lambda: len(overview.findings.notices) == 4 and says(window.sidebar, "87 %", "Lost"))
-    assert [notice.title.split(" · ")[::2] for notice in overview.findings.notices] == [
+    until(lambda: len(overview.notices.notices) == 4 and says(window.sidebar, "87 %", "Lost"))
+    assert [[notice.title, notice.card[-7:]] for notice in overview.notices.notices] == [
         ["Uncorrected Memory Errors", "82:00.0"], ["Overheated", "85:00.0"],
         ["Not Responding", "87:00.0"], ["Narrow PCIe Link", "86:00.0"]]
     assert len({text for text in texts(window.sidebar) if "Discrete" in text}) == 8
     assert len(overview.tiles) == 8 and not says(window, "Display Only")
 
-    overview.findings.get_row_at_index(1).activate()
+    overview.notices.get_row_at_index(1).activate()
     page = window.page.get_child()
-    until(lambda: says(page, "Check its cooling", "are held down by: Hardware Slowdown"))
+    until(lambda: says(page, "Check its cooling", "Throttled", "Hardware Slowdown for"))
     until(lambda: graphs(page) >= {"sm-utilization", "tensor-utilization", "link-receive-rate",
                                    "direct-receive-rate"})
     assert window.item.pci_address == "0000:85:00.0" and says(page, "71 %", "root · PID 4205")
     server.nvml.device({"reasons": 0}, 5)
-    until(lambda: says(page, "were held down") and not says(page, "Overheated"))
+    until(lambda: says(page, " s Ago") and not says(page, "Overheated"))
 
     lost = select(window, 8)
     until(lambda: says(lost, "Not Responding"))
-    window.sidebar.expander.activate()
+    window.activate_action("win.show-other-hardware")
     until(lambda: says(window.sidebar, "Display Only"))
-    chip = select(window, 10)
+    chip = select(window, 9)
     until(lambda: says(chip, "offers no readings"))
 
 
-def only_what_is_on_screen_is_read(server):
+def costly_readings_follow_the_screen(server):
     server.nvml.log()
     log = server.nvml.library.with_name("libnvidia-ml.so.1.log")
     window = open_window()
     until(lambda: has_scanned(window) and all(card.uuid for card in window.machine.list_gpus()))
-    monitor = window.machine.watch(window.machine.cards[0]).monitor
 
-    def devices_asked():
-        """For each kind of call, the devices that get it once the page has settled."""
-        wait_for_readings(monitor)
-        log.write_text("")
-        wait_for_readings(monitor)
-        calls = [line.split(" ", 1) for line in log.read_text().splitlines()]
-        return [len({device for call, device in calls if kind in call})
-                for kind in ("UtilizationRates", "PowerLimit", "GpmSampleGet", "RunningProcesses")]
+    def wait_for_calls(*wanted):
+        """For each kind of call, the number of devices that get it."""
+        def count():
+            log.write_text("")
+            wait_for_readings(window.machine.watch(window.machine.cards[0]).monitor)
+            calls = [line.split(" ", 1) for line in log.read_text().splitlines()]
+            return tuple(len({call[-1] for call in calls if kind in call[0]})
+                         for kind in ("PowerUsage", "GpmSampleGet", "RunningProcesses"))
 
-    assert devices_asked() == [8, 8, 0, 0]
-    page = select(window, 1)
-    past = page.activity.watch.history["power"][0]
-    assert devices_asked() == [8, 1, 1, 1]
-    assert page.activity.watch.history["power"][0] == past and past.value == 412.5
-    open_tab(page, "devices")
-    assert devices_asked() == [8, 0, 0, 0]
+        until(lambda: count() == wanted)
+
+    wait_for_calls(8, 0, 8)
+    select(window, 1)
+    wait_for_calls(8, 1, 1)
+    window.set_visible(False)
+    wait_for_calls(8, 0, 0)
 
 
 def without_time(snapshot):
@@ -193,24 +173,25 @@ def snapshots(server):
     window.dialog.close()
 
     window.open_snapshot(file(saved))
-    until(lambda: says(window, "<saved>.json", "Saved ", "Overheated", "Narrow PCIe Link"))
-    until(lambda: not find_probes())
+    until(lambda: says(window, "<saved>.json", ", saved ", "Overheated", "Narrow PCIe Link"))
     page = select(window, 1)
     until(lambda: says(page, "412.5 W of 700 W"))
-    assert len(page.activity.watch.history["power"]) == 1 and not says(page, "Processes")
+    assert not says(page, "Processes") and not says(page, "History")
     open_tab(page, "devices")
     until(lambda: says(page, "cuda:0"))
 
     window.open_snapshot(file(ROOT / "data/snapshots/h100.json"))
     until(lambda: says(window.page, "NVIDIA H100", "Hopper"))
-    window.activate_action("win.close-snapshot")
-    until(lambda: says(window.sidebar, "87:00.0") and find_probes())
+    click(window.snapshot_bar, "Close")
+    until(lambda: says(window.sidebar, "87:00.0") and not says(window, "Snapshot"))
     window.close()
 
     until(lambda: not find_probes())
     calls = server.nvml.log()
     window = open_window(saved)
-    until(lambda: says(window, "Overheated"))
+    window.set_default_size(360, 640)
+    until(lambda: says(window.right.widget, "Overheated", "Snapshot <saved>.json")
+          and not window.sidebar.get_mapped())
     assert calls() == [] and not find_probes()
 
 
@@ -227,7 +208,7 @@ def a_narrow_dark_window(server):
     window.activate_action("win.back")
     until(window.sidebar.get_mapped)
     page = select(window, 6)
-    for tab, text in [("activity", "Tensor"), ("details", "VBIOS"), ("devices", "Warp Size")]:
+    for tab, text in [("activity", "Tensor"), ("details", "switch × 18"), ("devices", "Warp Size")]:
         open_tab(page, tab)
         until(lambda: says(page, text))
         assert_fits()
@@ -255,12 +236,16 @@ def processes(workstation):
     window.activate_action("win.show-commands")
     until(lambda: says(page, "PID 50") and not says(page, SECRET))
 
-    selection = page.activity.processes.view.get_model()
-    selection.set_selected(1)
-    assert selection.get_selected_item().pid == 50
+    rows = page.activity.processes.list
+    focused = rows.get_row_at_index(1)
+    assert focused.grab_focus() and says(focused, "PID 50")
     workstation.nvml.device({"compute": "50:9000 5000001:200"})
-    until(lambda: selection.get_selected() == 0)
-    assert selection.get_selected_item().pid == 50
+    until(lambda: focused.get_index() == 0)
+    assert window.get_focus() is focused
+    workstation.nvml.device({"compute": "50:1 5000001:200"})
+    until(lambda: focused.get_index() == 1)
+    click(page, "Name")
+    assert focused.get_index() == 0
     workstation.nvml.device({"compute": None})
     until(lambda: says(page, "No process uses this card"))
 
@@ -282,8 +267,8 @@ def devices_and_problems(workstation):
     until(lambda: says(attributes, "No Results"))
 
     assert says(select(window, 3), "<broken>.icd", "Update or remove")
-    window.sidebar.expander.activate()
-    assert says(select(window, 5), "Portable Computing Language")
+    window.activate_action("win.show-other-hardware")
+    assert says(select(window, 4), "Portable Computing Language")
 
     window.activate_action("win.copy")
     copied = []
@@ -306,32 +291,18 @@ def nvml_crashes(workstation):
     until(lambda: says(page, "100 W of 700 W") and not says(page, "Not Responding"))
 
 
-def hidden_costs_nothing(workstation):
-    calls = workstation.nvml.log()
-    window = open_window()
-    page = select(window, 1)
-    until(lambda: has_scanned(window) and says(page, "412.5 W"))
-    window.set_visible(False)
-    until(lambda: not find_probes())
-
-    before = calls(), page.activity.watch.time
-    wait(2.5)
-    assert (calls(), page.activity.watch.time) == before and not find_probes()
-    workstation.nvml.device({"power": 100000})
-    window.set_visible(True)
-    until(lambda: says(page, "100 W of 700 W"))
-    assert len(stretches(page, "power")) >= 2
-
-
 def minimised(desktop):
     window = open_window()
     until(lambda: has_scanned(window) and says(window, "96 W"))
     wait_for_readings(window.page.get_child().activity.watch.monitor)
     window.minimize()
-    until(lambda: not window.visibility.seen and not find_probes())
+    until(lambda: not window.visibility.seen)
+
+    desktop.radeon.sensors({"power1_average": 120 * 10**6})
+    until(lambda: 120 in list_kept(window.page.get_child(), "power"))
+    assert says(window, "96 W")
 
     # Wayland lets a program raise its window only by showing it anew.
-    desktop.radeon.sensors({"power1_average": 120 * 10**6})
     window.set_visible(False)
     window.present()
     until(lambda: says(window, "120 W"))
@@ -365,9 +336,9 @@ def no_gpu(bare):
 
 def a_device_with_no_card(bare):
     window = open_window()
-    until(lambda: says(window.sidebar, "Vulkan 1.") and says(window.page, "Subgroup Size"))
+    until(lambda: says(window, "Vulkan 1.", "Subgroup Size"))
     assert isinstance(window.item, Gpu.VkDevice)
 
 
 if __name__ == "__main__":
-    globals()[sys.argv[2]](load_computer())
+    run(globals())

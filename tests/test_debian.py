@@ -11,6 +11,7 @@ from machine import ROOT
 
 pytestmark = pytest.mark.skipif(not shutil.which("dh"), reason="debhelper is not installed")
 
+MONITOR = "local.gpudev.Monitor"
 CONTENTS = {
     "libgpudev-1.0-0": ["libgpudev-1.0.so.0", "gpudev-probe"],
     "libgpudev-1.0-dev": ["libgpudev-1.0.so", "gpudev.h", "gpudev-1.0.pc", "Gpu-1.0.gir",
@@ -18,8 +19,8 @@ CONTENTS = {
     "gir1.2-gpu-1.0": ["Gpu-1.0.typelib"],
     "python3-gpudev": ["python3/dist-packages/gi/overrides/Gpu.py", "Gpu.pyi"],
     "gpudev": ["usr/bin/gpudev", "gpudev.1.gz", "completions/gpudev", "h100.json"],
-    "gpudev-monitor": ["usr/bin/gpudev-monitor", "gpudev-monitor.1.gz", "gpudev-monitor.desktop",
-                       "apps/gpudev-monitor.svg",
+    "gpudev-monitor": ["usr/bin/gpudev-monitor", "gpudev-monitor.1.gz", f"{MONITOR}.desktop",
+                       f"apps/{MONITOR}.svg", f"glib-2.0/schemas/{MONITOR}.gschema.xml",
                        *(f"monitor/{path.name}" for path in (ROOT / "monitor").glob("*.*")
                          if path.name != "meson.build")],
 }
@@ -52,6 +53,15 @@ def test_each_file_is_in_its_package(packages, name, tmp_path):
 @pytest.mark.parametrize("name", ["python3-gpudev", "gpudev-monitor"])
 def test_removal_takes_the_bytecode_too(packages, name, tmp_path):
     assert "py3clean" in run("dpkg-deb", "--info", packages[name], "prerm", cwd=tmp_path)
+
+
+@pytest.mark.skipif(not shutil.which("desktop-file-validate"),
+                    reason="desktop-file-utils is not installed")
+def test_the_desktop_file_is_valid(packages, tmp_path):
+    run("dpkg-deb", "--extract", packages["gpudev-monitor"], ".", cwd=tmp_path)
+    path = tmp_path / f"usr/share/applications/{MONITOR}.desktop"
+    assert run("desktop-file-validate", path, cwd=tmp_path) == ""
+    assert f"\nIcon={MONITOR}\n" in path.read_text()
 
 
 def test_what_is_opened_at_run_time_is_only_recommended(packages):

@@ -7,27 +7,25 @@ import subprocess
 import pytest
 
 from fakes.vulkan_driver import VulkanDriver
-from gtk_computers import Bare, Desktop, Divided, Laptop, Server, Workstation, play
-from machine import ROOT
+from gtk_computers import NEEDS_XVFB, Bare, Desktop, Divided, Laptop, Server, Workstation, play
 from programs import wait_until
 
-pytestmark = pytest.mark.skipif(not shutil.which("xvfb-run"), reason="Xvfb is not installed")
+pytestmark = NEEDS_XVFB
 
 
 @pytest.mark.parametrize("computer, scenario", [
     (Laptop, "opening_wakes_nothing"),
-    (Laptop, "a_card_wakes_rests_and_sleeps"),
+    (Laptop, "a_card_wakes"),
     (Desktop, "a_radeon_without_opencl"),
     (Desktop, "hotplug"),
     (Desktop, "choosing_a_file"),
     (Server, "a_sick_server"),
-    (Server, "only_what_is_on_screen_is_read"),
+    (Server, "costly_readings_follow_the_screen"),
     (Server, "snapshots"),
     (Server, "a_narrow_dark_window"),
     (Workstation, "processes"),
     (Workstation, "devices_and_problems"),
     (Workstation, "nvml_crashes"),
-    (Workstation, "hidden_costs_nothing"),
     (Divided, "instances"),
     (Bare, "no_gpu"),
 ])
@@ -60,10 +58,3 @@ def test_minimised_under_wayland(machine):
     finally:
         weston.terminate()
         weston.wait()
-
-
-@pytest.mark.skipif(not shutil.which("desktop-file-validate"),
-                    reason="desktop-file-utils is not installed")
-def test_the_desktop_file_is_valid(machine):
-    result = machine.run("desktop-file-validate", ROOT / "monitor/data/gpudev-monitor.desktop")
-    assert result.stdout + result.stderr == ""
