@@ -6,7 +6,7 @@ import threading
 import time
 from pathlib import Path
 
-from gtk_computers import XVFB, Desktop, Laptop, Server, play
+from gtk_computers import XVFB, Desktop, Laptop, Server, Workstation, play
 from machine import Machine
 from programs import find_probes
 
@@ -23,15 +23,17 @@ def time_of_probes():
                for path in Path(f"/tmp/../proc/{pid}/task").glob("*/schedstat")) / 1e9
 
 
-def measure(row, seconds):
-    """Runs on the made-up computer. Drawing is all that happens in the frame clock's frames."""
-    from gtk_driver import open_window, select, until
+def run_for(seconds):
     from gi.repository import GLib
 
-    def run_for(span):
-        loop = GLib.MainLoop()
-        GLib.timeout_add(1000 * span, loop.quit)
-        loop.run()
+    loop = GLib.MainLoop()
+    GLib.timeout_add(1000 * seconds, loop.quit)
+    loop.run()
+
+
+def measure_shares(row, seconds):
+    """Runs on the made-up computer. Drawing is all that happens in the frame clock's frames."""
+    from gtk_driver import has_scanned, open_window, select, until
 
     def report(title):
         run_for(3)
@@ -43,7 +45,8 @@ def measure(row, seconds):
         print(f"  {title}:", *(f"{name} {100 * spent[name] / seconds:.3f} %" for name in spent))
 
     window, frames = open_window(), []
-    until(lambda: window.machine.scans == 0)
+    run_for(1)
+    until(lambda: has_scanned(window) or not window.machine.is_scanning())
     select(window, row)
     window.get_frame_clock().connect("before-paint", lambda _: frames.append(-time.thread_time()))
     window.get_frame_clock().connect("after-paint", lambda _: frames.append(time.thread_time()))
@@ -52,24 +55,59 @@ def measure(row, seconds):
     report("hidden")
 
 
-def compare(seconds):
-    def work(computer, done):
+def measure_stalls():
+    """Runs on the made-up computer. A stall is one turn of the main loop."""
+    from gtk_driver import has_scanned, load_computer, open_window, select, until
+    from gi.repository import GLib
+
+    def report(title, pids):
+        computer.nvml.device({"compute": " ".join(f"{pid}:{pid}" for pid in pids) or None})
+        turns, end = [], time.monotonic() + 4
+        while time.monotonic() < end:
+            start = time.thread_time()
+            GLib.MainContext.default().iteration(True)
+            turns.append(time.thread_time() - start)
+        assert len(window.machine.watch(window.machine.cards[0]).monitor.processes) == len(pids)
+        print(f"  {title}: the longest stall is {1000 * max(turns):.0f} ms")
+
+    computer, window, crowd = load_computer(), open_window(), range(100000, 101000)
+    for pid in crowd:
+        computer.add_process(pid, "worker")
+    until(lambda: has_scanned(window))
+    for row, page in enumerate(["the overview", "a card's page"]):
+        select(window, row)
+        run_for(2)
+        report(f"1,000 processes start on {page}", crowd)
+        report("they end together", [])
+
+
+def visit(kind, script, *arguments):
+    def work():
         while not done.wait(1):
             computer.work()
 
+    with tempfile.TemporaryDirectory() as folder:
+        computer, done = kind(Machine(Path(folder))), threading.Event()
+        worker = threading.Thread(target=work, daemon=True)
+        worker.start()
+        result = play(computer, script, *arguments, display=XVFB + WITH_UDEVD)
+        print(f"{kind.__name__}\n{result.stdout}", end="", flush=True)
+        done.set()
+        worker.join()
+
+
+def compare(seconds="60"):
     for kind, row in CASES:
-        with tempfile.TemporaryDirectory() as folder:
-            computer, done = kind(Machine(Path(folder))), threading.Event()
-            worker = threading.Thread(target=work, args=(computer, done), daemon=True)
-            worker.start()
-            result = play(computer, "gtk_cost.py", str(row), seconds, display=XVFB + WITH_UDEVD)
-            print(f"{kind.__name__}\n{result.stdout}", end="")
-            done.set()
-            worker.join()
+        visit(kind, "gtk_cost.py", str(row), seconds)
+    visit(Workstation, "gtk_cost.py", "stalls")
+    for kind, row in CASES:
+        visit(kind, "gtk_start.py")
 
 
 if __name__ == "__main__":
-    if len(sys.argv) > 2:
-        measure(int(sys.argv[2]), int(sys.argv[3]))
+    if len(sys.argv) <= 2:
+        compare(*sys.argv[1:])
+    elif sys.argv[2] == "stalls":
+        measure_stalls()
     else:
-        compare(sys.argv[1] if len(sys.argv) > 1 else "60")
+        measure_shares(int(sys.argv[2]), int(sys.argv[3]))
