@@ -33,12 +33,13 @@ class Watch:
 
         self.views: dict[Gtk.Widget, View] = {}
         self.hidden = True
-        self.load_is_summed = False
+        self.load_is_summed: Optional[bool] = None  # from processes; None until it is read
         self.idle = self.on_sampled = 0
 
         if live:
             self.on_settings = settings.connect("changed", self.follow_settings)
-            self.monitor.connect("notify::state", lambda *args: self.learn_of_load())
+            for signal in ("notify::state", "notify::resting"):
+                self.monitor.connect(signal, lambda *args: self.learn_of_load())
             self.request()
             self.monitor.start()
         else:
@@ -74,9 +75,9 @@ class Watch:
             self.queue_request()
 
     def learn_of_load(self) -> None:
-        """A load that is added up from processes is a rate, which the first reading lacks."""
-        if self.is_read() and not self.monitor.has("utilization"):
-            self.load_is_summed = True
+        """The first reading leaves the processes out, to see whether the load needs them."""
+        if self.load_is_summed is None and self.is_read():
+            self.load_is_summed = not self.monitor.has("utilization")
             self.queue_request()
 
     def queue_request(self) -> None:
@@ -106,6 +107,8 @@ class Watch:
             readings |= Gpu.Readings.HEALTH  # for the findings
             for view in self.views.values():
                 readings |= view.readings
+        if self.load_is_summed is None:
+            readings &= ~Gpu.Readings.PROCESSES
         if not self.settings.get_boolean("show-commands"):
             readings &= ~Gpu.Readings.COMMANDS
         self.monitor.readings = readings
