@@ -21,10 +21,11 @@ def load_computer():
 
 def until(condition, limit=40):
     deadline = time.monotonic() + limit
+    waker = GLib.timeout_add(10, lambda: GLib.SOURCE_CONTINUE, priority=GLib.PRIORITY_LOW)
     while not condition():
         assert time.monotonic() < deadline, [texts(top) for top in Gtk.Window.list_toplevels()]
-        if not GLib.MainContext.default().iteration(False):
-            time.sleep(0.01)
+        GLib.MainContext.default().iteration(True)
+    GLib.source_remove(waker)
 
 
 def wait(seconds):

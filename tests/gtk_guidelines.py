@@ -5,7 +5,8 @@ import re
 import subprocess
 import sys
 
-from gtk_driver import file, has_scanned, open_tab, open_window, run, says, select, texts, until
+from gtk_driver import (file, has_scanned, open_tab, open_window, run, says, select, texts, until,
+                        wait_for_readings)
 from gi.repository import GLib, Gpu, Gtk
 
 from language import CLOSE, OPEN, marked
@@ -65,8 +66,9 @@ def about_and_what_is_remembered(desktop):
     window = open_window()
     window.activate_action("win.about")
     until(lambda: says(window.dialog, "GPU Monitor", Gpu.VERSION))
-    assert Gtk.IconTheme.get_for_display(window.get_display()).has_icon(
-        window.dialog.get_application_icon())
+    icon = Gtk.IconTheme.get_for_display(window.get_display()).lookup_icon(
+        window.dialog.get_application_icon(), None, 64, 1, Gtk.TextDirection.LTR, 0)
+    assert icon.get_icon_name() == window.get_application().get_application_id()
     close_dialog(window)
     assert open_window() is window
 
@@ -117,8 +119,9 @@ def a_screen_reader(workstation):
         return json.loads(path.read_text())
 
     window = open_window()
-    until(lambda: has_scanned(window) and says(window.page, "PID 50") and len(listen()) > 1)
-    nodes = listen()
+    until(lambda: has_scanned(window) and says(window.page, "PID 50"))
+    while len(nodes := listen()) == 1:
+        wait_for_readings(window.machine.watch(window.machine.cards[0]).monitor, 1)
     page = select(window, 1)
     until(lambda: says(page, "412.5 W", "PID 50"))
     nodes += listen()
