@@ -29,8 +29,10 @@ gpu_proc_guess_device (const char *path)
     { "/accel", GPU_MAJOR_ACCEL },
     { "/nvidia", GPU_MAJOR_NVIDIA },
   };
-  const char *name = strrchr (path, '/') ?: "";
+  const char *name = strrchr (path, '/');
 
+  if (name == NULL)
+    return 0;
   if (g_str_has_prefix (name, "/nvidiactl"))
     return makedev (GPU_MAJOR_NVIDIA, GPU_NVIDIA_CONTROL_MINOR);
 

@@ -120,6 +120,8 @@ walk (long interval_ms)
   DIR *proc = opendir ("/proc");
   const struct dirent *entry;
 
+  if (proc == NULL)
+    return EXIT_FAILURE;
   do
     for (rewinddir (proc); (entry = readdir (proc)) != NULL;)
       if (strtol (entry->d_name, NULL, 10) > 0)

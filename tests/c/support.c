@@ -127,6 +127,7 @@ list_real (const char *path)
   GPtrArray *names = g_ptr_array_new_with_free_func (g_free);
   const struct dirent *entry;
 
+  g_assert (folder != NULL);
   while ((entry = readdir (folder)) != NULL)
     if (g_ascii_isdigit (entry->d_name[0]))
       g_ptr_array_add (names, g_build_filename (path, entry->d_name, NULL));
