@@ -93,10 +93,11 @@ class Installation:
             return Path("/app") / next(files.glob(f"**/{name}")).parent.relative_to(files)
 
         self.library = next(files.glob("**/libgpudev-1.0.so.0"))
+        self.library_folder = find(self.library.name)
         ref = f"{RUNTIME}/{self.flatpak('--default-arch').strip()}/master"
         write(folder / "metadata", f"[Application]\nname={APP}\nruntime={ref}\nsdk={ref}")
         self.flatpak("build-finish", folder, "--command=gpudev",
-                     f"--env=LD_LIBRARY_PATH={find(self.library.name)}",
+                     f"--env=LD_LIBRARY_PATH={self.library_folder}",
                      f"--env=GI_TYPELIB_PATH={find('Gpu-1.0.typelib')}",
                      f"--env=PYTHONPATH={find('gi/overrides').parent}")
 
@@ -105,8 +106,8 @@ class Installation:
         loaded = [sys.executable, "/usr/bin/cat", LIBRARIES / PRELOAD]
         listing = run("ldd", SPAWN, self.library, *loaded, *binding.glob("*.so"), cwd=self.folder)
         needed = {word for word in listing.split() if word.startswith("/") and word[-1] != ":"}
-        copy_into(files, sysconfig.get_path("stdlib"), binding, LIBRARIES / "girepository-1.0",
-                  *loaded, *needed)
+        copy_into(files, sysconfig.get_path("stdlib"), binding, binding.parent / "cairo",
+                  LIBRARIES / "girepository-1.0", *loaded, *needed)
         for program in (SPAWN, "/usr/sbin/ldconfig"):
             shutil.copy(program, files / "bin")
         write(files / "etc/ld.so.conf", b"")
@@ -133,12 +134,15 @@ class Session:
             stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
         self.env["DBUS_SESSION_BUS_ADDRESS"] = self.bus.stdout.readline().strip()
 
-    def start(self, *options, arguments=("/app/program.py",)):
+    def make_python_command(self, *options):
+        return ["flatpak", "run", "--user", "--die-with-parent", "--no-a11y-bus",
+                "--no-documents-portal", f"--filesystem={self.machine.folder}",
+                f"--env=LD_PRELOAD={PRELOAD}", f"--env=UMOCKDEV_DIR={self.inside}",
+                f"--command={sys.executable}", *options, APP, "-B"]
+
+    def start(self, *options):
         self.started.append(subprocess.Popen(
-            ["flatpak", "run", "--user", "--die-with-parent", "--no-a11y-bus",
-             "--no-documents-portal", f"--filesystem={self.machine.folder}",
-             f"--env=LD_PRELOAD={PRELOAD}", f"--env=UMOCKDEV_DIR={self.inside}",
-             f"--command={sys.executable}", *options, APP, "-B", *arguments],
+            [*self.make_python_command(*options), "/app/program.py"],
             env=self.env, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True))
         return Application(self.started[-1])
 

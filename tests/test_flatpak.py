@@ -11,7 +11,10 @@ from pathlib import Path
 import pytest
 
 from computers import RENDER, Span, busy, intel_igpu
-from flatpaks import PERMISSION, SPAWN, Installation, Session, list_children
+from flatpaks import LIBRARIES, PERMISSION, SPAWN, Installation, Session, list_children
+from gtk_computers import ENVIRONMENT, NEEDS_XVFB, XVFB
+from installs import run
+from machine import BUILD, ROOT
 from programs import find_probes, python, wait_until
 
 ON_HOST = "Gpu.set_probe_on_host(True)"
@@ -166,3 +169,20 @@ def test_a_stuck_probe_is_killed_and_not_the_sandboxs_process_of_its_number(sess
     wait_until(lambda: not set(probes) & set(list_hosts_probes(session)))
     assert application.ask("end_child()") == 0
     wait_until(lambda: "game" in application.ask("read()")["processes"])
+
+
+@NEEDS_XVFB
+def test_the_window_lists_the_hosts_processes(session, installation):
+    """GTK comes from the host, since it would take long to put into the runtime."""
+    variables = {
+        **ENVIRONMENT, "GPUDEV_BUILD": BUILD, "XDG_DATA_DIRS": "/run/host/usr/share",
+        "LD_LIBRARY_PATH": f"{installation.library_folder}:{LIBRARIES}:/run/host{LIBRARIES}"}
+    del variables["DBUS_SESSION_BUS_ADDRESS"]
+    [schema] = BUILD.glob("monitor/*.gschema.xml")
+    command = session.make_python_command(
+        PERMISSION, "--socket=x11", "--filesystem=host-os:ro", f"--filesystem={ROOT}:ro",
+        f"--filesystem={BUILD}:ro", f"--cwd={ROOT}/tests",
+        f"--own-name={schema.name.removesuffix('.gschema.xml')}",
+        *(f"--env={name}={value}" for name, value in variables.items()))
+    run(*XVFB, *command, "-c", "from gtk_driver import *; window = open_window(); "
+        "until(lambda: says(window, 'game', '5000'))", cwd=ROOT, **session.env)
