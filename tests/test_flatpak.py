@@ -1,7 +1,6 @@
 """An application in real Flatpak, whose probe runs on the host. The cards are made up."""
 
 import os
-import shutil
 import signal
 import subprocess
 import tempfile
@@ -12,7 +11,7 @@ import pytest
 
 from computers import RENDER, Span, busy, intel_igpu
 from flatpaks import LIBRARIES, PERMISSION, SPAWN, Installation, Session, list_children
-from gtk_computers import ENVIRONMENT, NEEDS_XVFB, XVFB
+from gtk_computers import ENVIRONMENT, XVFB
 from installs import run
 from machine import BUILD, ROOT
 from programs import find_probes, python, wait_until
@@ -20,12 +19,10 @@ from programs import find_probes, python, wait_until
 ON_HOST = "Gpu.set_probe_on_host(True)"
 FALLBACK_LIMIT = 3  # the second that is promised, and room for a loaded machine
 
-pytestmark = pytest.mark.skipif(not (shutil.which("flatpak") and SPAWN.exists()),
-                                reason="flatpak and flatpak-xdg-utils are not both installed")
-
 
 @pytest.fixture(scope="module")
 def installation():
+    assert SPAWN.exists(), "install flatpak and flatpak-xdg-utils"
     with tempfile.TemporaryDirectory(prefix="gpudev-test-") as folder:
         yield Installation(Path(folder))
 
@@ -171,7 +168,6 @@ def test_a_stuck_probe_is_killed_and_not_the_sandboxs_process_of_its_number(sess
     wait_until(lambda: "game" in application.ask("read()")["processes"])
 
 
-@NEEDS_XVFB
 def test_the_window_lists_the_hosts_processes(session, installation):
     """GTK comes from the host, since it would take long to put into the runtime."""
     variables = {
