@@ -39,7 +39,8 @@ public_sources = files(
 )
 
 private_sources = files(
-  'probe/client/gpu-channel.c', 'probe/client/gpu-probe.c', 'probe/client/gpu-probe-scan.c',
+  'probe/client/gpu-channel.c', 'probe/client/gpu-flatpak.c', 'probe/client/gpu-probe.c',
+  'probe/client/gpu-probe-scan.c',
   'probe/client/gpu-keeper.c', 'probe/client/gpu-service.c',
   'record/gpu-format.c', 'record/gpu-json-read.c', 'record/gpu-json-write.c',
   'record/gpu-convert.c', 'record/gpu-record-object.c',

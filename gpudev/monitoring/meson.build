@@ -6,4 +6,3 @@ public_sources += files('gpu-history.c', 'gpu-history-series.c', 'gpu-history-te
 public_sources += files('gpu-monitor.c', 'gpu-monitor-findings.c', 'gpu-monitor-sample.c')
 public_sources += files('gpu-process.c')
 private_sources += files('gpu-monitor-apply.c')
-private_sources += files('../probe/client/gpu-flatpak.c')
