@@ -78,7 +78,7 @@ test_aarch64() {
 }
 
 test_flatpak() {
-  need flatpak dbus-daemon
+  need flatpak flatpak-xdg-utils dbus-daemon dbus-bin
   build_for_tests _build-test -Ddocs=true
   python3 -B -m pytest -q -p no:cacheprovider tests/test_flatpak.py "$@"
 }
