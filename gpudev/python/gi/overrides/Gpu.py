@@ -453,10 +453,15 @@ class _Kept:
 
     _source: Any  # the class that is copied
 
-    def __init__(self, obj: Any, **others: Any) -> None:
+    def __init__(self, obj: Any, last: Optional["_Kept"] = None, **others: Any) -> None:
         values = {**_read_values(obj, changing=False)[0], **_read_values(obj, changing=True)[0]}
         values.update((name, value) for name, value in others.items() if value is not None)
-        self.__dict__.update(_values=values, _texts={name: obj.format(name) for name in values})
+
+        # Formatting is most of a reading's cost, and few values differ from the last copy's.
+        known, texts = (last._values, last._texts) if last else ({}, {})
+        self.__dict__.update(_values=values, _texts={
+            name: texts[name] if known.get(name) == value else obj.format(name)
+            for name, value in values.items()})
 
     def __getattr__(self, name: str) -> Any:
         if name not in _list_attributes(self._source):
@@ -505,9 +510,10 @@ class Reading(_Kept):
     """A monitor's attributes at one reading."""
     _source = Gpu.Monitor
 
-    def __init__(self, monitor: Any) -> None:
+    def __init__(self, monitor: Any, last: Optional["Reading"] = None) -> None:
         problem = monitor.problem
-        super().__init__(monitor, time=time.time(), problem=problem and ProblemReading(problem),
+        super().__init__(monitor, last, time=time.time(),
+                         problem=problem and ProblemReading(problem),
                          processes=tuple(map(ProcessReading, monitor.list_processes())))
 
     @property
@@ -542,7 +548,8 @@ def _read_steadily(monitor: Any, interval: float) -> Iterator[Reading]:
         now = time.monotonic()
         due = max(due + interval, now)
         time.sleep(due - now)
-        reading = _read(monitor)
+        monitor.sample()
+        reading = Reading(monitor, reading)
 
 
 def _watch(self: Any, interval: Optional[float] = None,
