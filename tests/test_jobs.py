@@ -307,3 +307,29 @@ def test_slurms_gres_conf_for_a_radeon(machine):
     machine.amd_card()
     assert machine.run(sys.executable, EXAMPLES / "gres_conf.py").stdout.split()[3:] == [
         "File=/dev/dri/renderD128", "Links=-1", "Flags=amd_gpu_env"]
+
+
+@pytest.mark.parametrize("command, early", [
+    ("pick", True), ("get cuda:0 memory-free", True), ("get cuda:0 name", False)])
+def test_nvml_starts_beside_cuda_if_a_reading_is_to_follow(machine, command, early):
+    cuda, _, nvml = machine.h100()
+    cuda.fault("cuInit", "hang")
+    calls = nvml.log()
+    machine.gpudev(*command.split(), status=1, env={"GPUDEV_TIMEOUT": "1"})
+    assert any(call.startswith("nvmlInit") for call in calls()) == early
+
+
+def test_a_lookup_lets_the_driver_go_with_its_monitor(machine):
+    nvml = machine.h100()[2]
+    nvml.log()
+    python(machine, """
+        import time
+        lookup = Gpu.Lookup.new(Gpu.Registry.peek_default(), "cuda:0", ["power"])
+        lookup.sample()
+        assert lookup.query("power") == 412.5
+        lookup.get_monitor().stop()
+        deadline = time.monotonic() + 20
+        while "nvmlShutdown" not in open(sys.argv[1]).read():
+            assert time.monotonic() < deadline
+            time.sleep(0.02)
+        """, nvml.groups["driver"]["log"])

@@ -1,9 +1,12 @@
 #include "gpu-picker-private.h"
 
 #include "attributes/gpu-lookup-private.h"
+#include "devices/gpu-registry-private.h"
 #include "gpu-claim-private.h"
 #include "gpu-closest-private.h"
 #include "gpu-requirement-private.h"
+#include "gpu-rules-links-private.h"
+#include "monitoring/gpu-head-start-private.h"
 #include "util/gpu-text-private.h"
 
 struct _GpuPicker
@@ -14,6 +17,7 @@ struct _GpuPicker
   GPtrArray *requirements;
   GPtrArray *lookups; /* one for each device */
   GHashTable *avoided;
+  GpuChannel *head_start; /* NULL after the first reading */
 };
 
 /* A device, as it is now. */
@@ -52,6 +56,24 @@ gpu_choice_clear (GpuChoice *self)
 
 /* Reading */
 
+static gboolean
+scan_if_needed (GpuPicker *self, GError **error)
+{
+  GpuApi api = gpu_picker_get_backend ()->api & gpu_registry_find_unscanned_apis (self->registry);
+
+  self->head_start = gpu_head_start_new (self->registry, api);
+  return gpu_job_run (gpu_registry_start_scan (self->registry, api, FALSE), NULL, error);
+}
+
+/* Facts take a driver some 10 ms, and only the links between cards matter here. */
+static gboolean
+needs_facts (GpuPicker *self, GpuCard *card)
+{
+  g_autoptr (GPtrArray) peers = card != NULL ? gpu_rules_list_peers (card) : NULL;
+
+  return self->n > 1 || (peers != NULL && peers->len > 0);
+}
+
 static void
 add_lookups (GpuPicker *self)
 {
@@ -66,6 +88,8 @@ add_lookups (GpuPicker *self)
     {
       GpuLookup *lookup = gpu_lookup_new_for_device (devices->pdata[i], names);
       GpuMonitor *monitor = gpu_lookup_get_monitor (lookup);
+      GpuReadings readings = GPU_READINGS_BASIC | GPU_READINGS_HEALTH | GPU_READINGS_INSTANCES
+                             | GPU_READINGS_PROCESSES;
 
       g_ptr_array_add (self->lookups, lookup);
       if (monitor == NULL)
@@ -73,9 +97,9 @@ add_lookups (GpuPicker *self)
 
       /* A rest would leave the question unanswered. */
       g_object_set (monitor, "allow-sleep", FALSE, "patient", TRUE, "fields", NULL, NULL);
-      gpu_monitor_set_readings (monitor, gpu_monitor_get_readings (monitor) | GPU_READINGS_BASIC
-                                             | GPU_READINGS_HEALTH | GPU_READINGS_FACTS
-                                             | GPU_READINGS_PROCESSES);
+      if (needs_facts (self, gpu_device_get_card (devices->pdata[i])))
+        readings |= GPU_READINGS_FACTS;
+      gpu_monitor_set_readings (monitor, gpu_monitor_get_readings (monitor) | readings);
     }
 }
 
@@ -111,6 +135,9 @@ gpu_picker_new (GpuRegistry *registry, guint n, const char *const *requirements,
       g_ptr_array_add (self->requirements, requirement);
     }
 
+  if (!scan_if_needed (self, error))
+    return NULL;
+
   add_lookups (self);
   return g_steal_pointer (&self);
 }
@@ -121,6 +148,7 @@ gpu_picker_free (GpuPicker *self)
   g_ptr_array_unref (self->lookups);
   g_ptr_array_unref (self->requirements);
   g_hash_table_unref (self->avoided);
+  g_clear_pointer (&self->head_start, gpu_channel_free);
   g_object_unref (self->registry);
   g_free (self);
 }
@@ -157,6 +185,7 @@ gpu_picker_read (GpuPicker *self, GError **error)
   g_hash_table_remove_all (self->avoided);
   if (!gpu_monitor_sample_all ((GpuMonitor **) monitors->pdata, monitors->len, error))
     return FALSE;
+  g_clear_pointer (&self->head_start, gpu_channel_free);
 
   for (guint i = 0; i < monitors->len; i++)
     if (!check_not_own (gpu_monitor_get_problem (monitors->pdata[i]), error))

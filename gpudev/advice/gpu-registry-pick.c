@@ -26,10 +26,10 @@
  * every set is tried, so in an irregular machine a closer one may exist. Nothing is reserved: two
  * callers at once can get the same devices, which a [class@Gpu.Hold] prevents.
  *
- * This waits for one reading of the cards, which [func@Gpu.interrupt_push] can end. A bad
- * requirement is `G_IO_ERROR_INVALID_ARGUMENT`, and a failure of gpudev's own probe is
- * `G_IO_ERROR_FAILED`. Too few devices are `GPU_ERROR_NOT_FOUND`, and the message then has a
- * further line for each device that was refused.
+ * This waits for a scan of CUDA, if it has had none, and for one reading of the cards, which
+ * [func@Gpu.interrupt_push] can end. A bad requirement is `G_IO_ERROR_INVALID_ARGUMENT`, and a
+ * failure of gpudev's own probe is `G_IO_ERROR_FAILED`. Too few devices are `GPU_ERROR_NOT_FOUND`,
+ * and the message then has a further line for each device that was refused.
  *
  * Returns: (transfer container) (element-type GpuDevice): @n devices, in the registry's order
  *

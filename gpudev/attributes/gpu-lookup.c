@@ -5,6 +5,7 @@
 #include "devices/gpu-key-private.h"
 #include "devices/gpu-registry-private.h"
 #include "gpu-attribute-info-private.h"
+#include "monitoring/gpu-head-start-private.h"
 #include "monitoring/gpu-monitor-private.h"
 #include "util/gpu-error-private.h"
 #include "util/gpu-final-private.h"
@@ -34,6 +35,7 @@ struct _GpuLookup
   GpuCard *instance;   /* or NULL */
   GpuMonitor *monitor; /* NULL if that is a snapshot's too */
   gboolean saved_instance;
+  GpuChannel *head_start; /* NULL after the first reading */
 };
 
 G_DEFINE_TYPE_EXTENDED (GpuLookup, gpu_lookup, G_TYPE_OBJECT, GPU_TYPE_FLAG_FINAL, {})
@@ -48,6 +50,7 @@ gpu_lookup_finalize (GObject *object)
   g_clear_object (&self->card);
   g_clear_object (&self->instance);
   g_clear_object (&self->monitor);
+  g_clear_pointer (&self->head_start, gpu_channel_free);
   G_OBJECT_CLASS (gpu_lookup_parent_class)->finalize (object);
 }
 
@@ -212,6 +215,22 @@ new_for_card (GpuRegistry *registry, GpuCard *card, const GpuKey *key, const cha
   return self;
 }
 
+/* Whether one of the names is surely a reading, whatever device the key names. */
+static gboolean
+needs_reading (const char *const *names)
+{
+  for (; names != NULL && *names != NULL; names++)
+    if (gpu_table_find (&gpu_monitor_table, *names) != NULL && find_apis_that_know (*names) == 0)
+      return TRUE;
+  return FALSE;
+}
+
+static void
+end_head_start (GpuLookup *self)
+{
+  g_clear_pointer (&self->head_start, gpu_channel_free);
+}
+
 /* A card, which costs no API, or else a device. */
 static gpointer
 find_key (GpuRegistry *registry, const GpuKey *key, GError **error)
@@ -261,11 +280,15 @@ gpu_lookup_new (GpuRegistry *registry, const char *key, const char *const *names
 {
   g_auto (GpuKey) parsed = {};
   g_autoptr (GObject) found = NULL;
+  g_autoptr (GpuChannel) head_start = NULL;
+  GpuLookup *self;
   GpuApi apis;
 
   g_return_val_if_fail (GPU_IS_REGISTRY (registry) && key != NULL, NULL);
 
   parsed = gpu_key_parse (key);
+  if (parsed.apis != GPU_API_ALL && needs_reading (names))
+    head_start = gpu_head_start_new (registry, parsed.apis);
   found = find_key (registry, &parsed, error);
   if (found == NULL)
     return NULL;
@@ -275,8 +298,15 @@ gpu_lookup_new (GpuRegistry *registry, const char *key, const char *const *names
     if (gpu_attribute_info_find_row (apis, names[i], error) == NULL)
       return NULL;
 
-  return GPU_IS_DEVICE (found) ? gpu_lookup_new_for_device (GPU_DEVICE (found), names)
+  self = GPU_IS_DEVICE (found) ? gpu_lookup_new_for_device (GPU_DEVICE (found), names)
                                : new_for_card (registry, GPU_CARD (found), &parsed, names);
+  if (head_start != NULL)
+    {
+      self->head_start = g_steal_pointer (&head_start);
+      g_signal_connect_object (self->monitor, "sampled", G_CALLBACK (end_head_start), self,
+                               G_CONNECT_SWAPPED);
+    }
+  return self;
 }
 
 /**

@@ -33,7 +33,6 @@ cli_pick (const CliOptions *options, char **words)
   g_autoptr (GPtrArray) devices = NULL;
   g_autofree char *caveats = NULL;
 
-  gpu_registry_scan (registry, GPU_API_CUDA);
   devices = gpu_registry_pick_full (registry, options->count ?: 1, (const char *const *) words,
                                     &caveats, &error);
   if (devices == NULL)

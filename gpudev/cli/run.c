@@ -72,7 +72,6 @@ cli_run (const CliOptions *options, char **words)
   if (code != 0)
     return refuse_program (options->job[0], code);
 
-  gpu_registry_scan (options->registry, GPU_API_CUDA);
   hold = take_hold (options, (const char *const *) words, &error);
   if (hold == NULL)
     return cli_explain_no_pick (options->registry, error, TOO_FEW, OWN_FAILURE);

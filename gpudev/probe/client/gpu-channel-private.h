@@ -14,6 +14,8 @@ GpuChannel *gpu_channel_new (GpuRecord *target);
 GpuChannel *gpu_channel_new_replay (GpuReading *reading);
 void gpu_channel_free (GpuChannel *self);
 
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (GpuChannel, gpu_channel_free)
+
 /* This replaces the question before. */
 void gpu_channel_ask (GpuChannel *self, const GpuQuestion *question);
 const GpuQuestion *gpu_channel_get_question (const GpuChannel *self);
