@@ -74,7 +74,11 @@ test_aarch64() {
     quietly with_qemu meson setup _build-aarch64 --cross-file "$sysroot.ini" \
       --cross-file scripts/aarch64.ini -Dtests=true -Dintrospection=disabled --werror
   quietly ninja -C _build-aarch64 --quiet
-  with_qemu meson test -C _build-aarch64 --no-rebuild --print-errorlogs --suite library "$@"
+  rm -f _build-aarch64/tests/*.xml
+  # Emulation is slow, so these are the tests in which sizes, signs and system calls matter most.
+  with_qemu meson test -C _build-aarch64 --no-rebuild --print-errorlogs "$@" \
+    c answers readings drivers metrics cards abilities kernel_facts
+  python3 tests/summary.py _build-aarch64
 }
 
 test_flatpak() {

@@ -13,6 +13,9 @@ DATA = ROOT / "tests/data"
 BUILD = Path(os.environ.get("GPUDEV_BUILD", ROOT / "_build-test")).resolve()
 GPUDEV = BUILD / "gpudev/cli/gpudev"
 
+# Whether the build is for another processor, and runs under QEMU.
+EMULATED = os.environ.get("GPUDEV_EMULATED") == "true"
+
 UUID = "00112233-4455-6677-8899-aabbccddeeff"
 ADDRESS = "0000:00:06.0"
 NVIDIA, AMD, INTEL = 0x10DE, 0x1002, 0x8086
@@ -20,6 +23,12 @@ NVIDIA, AMD, INTEL = 0x10DE, 0x1002, 0x8086
 
 def lacks_vala(language):
     return language == "vala" and not (BUILD / "gpudev/gpudev-1.0.vapi").exists()
+
+
+def skip_if_emulated(reason):
+    if EMULATED:
+        import pytest  # The benchmarks use this file too, on machines with no pytest.
+        pytest.skip(f"under QEMU, {reason}")
 
 
 def find_oclgrind():
@@ -159,6 +168,7 @@ class Machine:
         return driver
 
     def real_icd(self, *names):
+        skip_if_emulated("the real drivers are for this machine's processor")
         for name in names:
             if name == "oclgrind":
                 write(self.vendors / "oclgrind.icd", find_oclgrind())
@@ -167,6 +177,7 @@ class Machine:
         return self.without_sysfs()
 
     def real_vulkan(self, *names):
+        skip_if_emulated("the real drivers are for this machine's processor")
         for name in names:
             folder = Path("/usr/share/vulkan/icd.d")
             # Debian 13 has one manifest for every processor.

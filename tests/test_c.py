@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from machine import BUILD, write
+from machine import BUILD, EMULATED, write
 
 SANITIZER = os.environ.get("GPUDEV_SANITIZER", "none")
 
@@ -85,7 +85,7 @@ def test_case(machine, program, path):
     set_up(machine, path.split("/")[1])
     mark, temporary = uuid.uuid4().hex, machine.folder / "tmp"
     temporary.mkdir()
-    mode = "thorough" if SANITIZER == "none" else "quick"
+    mode = "thorough" if SANITIZER == "none" and not EMULATED else "quick"
 
     # The tests of leaks would count what glibc's cache holds as in use.
     result = machine.run(program, "-p", path, "-m", mode, timeout=400, env={
