@@ -1,26 +1,20 @@
 /* The least that a program can do with a driver, with no gpudev and no GLib.
  *
  *   bench-floor cuinit       print a line as soon as cuInit returns
- *   bench-floor memory       print the first card's free memory, from NVML
- *   bench-floor nvml MS      make the calls of a basic reading at that interval, with a line each
- * time bench-floor relay MS     the same in a child process, whose lines the parent passes on
+ *   bench-floor WORK         make the NVML calls of a command: get, once or facts
+ *   bench-floor tick MS      make those of a basic reading at that interval, with a line each
+ *   bench-floor relay MS     the same in a child process, whose lines the parent passes on
  *   bench-floor walk MS      read every descriptor of every process at that interval */
 
 #include <dirent.h>
 #include <dlfcn.h>
-#include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
-static void *library;
-
-typedef int (*Call) (uintptr_t, uintptr_t, uintptr_t);
-
-#define FIND(name) ((Call) dlsym (library, name))
-#define CALL(call, a, b, c) (call) ((uintptr_t) (a), (uintptr_t) (b), (uintptr_t) (c))
+#include "bare-nvml.h"
 
 static int
 end_tick (long interval_ms)
@@ -28,50 +22,15 @@ end_tick (long interval_ms)
   return write (STDOUT_FILENO, "\n", 1) == 1 && usleep (interval_ms * 1000) == 0;
 }
 
-/* With an interval of 0, it makes the first call alone, and once. */
 static int
-poll_nvml (long interval_ms)
+start_cuda (void)
 {
-  static unsigned answer[8];
-  static unsigned memory[10] = { 0x2000028 }, temperature[3] = { 0x100000c };
-  static unsigned fields[30] = { [0] = 82, [10] = 3, [20] = 4 };
-  const struct
-  {
-    Call call;
-    void *second, *third;
-  } calls[] = {
-    { FIND ("nvmlDeviceGetMemoryInfo_v2"), memory },
-    { FIND ("nvmlDeviceGetUtilizationRates"), answer },
-    { FIND ("nvmlDeviceGetEncoderUtilization"), answer, answer + 1 },
-    { FIND ("nvmlDeviceGetDecoderUtilization"), answer, answer + 1 },
-    { FIND ("nvmlDeviceGetTemperatureV"), temperature },
-    { FIND ("nvmlDeviceGetPowerUsage"), answer },
-    { FIND ("nvmlDeviceGetEnforcedPowerLimit"), answer },
-    { FIND ("nvmlDeviceGetClockInfo"), (void *) 0, answer },
-    { FIND ("nvmlDeviceGetClockInfo"), (void *) 2, answer },
-    { FIND ("nvmlDeviceGetCurrentClocksEventReasons"), answer },
-    { FIND ("nvmlDeviceGetFieldValues"), (void *) 3, fields },
-    { FIND ("nvmlDeviceGetClockInfo"), (void *) 3, answer },
-    { FIND ("nvmlDeviceGetPerformanceState"), answer },
-  };
-  void *device = NULL;
+  void *library = dlopen ("libcuda.so.1", RTLD_LAZY);
 
-  if (CALL (FIND ("nvmlInit_v2"), 0, 0, 0) != 0
-      || CALL (FIND ("nvmlDeviceGetHandleByIndex_v2"), 0, &device, 0) != 0)
+  if (library == NULL || ((int (*) (unsigned)) dlsym (library, "cuInit")) (0) != 0)
     return EXIT_FAILURE;
-
-  if (interval_ms == 0)
-    {
-      CALL (calls[0].call, device, memory, NULL);
-      printf ("%llu\n", (unsigned long long) memory[7] << 32 | memory[6]);
-      return EXIT_SUCCESS;
-    }
-
-  do
-    for (size_t i = 0; i < sizeof calls / sizeof *calls; i++)
-      CALL (calls[i].call, device, calls[i].second, calls[i].third);
-  while (end_tick (interval_ms));
-  return EXIT_SUCCESS;
+  puts ("ready");
+  return fflush (stdout);
 }
 
 /* Returns in the child, whose output then goes through the parent. */
@@ -139,17 +98,11 @@ main (int argc, char **argv)
 
   if (strcmp (mode, "walk") == 0)
     return walk (interval_ms);
-  if (strcmp (mode, "relay") == 0)
-    become_child ();
+  if (strcmp (mode, "cuinit") == 0)
+    return start_cuda ();
+  if (strcmp (mode, "relay") != 0)
+    return bare_nvml_run (mode, interval_ms);
 
-  library = dlopen (strcmp (mode, "cuinit") == 0 ? "libcuda.so.1" : "libnvidia-ml.so.1", RTLD_LAZY);
-  if (library == NULL)
-    return EXIT_FAILURE;
-  if (strcmp (mode, "cuinit") != 0)
-    return poll_nvml (interval_ms);
-
-  if (CALL (FIND ("cuInit"), 0, 0, 0) != 0)
-    return EXIT_FAILURE;
-  puts ("ready");
-  return fflush (stdout);
+  become_child ();
+  return bare_nvml_run ("tick", interval_ms);
 }

@@ -9,7 +9,7 @@ plain_gir = gnome.generate_gir(plain,
 )
 plain_vapi = gnome.generate_vapi('bench-plain', sources: plain_gir[0], packages: 'gobject-2.0')
 
-executable('bench-floor', 'floor.c', dependencies: system_deps)
+executable('bench-floor', 'floor.c', 'bare-nvml.c', dependencies: system_deps)
 executable('bench-calls', 'calls.c', link_with: plain, dependencies: gpudev_dep)
 executable('bench-reads-vala', 'reads.vala',
   kwargs: vala_program + {'dependencies': [gpudev_dep, vapi, plain_vapi]})
