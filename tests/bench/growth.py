@@ -8,7 +8,8 @@ from pathlib import Path
 
 import nodes
 from machine import Machine
-from timing import (HERE, OUR_PYTHON, comparison, cost_of_tick, figures, heading, race, row, spell)
+from timing import (HERE, OUR_PYTHON, comparison, cost_of_tick, figures, heading, peak_memory,
+                    race, row, spell, spell_size)
 
 
 @contextmanager
@@ -30,7 +31,8 @@ def print_columns(title, counts, measure):
             columns.append(measure(machine, count))
     heading(title, *map(str, counts))
     for name in columns[0]:
-        print(f"| {name} |", " | ".join(spell(column[name]) for column in columns), "|")
+        show = spell_size if name.endswith("memory") else spell
+        print(f"| {name} |", " | ".join(show(column[name]) for column in columns), "|")
 
 
 def processes():
@@ -58,6 +60,8 @@ def with_cards(machine, count):
     snapshot.write_text(machine.gpudev("--json").stdout)
 
     commands = {"pick": ["pick", "-n", wanted], "topology": ["topology"], "check": ["check"],
+                "run": ["run", "--share", "-n", wanted, "--", "true"],
+                "monitor": ["monitor", "--once"],
                 "metrics": ["metrics"], "snapshot": ["--json"], "replay": ["--from", snapshot]}
     launch, *taken = race(machine.launcher + ["true"],
                           *(machine.launcher + ["gpudev", *words] for words in commands.values()),
@@ -71,6 +75,11 @@ def with_cards(machine, count):
     for name in found[0]:
         for language, own in zip(languages, found):
             times[f"{language}, {name}"] = own[name]
+
+    programs = {**{language: [*command, wanted] for language, command in languages.items()},
+                "The command, snapshot": ["gpudev", "--json"]}
+    for name, command in programs.items():
+        times[f"{name}, peak memory"] = peak_memory(machine.launcher + command, **place)
     return times
 
 

@@ -18,10 +18,11 @@ main (int argc, char **argv)
 {
   GpuRegistry *registry = gpu_registry_get_default ();
   g_autoptr (GPtrArray) cards = gpu_card_list_list_cards (gpu_card_list_get_default ());
-  g_autoptr (GPtrArray) monitors = g_ptr_array_new_with_free_func (g_object_unref);
+  g_autoptr (GPtrArray) lookups = g_ptr_array_new_with_free_func (g_object_unref);
+  guint wanted = strtoul (argv[1], NULL, 10);
 
   lap (NULL);
-  g_ptr_array_unref (gpu_registry_pick (registry, strtoul (argv[1], NULL, 10), NULL, NULL));
+  g_ptr_array_unref (gpu_registry_pick (registry, wanted, NULL, NULL));
   lap ("pick");
 
   gpu_card_list_scan (gpu_card_list_get_default ());
@@ -33,15 +34,33 @@ main (int argc, char **argv)
       }
   lap ("topology");
 
-  for (guint i = 0; i < cards->len; i++)
-    {
-      g_ptr_array_add (monitors, gpu_monitor_new (cards->pdata[i]));
-      gpu_monitor_set_readings (monitors->pdata[i], GPU_READINGS_BASIC | GPU_READINGS_HEALTH);
-      gpu_monitor_sample (monitors->pdata[i]);
-      g_ptr_array_unref (gpu_monitor_list_findings (monitors->pdata[i]));
-    }
+  g_object_unref (gpu_hold_new (registry, wanted, NULL, GPU_HOLD_FLAGS_SHARE, NULL));
+  lap ("hold");
+
+  g_object_unref (gpu_registry_check (registry, NULL, 0, 0, NULL));
   lap ("check");
 
+  for (guint i = 0; i < cards->len; i++)
+    {
+      GpuLookup *lookup = gpu_lookup_new (registry, gpu_card_get_id (cards->pdata[i]),
+                                          (const char *[]){ "power", NULL }, NULL);
+
+      g_ptr_array_add (lookups, lookup);
+      gpu_lookup_sample (lookup);
+    }
+  lap ("lookup");
+
+  for (guint i = 0; i < cards->len; i++)
+    {
+      g_autoptr (GpuHistory) history =
+          gpu_history_new (gpu_lookup_get_monitor (lookups->pdata[i]), NULL, 60);
+
+      gpu_lookup_sample (lookups->pdata[i]);
+      g_free (gpu_history_to_csv (history, NULL, TRUE));
+    }
+  lap ("history");
+
+  gpu_registry_capture (registry, NULL);
   g_free (gpu_registry_to_json (registry));
   lap ("snapshot");
   return 0;

@@ -6,9 +6,10 @@ import System from 'system';
 
 const registry = Gpu.Registry.get_default();
 const cards = Gpu.CardList.get_default().list_cards();
-const monitors = [];
+const wanted = Number(System.programArgs[0]);
+const lookups = [];
 const works = {
-    pick: () => registry.pick(Number(System.programArgs[0]), null),
+    pick: () => registry.pick(wanted, null),
     topology() {
         Gpu.CardList.get_default().scan();
         cards.forEach((a, i) => cards.slice(0, i).forEach(b => {
@@ -16,15 +17,25 @@ const works = {
             a.count_direct_links(b);
         }));
     },
-    check() {
+    hold: () => Gpu.Hold.new(registry, wanted, null, Gpu.HoldFlags.SHARE).release(),
+    check: () => registry.check(null, 0),
+    lookup() {
         for (const card of cards) {
-            const monitor = new Gpu.Monitor({card, readings: Gpu.Readings.BASIC | Gpu.Readings.HEALTH});
-            monitors.push(monitor);
-            monitor.sample();
-            monitor.list_findings();
+            lookups.push(Gpu.Lookup.new(registry, card.id, ['power']));
+            lookups.at(-1).sample();
         }
     },
-    snapshot: () => registry.to_json(),
+    history() {
+        for (const lookup of lookups) {
+            const history = Gpu.History.new(lookup.get_monitor(), null, 60);
+            lookup.sample();
+            history.to_csv(null, true);
+        }
+    },
+    snapshot() {
+        registry.capture();
+        registry.to_json();
+    },
 };
 
 for (const [name, work] of Object.entries(works)) {

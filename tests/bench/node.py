@@ -8,7 +8,8 @@ from gi.repository import Gpu
 
 registry = Gpu.Registry.get_default()
 cards = list(Gpu.CardList.get_default())
-monitors = []
+wanted = int(sys.argv[1])
+lookups = []
 
 
 def topology():
@@ -17,15 +18,24 @@ def topology():
         a.get_distance(b), a.count_direct_links(b)
 
 
-def check():
+def look_up():
     for card in cards:
-        monitors.append(Gpu.Monitor(card=card, readings=Gpu.Readings.BASIC | Gpu.Readings.HEALTH))
-        monitors[-1].sample()
-        monitors[-1].list_findings()
+        lookups.append(Gpu.Lookup.new(registry, card.id, ["power"]))
+        lookups[-1].sample()
 
 
-for name, work in (("pick", lambda: registry.pick(int(sys.argv[1]))), ("topology", topology),
-                   ("check", check), ("snapshot", registry.to_json)):
+def record():
+    for lookup in lookups:
+        history = Gpu.History.new(lookup.get_monitor(), None, 60)
+        lookup.sample()
+        history.to_csv(None, True)
+
+
+for name, work in (
+        ("pick", lambda: registry.pick(wanted)), ("topology", topology),
+        ("hold", lambda: Gpu.Hold.new(registry, wanted, None, Gpu.HoldFlags.SHARE).release()),
+        ("check", registry.check), ("lookup", look_up), ("history", record),
+        ("snapshot", lambda: (registry.capture(), registry.to_json()))):
     start = time.perf_counter_ns()
     work()
     print(f"{name}\t{time.perf_counter_ns() - start}")

@@ -8,16 +8,20 @@ void lap (string name) {
 }
 
 void main (string[] args) {
-    var registry = Gpu.Registry.get_default ();
-    var cards = Gpu.CardList.get_default ().list_cards ();
-    Gpu.Monitor[] monitors = {};
-
-    last = get_monotonic_time ();
     try {
-        registry.pick (uint.parse (args[1]), null);
+        run (uint.parse (args[1]));
     } catch (Error failure) {
         error ("%s", failure.message);
     }
+}
+
+void run (uint wanted) throws Error {
+    var registry = Gpu.Registry.get_default ();
+    var cards = Gpu.CardList.get_default ().list_cards ();
+    Gpu.Lookup[] lookups = {};
+
+    last = get_monotonic_time ();
+    registry.pick (wanted, null);
     lap ("pick");
 
     Gpu.CardList.get_default ().scan ();
@@ -29,14 +33,26 @@ void main (string[] args) {
     }
     lap ("topology");
 
-    foreach (var card in cards) {
-        var monitor = new Gpu.Monitor (card) { readings = Gpu.Readings.BASIC | Gpu.Readings.HEALTH };
-        monitors += monitor;
-        monitor.sample ();
-        monitor.list_findings ();
-    }
+    new Gpu.Hold (registry, wanted, null, SHARE).release ();
+    lap ("hold");
+
+    registry.check (null, 0);
     lap ("check");
 
+    foreach (var card in cards) {
+        lookups += new Gpu.Lookup (registry, card.id, { "power" });
+        lookups[lookups.length - 1].sample ();
+    }
+    lap ("lookup");
+
+    foreach (var lookup in lookups) {
+        var history = new Gpu.History (lookup.get_monitor (), null, 60);
+        lookup.sample ();
+        history.to_csv (null, true);
+    }
+    lap ("history");
+
+    registry.capture ();
     registry.to_json ();
     lap ("snapshot");
 }

@@ -5,12 +5,12 @@ from functools import cache
 from statistics import mean
 
 from timing import (HERE, OUR_PYTHON, THEIR_PYTHON, comparison, costs_of_ticks, figures,
-                    python_rows, race, row, spell, time_once)
+                    python_rows, race, row, spell, spell_size, time_once)
 
 # A driver that is still shutting down changes the next start, so there are pauses. CUDA's start
 # takes either of two times, and a median would jump between them.
 WITH_NVML = {"runs": 15, "pause": 0.05}
-WITH_CUDA = {"runs": 19, "pause": 0.4, "average": mean}
+WITH_CUDA = {"runs": 15, "pause": 0.3, "average": mean}
 
 # Each basic reading that both have, by our name and by nvidia-smi's.
 BASIC = {
@@ -66,16 +66,17 @@ def programs():
     if (card := find_card()) is None:
         return
     comparison("Command")
-    get = f"gpudev get {card} memory-free"
+    get, once, bare = f"gpudev get {card} memory-free", "gpudev monitor --once", "A bare C program"
+    query = "nvidia-smi --query-gpu=memory.free --format=csv"
     race_pairs(commands(
-        ("gpudev cards", "nvidia-smi -L"), ("gpudev monitor --once", "nvidia-smi"),
+        ("gpudev cards", "nvidia-smi -L"), (once, "nvidia-smi"), (get, query),
         (f"gpudev show {card}", "nvidia-smi -q"), ("gpudev topology", "nvidia-smi topo -m"),
-        (get, "nvidia-smi --query-gpu=memory.free --format=csv"),
-    ) + [("The same", get, "A bare C program", "bench-floor memory")], **WITH_NVML)
-    race_pairs(commands(("gpudev --json", "clinfo --raw"), ("gpudev --json", "vulkaninfo")) + [
-        ("The same", "gpudev --json", "Until a bare `cuInit` returns", ("bench-floor cuinit",))
-    ] + [(f"`{ours}`", ours, "The same", ("bench-floor cuinit",))
-         for ours in ("gpudev check", "gpudev pick")], **WITH_CUDA)
+    ) + [(f"`{ours}`", ours, bare, f"bench-floor {work}")
+         for ours, work in ((once, "once"), (get, "get"), ("gpudev topology", "facts"))],
+        **WITH_NVML)
+    race_pairs(commands(("gpudev get cuda:0 memory-free", query), ("gpudev --json", "clinfo --raw"))
+               + [(f"`{ours}`", ours, "Until a bare `cuInit` returns", ("bench-floor cuinit",))
+                  for ours in ("gpudev check", "gpudev pick")], **WITH_CUDA)
 
 
 def busy():
@@ -84,7 +85,10 @@ def busy():
         return
     with subprocess.Popen(THEIR_PYTHON + ["-c", LOAD], stdout=subprocess.PIPE) as job:
         if job.stdout.readline():
+            print("\nThe card is busy.")
             programs()
+            python()
+            ticks()
         else:
             print("\nPyTorch could not load the GPU, so its busy rows are left out.")
         job.kill()
@@ -97,11 +101,9 @@ def python():
     ticks, reads = HERE / "ticks.py", HERE / "reads.py"
     race_pairs([("From start to a reading", (OUR_PYTHON + [ticks, "gpudev"],),
                  "pynvml", (THEIR_PYTHON + [ticks, "pynvml"],))], **WITH_NVML)
-    race_pairs([(work, (OUR_PYTHON + [reads, how, "first"],),
-                 "cuda.core", (THEIR_PYTHON + [reads, "cuda.core", "first"],))
-                for work, how in (("From start to a CUDA attribute", "gpudev-cuda-alone"),
-                                  ("The same, starting all three APIs", "gpudev-cuda"))],
-               **WITH_CUDA)
+    race_pairs([("From start to a CUDA attribute",
+                 (OUR_PYTHON + [reads, "gpudev-cuda-alone", "first"],),
+                 "cuda.core", (THEIR_PYTHON + [reads, "cuda.core", "first"],))], **WITH_CUDA)
     python_rows("gpudev-cuda", "cuda.core", THEIR_PYTHON)
 
 
@@ -113,7 +115,7 @@ def ticks():
     command, smi, start, bare, relayed, watch, pynvml = costs_of_ticks(
         f"gpudev monitor {card} --csv --interval 1.01 --fields {','.join(BASIC)}",
         f"nvidia-smi -i 0 --query-gpu={','.join(BASIC.values())} --format=csv,noheader -lms 1023",
-        "bench-calls start 1037", "bench-floor nvml 1051", "bench-floor relay 1063",
+        "bench-calls start 1037", "bench-floor tick 1051", "bench-floor relay 1063",
         OUR_PYTHON + [HERE / "ticks.py", "gpudev", "1079"],
         THEIR_PYTHON + [HERE / "ticks.py", "pynvml", "1093"], ticks=15)
     row("`monitor --csv`, basic readings", command.cpu, "`nvidia-smi --query-gpu -lms`", smi.cpu)
@@ -122,7 +124,11 @@ def ticks():
     row("The same", start.cpu, "The bare calls in a child process", relayed.cpu)
     row("Of that, in the caller", start.own_cpu, "That child's parent", relayed.own_cpu)
     row("Memory of `monitor --csv`", command.memory, "`nvidia-smi --query-gpu -lms`", smi.memory,
-        lambda size: f"{size / 2**20:.1f} MiB")
+        spell_size)
+
+    watch, pynvml = costs_of_ticks(OUR_PYTHON + [HERE / "ticks.py", "gpudev", "10"],
+                                   THEIR_PYTHON + [HERE / "ticks.py", "pynvml", "10"], ticks=300)
+    row("Python's `watch()` at 100 Hz", watch.cpu, "pynvml", pynvml.cpu)
 
     rich, dmon = costs_of_ticks(f"gpudev monitor {card} --csv --interval 1.13 --fields {RICH}",
                                 DMON, ticks=8)

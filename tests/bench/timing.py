@@ -26,6 +26,10 @@ def spell(nanoseconds):
     return f"{nanoseconds / size:.3g} {unit}"
 
 
+def spell_size(size):
+    return f"{size / 2**20:.1f} MiB"
+
+
 def heading(*titles):
     print("\n|", " | ".join(titles), "|\n" + "|---" * len(titles) + "|")
 
@@ -96,6 +100,14 @@ def cpu_time(pid):
 def memory_of(pid):
     """In bytes, with each shared page divided among the processes that have it."""
     return int(Path(f"/proc/{pid}/smaps_rollup").read_text().split("Pss:")[1].split()[0]) * 1024
+
+
+def peak_memory(command, **keywords):
+    """In bytes, of the program alone. GNU time starts it, since a child of Python would count
+    Python's own peak."""
+    result = subprocess.run(["/usr/bin/time", "-f", "%M", *command], capture_output=True,
+                            text=True, check=True, **keywords)
+    return int(result.stderr.split()[-1]) * 1024
 
 
 def cost_of_tick(command, ticks, env=os.environ):
