@@ -1,4 +1,9 @@
-"""The shape of the library, as docs/contributing.md draws it."""
+"""The shape of the library, as docs/contributing.md draws it.
+
+Each layer includes only those below it. No files include or call each other in a circle. A public
+function is in its type's files. The library names an API only in backends/, in gpudev.h and in a
+card's launch variables.
+"""
 
 import json
 import re

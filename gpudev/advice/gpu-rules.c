@@ -1,5 +1,8 @@
 /* What a reading shows to be wrong with a card. Each test returns its finding's message, or NULL.
- */
+ *
+ * A new finding is a member of GpuFindingCode, and a row of `rules` with its severity, its test and
+ * the readings that it needs. A test may look only at what a snapshot holds. tests/test_health.py
+ * wants its fault, and a look-alike that passes. */
 
 #include "gpu-rules-private.h"
 

@@ -3,7 +3,14 @@
 #include "record/gpu-problem-record-private.h"
 
 /* A back end is one API. This is the half of it that the probe links, so it makes no object. Its
- * classes are those that its tables name. */
+ * classes are those that its tables name. To add one:
+ *
+ * 1. Add a member to GpuApi in record/tables/gpu.enums.
+ * 2. Make a folder here with a table whose first line is `class GpuThingDevice GpuDevice`, a
+ *    GpuBackend, the subclass, and a meson.build.
+ * 3. Add it to gpu-backend-list.c, its public header to gpudev.h, and its folder to meson.build.
+ *
+ * Scans, keys, snapshots, the bindings and the command then work with the new API. */
 typedef struct _GpuBackend GpuBackend;
 
 /* The most devices that one driver is believed to have. */

@@ -130,8 +130,17 @@ add_vulkan_variables (GpuCard *self, gboolean uses_mesa, GStrvBuilder *variables
  * Add them to the program's environment. Nothing is loaded or woken to find them. NVIDIA's own
  * driver can only be chosen as a whole: of several cards that it drives, it picks one itself.
  *
+ * Mesa's drivers get `DRI_PRIME`, with a value such as `pci-0000_03_00_0`. NVIDIA's gets
+ * `__NV_PRIME_RENDER_OFFLOAD`, `__GLX_VENDOR_LIBRARY_NAME` and `__VK_LAYER_NV_optimus`.
+ *
+ * AMD's, Intel's and NVIDIA's cards also get variables that hide other GPUs from Vulkan, since some
+ * programs, such as DXVK, prefer a discrete one. `VK_LOADER_DRIVERS_SELECT` hides other makers'.
+ * Under Mesa, `MESA_VK_DEVICE_SELECT` and `MESA_VK_DEVICE_SELECT_FORCE_DEFAULT_DEVICE` hide the
+ * rest, unless another card is of the same model. Mesa 22.3's Vulkan may take the wrong one of such
+ * a pair.
+ *
  * Returns: (transfer full) (array zero-terminated=1): strings of the form `NAME=value`; none if
- *   the card can't draw, as with an accelerator or a card that has no driver
+ *   the card can't draw, as with an Instinct, an NPU, or a card with no driver or render node
  *
  * Since: 0.2
  */

@@ -16,6 +16,18 @@
  *
  * Listing cards loads no driver and wakes no card. [property@Gpu.Device:card] leads here from a
  * device, and [class@Gpu.Monitor] reads what the card is doing.
+ *
+ * [property@Gpu.Card:name] is the name on the card's box, if the driver, libdrm's `amdgpu.ids` or
+ * `pci.ids` knows it. Otherwise it is the maker and the model's number. A card that is not on PCI
+ * is named after its entry in the device tree.
+ *
+ * [property@Gpu.Card:is-default] marks the card with the built-in panel, else one with a display in
+ * use, else the boot display's. A compositor that was told to use another is not asked.
+ *
+ * [property@Gpu.Card:link-speed], [property@Gpu.Card:link-width] and their maximums describe the
+ * PCI Express link between the card and its slot. An Arc or a Radeon may have a PCI Express switch
+ * on the card, and the link behind that switch is not the one reported. The values are missing for
+ * an Arc that a virtual machine was given without its switch.
  */
 struct _GpuCard
 {

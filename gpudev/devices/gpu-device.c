@@ -17,6 +17,16 @@ static guint refreshed_signal;
  * These properties have the same meaning and unit for every API. [class@Gpu.CudaDevice] and
  * [class@Gpu.ClDevice] add all that their driver knows. Reading a property never calls a driver
  * and is safe from any thread. [iface@Gpu.Attributes] tells a missing value from zero.
+ *
+ * [property@Gpu.Device:id] is the same in every process. It is made of:
+ *
+ * - For CUDA, the UUID, and never the ordinal.
+ * - For OpenCL, the ICD's real path, which a driver update can change; then the UUID or PCI address
+ *   or, lacking both, the position and name.
+ * - For Vulkan, the driver; then the UUID or PCI address or, lacking both, the maker's and model's
+ *   numbers.
+ *
+ * If another model is put in the same slot, it may get the same id, but it is another object.
  */
 G_DEFINE_ABSTRACT_TYPE_WITH_CODE (GpuDevice, gpu_device, G_TYPE_OBJECT, GPU_IMPLEMENT_ATTRIBUTES)
 
@@ -49,6 +59,8 @@ gpu_device_class_init (GpuDeviceClass *klass)
    * GpuDevice:card:
    *
    * The physical GPU that the device is on, or `NULL` where that is not certain.
+   *
+   * The two are matched by PCI address, or for Vulkan also by the file in `/dev/dri`.
    *
    * It follows the card as that is unplugged and comes back, and notifies.
    */

@@ -170,6 +170,15 @@ gpu_monitor_class_init (GpuMonitorClass *klass)
    *
    * What is read. It is `basic` and `processes` at first.
    *
+   * This and [property@Gpu.Monitor:fields] can be changed at any time: no event is lost, and no
+   * rest ends. Events are collected at each reading, and not while a card rests.
+   *
+   * A program's monitors of one card share one start of the driver, and one read when their times
+   * fall together. The profile and the traffic are renewed ten times a second at most, and cover
+   * the time since any monitor of the card last read them.
+   *
+   * One reading holds 8 MiB of command lines, so those of thousands of processes are shortened.
+   *
    * Since: 0.2
    */
   readings_pspec =
@@ -183,8 +192,8 @@ gpu_monitor_class_init (GpuMonitorClass *klass)
    * The names of the readings to take, or none for those that [property@Gpu.Monitor:readings]
    * choose.
    *
-   * The others are missing. Events, command lines and facts still follow the flags. The name
-   * `findings` stands for the readings that [method@Gpu.Monitor.list_findings] looks at.
+   * The others are missing. Events, command lines, facts and instances still follow the flags. The
+   * name `findings` stands for the readings that [method@Gpu.Monitor.list_findings] looks at.
    *
    * Since: 0.2
    */
@@ -198,6 +207,21 @@ gpu_monitor_class_init (GpuMonitorClass *klass)
    *
    * Whether an idle card may get a rest, in which it is not read, so that it can fall asleep. It
    * gets none while any monitor of it says no. No monitor ever wakes a card.
+   *
+   * The first rest comes after 3 s of idleness, or after 2 minutes if the card has never slept. It
+   * lasts 1.5 times the card's `autosuspend_delay_ms`, plus 1 s; or 30 s if the driver does not
+   * give that delay, as NVIDIA's does not. A program's monitors of the card share it.
+   *
+   * If the card stays awake, rests recur at multiples of a period of the monotonic clock, so that
+   * all programs that use gpudev rest together. The period starts at four times a rest's length. It
+   * doubles after each rest in which the card did not sleep, up to about an hour.
+   *
+   * The load of a card that can sleep is read even for a monitor that does not ask for it. A card
+   * that was not able to sleep is looked at again after 10 s.
+   *
+   * During a rest, `memory-total`, `memory-reserved`, `system-memory-total`, `power-limit` and
+   * `sleep-blocker` keep their values. Asking for the card's facts, its free memory or a snapshot
+   * ends a rest.
    *
    * Since: 0.3
    */

@@ -10,11 +10,14 @@
 
 /* A source is one place that knows something of cards. Several may serve one card. It fills in
  * records, and makes no object. read_facts() is optional, and only a source with a
- * library has serves() and the functions for the sleep policy. */
+ * library has serves() and the functions for the sleep policy.
+ *
+ * To add one, give it a folder in sources/, add it to gpu-source.c, and add its files to
+ * sources/meson.build. */
 typedef struct
 {
-  /* The driver's library that it loads, which gets a worker of its own; NULL where it reads only
-   * the kernel's files. */
+  /* The driver's library that it loads, which gets a worker of its own and is the only source of
+   * its cards' readings; NULL where it reads only the kernel's files. */
   const char *library;
 
   /* A source with a library says which cards it knows; the others serve each card in sysfs. For
@@ -45,7 +48,7 @@ typedef struct
 
   /* Fills the driver's rows of a card's record. Optional. */
   void (*read_driver_facts) (gpointer state, GpuRecord *facts);
-  /* Adds the reading's parts. Optional. */
+  /* Adds the GPUs that the card stands for, such as MIG instances. Optional. */
   void (*read_parts) (gpointer state, GpuReading *reading);
   /* Whether the card may have instances among those. Optional. */
   gboolean (*is_divided) (gpointer state);

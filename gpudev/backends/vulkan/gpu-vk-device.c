@@ -16,6 +16,19 @@
  * Each property, limit and feature is named after its member of Vulkan's structures:
  * `maxImageDimension2D` is [property@Gpu.VkDevice:max-image-dimension2d]. Queries take either name.
  *
+ * A Vulkan 1.0 device has the values of 1.0 alone. Those of [class@Gpu.Device] are filled in so:
+ *
+ * - `driver-version` is `driverVersion`, unpacked as that driver packs it. NVIDIA's is spelled as
+ *   `nvidia-smi` spells it.
+ * - `total-memory` is the sum of the device-local heaps; on NVIDIA's cards, where they overlap, the
+ *   largest.
+ * - `compute-units` comes from NVIDIA's, AMD's or Arm's extension, and is missing for other makers.
+ * - `simd-width` is `subgroupSize`.
+ * - `local-mem-size` is `maxComputeSharedMemorySize`, and `constant-mem-size` is
+ *   `maxUniformBufferRange`.
+ * - `card` is found by the PCI address, or else by the DRM render node.
+ * - `max-clock-hz` and `ecc-enabled` are always missing.
+ *
  * A `VkPhysicalDevice` belongs to the `VkInstance` that listed it, so this has no handle of its
  * own, and [method@Gpu.Device.load_async] fails. [method@Gpu.Device.refresh] always asks the probe.
  *

@@ -5,7 +5,8 @@
 
 /* A card's guard, in the supervisor, starts its station and hands it the monitors. If the station
  * crashes or hangs, the guard closes their pipes. They then come back, and are told why, until it
- * is time to try again. */
+ * is time to try again. That is in a worker of its own, after a delay that doubles from 0.25 s to
+ * 16 s. */
 typedef struct _Guard Guard;
 
 /* Takes the target. */

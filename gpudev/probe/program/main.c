@@ -6,7 +6,18 @@
  *   gpudev-probe GREETING keep COUNT
  *
  * The process that the library starts is the launcher, which forks the supervisor and leaves. The
- * supervisor touches no driver: its workers do. */
+ * supervisor touches no driver: its workers do. It enforces the deadlines, reports a worker that
+ * crashes or hangs, and exits when the caller does, which it learns through a pidfd.
+ *
+ *   the caller     supervisor              workers
+ *   a scan ------- one for the scan ------ one for each driver
+ *                  one for all monitors    (starts them, and watches their timers)
+ *   monitor A --+------------------------- NVML: a station for each card
+ *   monitor B --+
+ *   monitor C ---------------------------- the kernel's files: a station for each card
+ *
+ * gpu-pipe-private.h lists the messages. The greeting compares the pipe's format and the tables, so
+ * a running program keeps monitoring through an upgrade that changes neither. */
 
 #include <fcntl.h>
 #include <signal.h>

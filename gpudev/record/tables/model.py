@@ -1,7 +1,7 @@
 """Reads the attribute tables (*.table), the enumerations (*.enums) and the shapes of drivers'
 answers (*.answers).
 
-docs/contributing.md describes the formats.
+README.md in this folder describes the formats.
 """
 
 import re

@@ -30,18 +30,37 @@ typedef struct
   guint64 uncorrected;
 } GpuDrm;
 
-/* What sets one driver apart. Each function is optional. */
+/* What sets one driver apart. One with standard fdinfo keys, hwmon or devfreq needs none. Else:
+ *
+ * 1. Define one in a file of this folder; gpu-drm-soc.c has the smallest. A new file goes in
+ *    sources/meson.build.
+ * 2. Declare it below, and add it to `drivers` in gpu-drm-source.c.
+ * 3. If its GPU has no DRM node, add its name to `nodeless_drivers` in pci/gpu-nodes.c.
+ * 4. Add its row to docs/drivers.md.
+ *
+ * All but the name is optional. The functions run in the probe, on a card that is awake. */
 typedef struct
 {
-  const char *name;
+  const char *name; /* the kernel driver's, as in the device's uevent */
+
+  /* The GPU_WORK_BIT() of each sort of work that its clients' fdinfo counts in full. With the bit,
+   * a card with no client reads 0 %. Without it, the load is missing until one shows counters. */
   guint counted;
+
+  /* Sets what differs from card to card. */
   void (*open) (GpuDrm *drm);
-  void (*read) (GpuDrm *drm, GpuReading *reading);      /* what is wanted, but memory */
-  void (*read_memory) (GpuDrm *drm, GpuRecord *record); /* used and total, of both sorts */
+
+  /* Takes what is wanted, but memory, with gpu_drm_read_number() or gpu_drm_ioctl(). */
+  void (*read) (GpuDrm *drm, GpuReading *reading);
+
+  /* Sets used and total, of the card's and the system's memory. Free memory, and an integrated
+   * card's sums, follow from them. */
+  void (*read_memory) (GpuDrm *drm, GpuRecord *record);
 
   /* The time that the chip was off tells whether it works for processes that can't be seen. */
   void (*read_time_off) (GpuDrm *drm, GpuReading *reading);
 
+  /* Fills the driver's rows of the card's record. */
   void (*read_facts) (const GpuDrm *drm, GpuRecord *facts);
 } GpuDrmDriver;
 
