@@ -4,6 +4,7 @@ import re
 import shutil
 import subprocess
 import sys
+from typing import NamedTuple
 
 from machine import BUILD, ROOT, UUID, give_own_uuids, write
 
@@ -11,6 +12,9 @@ LISTING = ["NVIDIA H100 80GB HBM3: 79.2 GiB"]
 
 # Debian 12's Vala writes C that mixes pointer types, which GCC takes for an error.
 VALA_FLAGS = ["-w", "-Wno-incompatible-pointer-types"]
+
+# The made-up machine stands for the other host too.
+LOCAL_SSH = 'ssh() { shift; "$@"; }\n'
 
 
 def run_all(machine, sources, built):
@@ -38,15 +42,38 @@ def list_pages(tree):
     return [tree / "README.md", *sorted(tree.glob("docs/*.md"))]
 
 
-def list_blocks(tree):
-    """Yields a name, the language and the code of each block that can be run."""
+def to_anchor(heading):
+    """The name that GitHub gives it."""
+    return re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-")
+
+
+class Block(NamedTuple):
+    place: str  # its page and heading, as a link spells them
+    language: str
+    code: str
+
+
+def find_blocks(tree):
     for page in list_pages(tree):
-        found = re.findall(r"^```(python|c|js|vala|sh|json)\n(.*?)^```", page.read_text(),
-                           re.M | re.S)
-        for i, (language, code) in enumerate(found):
-            # These install or start the tests themselves; test_packaging.py does the former.
-            if not re.search(r"^(\./dev|meson|sudo|ssh) ", code, re.M):
-                yield f"{page.stem}-{i}-{language}", language, code
+        anchor = ""
+        for heading, _, language, code in re.findall(r"^#+ ([^\n]+)|^( *)```(\w*)\n(.*?)^\2```",
+                                                     page.read_text(), re.M | re.S):
+            if heading:
+                anchor = to_anchor(heading)
+            else:
+                yield Block(f"{page.name}#{anchor}", language, code)
+
+
+def is_program(block):
+    """Whether run_block() can run it. It installs nothing, and starts no tests."""
+    return (block.language in ("python", "c", "js", "vala", "sh", "json")
+            and not re.search(r"^(\./dev|meson|sudo) ", block.code, re.M))
+
+
+def list_blocks(tree):
+    """Yields a name, the language and the code of each program."""
+    for i, block in enumerate(filter(is_program, find_blocks(tree))):
+        yield f"{i}-{block.place.replace('.md#', '-')}", block.language, block.code
 
 
 def compile_program(source):
@@ -69,7 +96,7 @@ def run_block(machine, tree, language, code):
         nvml.device({"compute": "1:4096"})
     shutil.copytree(tree / "data", machine.folder / "data")
     source = machine.folder / f"block.{language}"
-    write(source, code)
+    write(source, LOCAL_SSH + code if language == "sh" else code)
 
     command = {"python": [sys.executable, source], "js": ["gjs", "-m", source],
                "sh": ["sh", "-e", source], "json": ["gpudev", "--from", source]}.get(language)
