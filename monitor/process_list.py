@@ -39,6 +39,8 @@ class ProcessRow(Gtk.ListBoxRow):
         super().__init__(activatable=False)
         self.use, self.rank = use, 0
         self.title, self.owner = paragraph(), paragraph(classes="caption dim-label")
+        for text in self.title, self.owner:
+            text.set_width_chars(5)  # or the numbers might not fit a phone
         self.command = short_label(classes="caption monospace")
         self.numbers = {name: label(classes="numeric process-number", xalign=1, width_chars=4)
                         for name in list_numbers()}

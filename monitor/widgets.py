@@ -18,9 +18,10 @@ def short_label(text: str = "", classes: str = "") -> Gtk.Label:
 
 
 def paragraph(text: str = "", classes: str = "") -> Gtk.Label:
-    """The same, and goes on in further lines."""
+    """Takes the room that is left, and goes on in further lines. GTK also lays it out at its least
+    width, which is slow if that is one letter."""
     return label(text, classes, hexpand=True, wrap=True, wrap_mode=Pango.WrapMode.WORD_CHAR,
-                 max_width_chars=1)
+                 width_chars=9, max_width_chars=9)
 
 
 def icon(name: Optional[str] = None, **properties: Any) -> Gtk.Image:
