@@ -5,7 +5,7 @@ opencl_dep = dependency('OpenCL')
 whole_dep = declare_dependency(link_with: readers, dependencies: internal_dep)
 whole_objects = libgpudev.extract_all_objects(recursive: false)
 
-if cc.has_argument('-fsanitize=fuzzer-no-link')
+if sanitizer != 'none' and cc.has_argument('-fsanitize=fuzzer-no-link')
   executable('fuzz', 'fuzz/fuzz.c', objects: whole_objects, dependencies: whole_dep,
              link_args: '-fsanitize=fuzzer')
 else
