@@ -16,7 +16,7 @@ GTK_PACKAGES=(gir1.2-gtk-4.0 gir1.2-adw-1 python3-gi-cairo adwaita-icon-theme li
 TEST_PACKAGES=(g++ git xz-utils python3-pytest python3-pyopencl python3-numpy mypy gjs gi-docgen
   clinfo mesa-opencl-icd umockdev libumockdev-dev locales bash-completion xvfb xauth
   ocl-icd-opencl-dev bubblewrap libgtk-4-dev vulkan-tools desktop-file-utils weston valgrind
-  gettext libc-l10n python3-pyte
+  gettext libc-l10n python3-pyte xdotool gir1.2-atspi-2.0 at-spi2-core dbus-daemon
   "${GTK_PACKAGES[@]}" "${CPU_OPENCL_PACKAGES[@]}" "${CPU_VULKAN_PACKAGES[@]}")
 # The libraries are for the kernel's build tools and for udevd, which are only unpacked.
 KERNEL_PACKAGES=(qemu-system-x86 make util-linux libelf1 libssl3 libacl1 libblkid1 libcap2 libkmod2)

@@ -39,7 +39,7 @@ if scanner.found()
                           'occupancy', 'asking', 'python', 'lists', 'jobs', 'holds', 'history',
                           'translation', 'api', 'signals'],
              'nodes': ['instances', 'guests'],
-             'gtk': ['gtk_monitor']}
+             'gtk': ['gtk_monitor', 'gtk_jobs', 'gtk_guidelines']}
 endif
 if vapigen.found()
   suites += {'packaging': ['packaging', 'wheel', 'debian', 'released']}
