@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from machine import BUILD, EMULATED, write
+from machine import BUILD, EMULATED, skip_if_emulated, write
 
 SANITIZER = os.environ.get("GPUDEV_SANITIZER", "none")
 
@@ -82,6 +82,8 @@ def processes_with(mark):
 
 @pytest.mark.parametrize("program, path", list_cases())
 def test_case(machine, program, path):
+    if path.endswith("a-thousand-scans"):
+        skip_if_emulated("a thousand scans take minutes")
     set_up(machine, path.split("/")[1])
     mark, temporary = uuid.uuid4().hex, machine.folder / "tmp"
     temporary.mkdir()
