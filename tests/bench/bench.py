@@ -9,7 +9,7 @@ import sys
 from pathlib import Path
 
 SECTIONS = {"programs": "on_gpu", "busy": "on_gpu", "python": "on_gpu", "ticks": "on_gpu",
-            "drivers": "without_gpu", "reads": "without_gpu",
+            "drivers": "without_gpu", "reads": "without_gpu", "window": "without_gpu",
             "processes": "growth", "cards": "growth", "devices": "growth"}
 
 built = Path(sys.argv[1], "tests/bench").resolve()

@@ -1,4 +1,6 @@
-"""The sections that use whichever OpenCL and Vulkan drivers this machine has."""
+"""The sections that need no GPU: this machine's own drivers, and the window."""
+
+import subprocess
 
 from timing import HERE, OUR_PYTHON, comparison, figures, python_rows, race, row
 
@@ -17,3 +19,8 @@ def reads():
     for language, times in zip(("C, `g_object_get()`", "GJS", "Vala"), found):
         row(language, times["own"], "A plain GObject's property", times["plain"])
     python_rows("gpudev-cl", "pyopencl", OUR_PYTHON)
+
+
+def window():
+    print("\nThe GTK monitor, on made-up computers", flush=True)
+    subprocess.run([*OUR_PYTHON, HERE.parent / "gtk_cost.py", "30"], check=True)
