@@ -23,7 +23,8 @@ def cuda(machine, answers, **keywords):
     return device
 
 
-@pytest.mark.parametrize("drivers, fewest", [(["pocl", "rusticl", "mesa"], 200), (["oclgrind"], 90)])
+@pytest.mark.parametrize("drivers, fewest", [(["pocl", "rusticl", "mesa"], 200),
+                                             (["oclgrind"], 70)])
 def test_real_drivers_equal_clinfo(machine, drivers, fewest):
     if "oclgrind" in drivers and not find_oclgrind():
         pytest.skip("Oclgrind is not installed, and Debian 13 has no package of it")

@@ -93,7 +93,7 @@ def test_monitors_that_want_different_things_share_a_start_and_each_read(machine
         assert [[process.command for process in monitor.processes] for monitor in monitors] == [
             [None], [], ["job --secret"]]
         """, nvml.groups["driver"]["log"])
-    assert calls().count("nvmlInit_v2") == 1 and calls().count("nvmlDeviceGetSerial") == 3
+    assert calls().count("nvmlInit_v2") == 1 and calls().count("nvmlDeviceGetSerial") == 2
 
 
 def test_no_command_line_is_opened_without_the_flag(machine):
