@@ -19,7 +19,7 @@ test_oldest() {
   build_portable tests/fakes/{cuda,nvml}.so
   GPUDEV_BUILD=_build-portable GPUDEV_GLIBC=$sysroot/lib64 \
     python3 -B -m pytest -q -p no:cacheprovider tests/test_portable.py
-  meson test -C _build-oldest --no-rebuild --print-errorlogs --suite library "$@"
+  run_meson_tests _build-oldest --suite library "$@"
 }
 
 # in_root FOLDER COMMAND...: unlike a chroot, this lets the tests make sandboxes of their own.
