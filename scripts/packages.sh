@@ -23,6 +23,7 @@ KERNEL_PACKAGES=(qemu-system-x86 make util-linux libelf1 libssl3 libacl1 libblki
 LINT_PACKAGES=(clang-format-22 clang-tidy-22 flake8 shellcheck)
 WHEEL_PACKAGES=(git python3-build python3-mesonpy python3-wheel patchelf)
 DEB_PACKAGES=(git build-essential debhelper dh-python)
+ROOT_PACKAGES=(mmdebstrap bubblewrap debian-archive-keyring git)
 # What is unpacked for aarch64.
 ARM_PACKAGES=(libc6-dev libgcc-12-dev libglib2.0-dev libjson-c-dev libudev-dev opencl-c-headers
   libdrm-dev libvulkan-dev libumockdev-dev umockdev ocl-icd-opencl-dev)

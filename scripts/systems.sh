@@ -37,7 +37,7 @@ in_root() {
 # shows here.
 test_debian_13() {
   local folder=$root/_build-debian-13
-  need mmdebstrap bubblewrap debian-archive-keyring git
+  need "${ROOT_PACKAGES[@]}"
   as_root rm -rf --one-file-system "$folder"
   quietly as_root mmdebstrap --variant=apt --dpkgopt=force-unsafe-io trixie "$folder"
   as_root packaging/build repository "$folder/gpudev"
@@ -87,19 +87,32 @@ test_flatpak() {
   python3 -B -m pytest -q -p no:cacheprovider tests/test_flatpak.py "$@"
 }
 
-# test_systems [NAME [ARGUMENT...]]: the arguments are for meson test, or for flatpak's pytest.
+# Debian 13 takes longest, and its set-up keeps only one core busy, so two others run beside it.
+# Flatpak's tests have a deadline of a second, and run alone.
+test_every_system() {
+  local name debian log=$root/_build-debian-13.log failed=()
+  "$root/dev" systems flatpak || failed+=(flatpak)
+
+  need "${ROOT_PACKAGES[@]}"
+  "$root/dev" systems debian-13 &>"$log" &
+  debian=$!
+  for name in oldest aarch64; do
+    echo "Testing $name" >&2
+    "$root/dev" systems $name || failed+=("$name")
+  done
+  echo "Waiting for debian-13, which writes to $log" >&2
+  wait $debian || failed+=(debian-13)
+  cat "$log"
+
+  ((${#failed[@]} == 0)) || { echo "These failed: ${failed[*]}" >&2 && exit 1; }
+  echo "Every system has passed."
+}
+
+# test_systems [NAME [ARGUMENT...]]: the arguments are for meson test, or for Flatpak's pytest.
 test_systems() {
-  local name failed=()
   case ${1:-} in
+  '') test_every_system ;;
   debian-13 | oldest | aarch64 | flatpak) "test_${1/-/_}" "${@:2}" ;;
-  '')
-    for name in oldest aarch64 flatpak debian-13; do
-      echo "Testing on $name, $SECONDS s after the start" >&2
-      "$root/dev" systems $name || failed+=("$name")
-    done
-    ((${#failed[@]} == 0)) || { echo "Failed on: ${failed[*]}" >&2 && exit 1; }
-    echo "Every system has passed, in $SECONDS s."
-    ;;
   *) usage ;;
   esac
 }

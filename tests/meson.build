@@ -42,7 +42,7 @@ if scanner.found()
              'gtk': ['gtk_monitor', 'gtk_jobs', 'gtk_guidelines']}
 endif
 if vapigen.found()
-  suites += {'packaging': ['packaging', 'wheel', 'debian', 'released']}
+  suites = {'packaging': ['wheel', 'packaging', 'debian', 'released']} + suites
   subdir('bench')
 endif
 
