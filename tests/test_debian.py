@@ -67,7 +67,8 @@ def test_the_desktop_file_is_valid(packages, tmp_path):
 def test_what_is_opened_at_run_time_is_only_recommended(packages):
     needed, recommended = (field(packages["libgpudev-1.0-0"], name)
                            for name in ("Depends", "Recommends"))
-    assert set(re.findall(r"(?:^|, )([^ ,]+)", needed)) == {
+    # Debian 13 has renamed GLib's package, for its 64-bit times.
+    assert set(re.findall(r"(?:^|, )([^ ,]+)", needed.replace("t64", ""))) == {
         "libc6", "libglib2.0-0", "libjson-c5", "libudev1"}
     for name in ("libopencl1", "libvulkan1", "pci.ids", "libdrm-common"):
         assert name in recommended
