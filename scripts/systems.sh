@@ -34,7 +34,8 @@ in_root() {
 }
 
 # The README's two commands, in a new root that has only apt. So a package that ./dev fails to name
-# shows here.
+# shows here. The sanitizers would add five minutes, and have run outside; GPUDEV_SANITIZERS=yes
+# asks for them all the same.
 test_debian_13() {
   local folder=$root/_build-debian-13
   need "${ROOT_PACKAGES[@]}"
@@ -42,7 +43,7 @@ test_debian_13() {
   quietly as_root mmdebstrap --variant=apt --dpkgopt=force-unsafe-io trixie "$folder"
   as_root packaging/build repository "$folder/gpudev"
   in_root "$folder" ./dev run
-  in_root "$folder" ./dev test "$@"
+  in_root "$folder" env GPUDEV_SANITIZERS="${GPUDEV_SANITIZERS:-no}" ./dev test "$@"
 }
 
 # The kernel hands Arm programs to QEMU, but only inside this command's own namespace.
