@@ -56,15 +56,6 @@ gpu_choice_clear (GpuChoice *self)
 
 /* Reading */
 
-static gboolean
-scan_if_needed (GpuPicker *self, GError **error)
-{
-  GpuApi api = gpu_picker_get_backend ()->api & gpu_registry_find_unscanned_apis (self->registry);
-
-  self->head_start = gpu_head_start_new (self->registry, api);
-  return gpu_job_run (gpu_registry_start_scan (self->registry, api, FALSE), NULL, error);
-}
-
 /* Facts take a driver some 10 ms, and only the links between cards matter here. */
 static gboolean
 needs_facts (GpuPicker *self, GpuCard *card)
@@ -135,7 +126,8 @@ gpu_picker_new (GpuRegistry *registry, guint n, const char *const *requirements,
       g_ptr_array_add (self->requirements, requirement);
     }
 
-  if (!scan_if_needed (self, error))
+  self->head_start = gpu_head_start_new (registry, gpu_picker_get_backend ()->api);
+  if (!gpu_registry_ensure_scanned (registry, gpu_picker_get_backend ()->api, error))
     return NULL;
 
   add_lookups (self);

@@ -174,14 +174,6 @@ gpu_lookup_new_for_device (GpuDevice *device, const char *const *names)
   return self;
 }
 
-static void
-start_apis (GpuRegistry *registry, GpuApi apis)
-{
-  apis &= gpu_registry_find_unscanned_apis (registry);
-  if (apis != 0)
-    gpu_registry_scan (registry, apis);
-}
-
 static GpuApi
 find_apis_that_know (const char *name)
 {
@@ -204,7 +196,7 @@ new_for_card (GpuRegistry *registry, GpuCard *card, const GpuKey *key, const cha
   for (guint i = 0; names != NULL && names[i] != NULL; i++)
     if (bare || !is_of_cards (names[i]))
       apis |= find_apis_that_know (names[i]);
-  start_apis (registry, apis);
+  gpu_registry_ensure_scanned (registry, apis, NULL);
 
   g_ptr_array_extend_and_steal (self->named, gpu_registry_list_named (registry, key));
   g_ptr_array_extend_and_steal (self->others, gpu_registry_list_devices_for_card (registry, card));
@@ -249,7 +241,7 @@ find_key (GpuRegistry *registry, const GpuKey *key, GError **error)
   if (found != NULL || key->apis == 0)
     return found;
 
-  start_apis (registry, key->apis);
+  gpu_registry_ensure_scanned (registry, key->apis, NULL);
   found = gpu_registry_find (registry, key->text, key->apis != GPU_API_ALL ? error : NULL);
   if (found != NULL || key->apis != GPU_API_ALL)
     return found;

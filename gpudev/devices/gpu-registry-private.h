@@ -39,6 +39,9 @@ GpuRegistry *gpu_registry_new_fixed (GpuContents *contents);
 /* The APIs that no scan has covered yet. */
 GpuApi gpu_registry_find_unscanned_apis (GpuRegistry *self);
 
+/* Scans those of the APIs that have had no scan. Returns FALSE if the wait was interrupted. */
+gboolean gpu_registry_ensure_scanned (GpuRegistry *self, GpuApi apis, GError **error);
+
 gboolean gpu_registry_get_identify (GpuRegistry *self);
 
 GpuContents *gpu_registry_ref_contents (GpuRegistry *self);

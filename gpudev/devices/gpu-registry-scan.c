@@ -333,6 +333,13 @@ gpu_registry_find_unscanned_apis (GpuRegistry *self)
   return find_apis_not_scanned_since (contents, 0);
 }
 
+gboolean
+gpu_registry_ensure_scanned (GpuRegistry *self, GpuApi apis, GError **error)
+{
+  apis &= gpu_registry_find_unscanned_apis (self);
+  return gpu_job_run (gpu_registry_start_scan (self, apis, FALSE), NULL, error);
+}
+
 /**
  * gpu_registry_get_default:
  *
@@ -361,7 +368,7 @@ gpu_registry_get_default (void)
 
   if (claimed)
     {
-      gpu_registry_scan (self, gpu_registry_find_unscanned_apis (self));
+      gpu_registry_ensure_scanned (self, GPU_API_ALL, NULL);
       gpu_lock ();
       first_scanner.process = 0;
       gpu_unlock ();
