@@ -39,12 +39,6 @@ check_free (gpointer data)
 }
 
 static gboolean
-is_driven_by (gconstpointer card, gconstpointer driver)
-{
-  return g_strcmp0 (gpu_card_get_kernel_driver ((GpuCard *) card), driver) == 0;
-}
-
-static gboolean
 means_fault (const GpuBackend *backend, GpuProblem *problem)
 {
   GpuProblemCode code = gpu_problem_get_code (problem);
@@ -105,7 +99,8 @@ judge_card (const Check *self, GpuMonitor *monitor, Tally *tally)
 
   /* A card that does not answer has a better reason already. */
   for (const GpuBackend *const *backend = gpu_backends; *backend != NULL; backend++)
-    if ((self->started & (*backend)->api) && is_driven_by (card, (*backend)->kernel_driver)
+    if ((self->started & (*backend)->api)
+        && gpu_backend_opens (*backend, gpu_card_get_kernel_driver (card))
         && gpu_monitor_get_state (monitor) == GPU_MONITOR_STATE_ACTIVE)
       add_failed_start (self, *backend, card, findings);
 
@@ -230,11 +225,13 @@ should_start (const GpuBackend *backend, GPtrArray *all, GPtrArray *chosen)
     return FALSE;
 
   for (guint i = 0; i < all->len; i++)
-    if (is_driven_by (all->pdata[i], backend->kernel_driver)
+    if (gpu_backend_opens (backend, gpu_card_get_kernel_driver (all->pdata[i]))
         && gpu_card_get_power_state (all->pdata[i]) == GPU_POWER_STATE_SUSPENDED)
       return FALSE;
-  return all->len == 0
-         || g_ptr_array_find_with_equal_func (chosen, backend->kernel_driver, is_driven_by, NULL);
+  for (guint i = 0; i < chosen->len; i++)
+    if (gpu_backend_opens (backend, gpu_card_get_kernel_driver (chosen->pdata[i])))
+      return TRUE;
+  return all->len == 0;
 }
 
 static GpuMonitor *

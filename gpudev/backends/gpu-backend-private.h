@@ -76,6 +76,9 @@ guint gpu_backend_get_position (GpuApi api);
 /* The back end whose devices or platforms have the table, or NULL. */
 const GpuBackend *gpu_backend_find_for_table (const GpuTable *table);
 
+/* Whether starting the API opens the cards that have this kernel driver, which may be NULL. */
+gboolean gpu_backend_opens (const GpuBackend *self, const char *kernel_driver);
+
 /* Whether the device is a MIG instance; @otherwise where its API does not tell. */
 gboolean gpu_backend_is_instance (const GpuRecord *device, gboolean otherwise);
 

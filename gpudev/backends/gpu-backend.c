@@ -22,6 +22,12 @@ gpu_backend_find_for_table (const GpuTable *table)
 }
 
 gboolean
+gpu_backend_opens (const GpuBackend *self, const char *kernel_driver)
+{
+  return kernel_driver != NULL && g_strcmp0 (self->kernel_driver, kernel_driver) == 0;
+}
+
+gboolean
 gpu_backend_is_instance (const GpuRecord *device, gboolean otherwise)
 {
   guint row = gpu_backend_find_for_table (device->table)->job_row;

@@ -9,8 +9,7 @@ static gboolean
 is_started_by (GpuCard *card, GpuApi apis)
 {
   for (const GpuBackend *const *backend = gpu_backends; *backend != NULL; backend++)
-    if ((apis & (*backend)->api) && (*backend)->kernel_driver != NULL
-        && g_strcmp0 (gpu_card_get_kernel_driver (card), (*backend)->kernel_driver) == 0)
+    if ((apis & (*backend)->api) && gpu_backend_opens (*backend, gpu_card_get_kernel_driver (card)))
       return TRUE;
   return FALSE;
 }
