@@ -5,7 +5,7 @@
 #include "gpu-claim-private.h"
 #include "gpu-closest-private.h"
 #include "gpu-requirement-private.h"
-#include "gpu-rules-links-private.h"
+#include "gpu-rules-private.h"
 #include "monitoring/gpu-head-start-private.h"
 #include "util/gpu-text-private.h"
 
@@ -56,15 +56,6 @@ gpu_choice_clear (GpuChoice *self)
 
 /* Reading */
 
-/* Facts take a driver some 10 ms, and only the links between cards matter here. */
-static gboolean
-needs_facts (GpuPicker *self, GpuCard *card)
-{
-  g_autoptr (GPtrArray) peers = card != NULL ? gpu_rules_list_peers (card) : NULL;
-
-  return self->n > 1 || (peers != NULL && peers->len > 0);
-}
-
 static void
 add_lookups (GpuPicker *self)
 {
@@ -88,7 +79,9 @@ add_lookups (GpuPicker *self)
 
       /* A rest would leave the question unanswered. */
       g_object_set (monitor, "allow-sleep", FALSE, "patient", TRUE, "fields", NULL, NULL);
-      if (needs_facts (self, gpu_device_get_card (devices->pdata[i])))
+
+      /* Facts take a driver some 10 ms. A choice of several cards needs their links. */
+      if (self->n > 1 || gpu_rules_need_facts (gpu_device_get_card (devices->pdata[i])))
         readings |= GPU_READINGS_FACTS;
       gpu_monitor_set_readings (monitor, gpu_monitor_get_readings (monitor) | readings);
     }

@@ -4,6 +4,9 @@
 #include "gpu-findings-private.h"
 #include "sources/gpu-wants-private.h"
 
+/* Whether the rules need the facts of the card, which may be NULL. */
+gboolean gpu_rules_need_facts (GpuCard *card);
+
 /* Adds what the rules need of the card, which may be NULL. */
 void gpu_rules_add_wants (GpuCard *card, GpuWants *wants);
 

@@ -289,10 +289,18 @@ static const guint sensors[] = { ROW (UTILIZATION), ROW (POWER), ROW (TEMPERATUR
 /* Most users may not read these, and that alone changes no verdict. */
 static const char *const privileged[] = { "sram-failed", "xid", "xid-age", "recent-xids", NULL };
 
+/* Facts matter only beside a peer's. */
+gboolean
+gpu_rules_need_facts (GpuCard *card)
+{
+  g_autoptr (GPtrArray) peers = card != NULL ? gpu_rules_list_peers (card) : NULL;
+
+  return peers != NULL && peers->len > 0;
+}
+
 void
 gpu_rules_add_wants (GpuCard *card, GpuWants *wants)
 {
-  g_autoptr (GPtrArray) peers = card != NULL ? gpu_rules_list_peers (card) : g_ptr_array_new ();
   GpuWants own = {};
 
   for (guint i = 0; i < G_N_ELEMENTS (sensors); i++)
@@ -306,8 +314,9 @@ gpu_rules_add_wants (GpuCard *card, GpuWants *wants)
           gpu_wants_add_row (&own, row);
       }
 
-  /* No load is worth a look at every process, and facts matter only beside a peer's. */
-  own.flags = GPU_READINGS_BASIC | GPU_READINGS_HEALTH | (peers->len > 0 ? GPU_READINGS_FACTS : 0);
+  /* No load is worth a look at every process. */
+  own.flags = GPU_READINGS_BASIC | GPU_READINGS_HEALTH
+              | (gpu_rules_need_facts (card) ? GPU_READINGS_FACTS : 0);
   gpu_wants_add (wants, &own);
 }
 
