@@ -120,6 +120,9 @@ void cli_print_json_list (const char *key, const GPtrArray *objects);
 /* The attribute for people, or a dash where it is missing. */
 char *cli_format (gpointer object, const char *name);
 
+/* An attribute that is a number; NaN where it is missing. */
+double cli_get_number (gpointer object, const char *name);
+
 /* NULL for NaN. */
 char *cli_format_number (double number, int decimals);
 /* As in "412/700 W". Takes both numbers, either of which may be NULL. */

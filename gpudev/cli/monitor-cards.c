@@ -8,9 +8,7 @@ constexpr int WIDE = 120;
 static char *
 format_number (gpointer monitor, const char *name, double unit, int decimals)
 {
-  g_autofree char *text = gpu_attributes_query_text (monitor, name, NULL);
-
-  return text != NULL ? cli_format_number (g_ascii_strtod (text, NULL) / unit, decimals) : NULL;
+  return cli_format_number (cli_get_number (monitor, name) / unit, decimals);
 }
 
 /* What holds an active card back, the gravest first, since the line may be cut. */

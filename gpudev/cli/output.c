@@ -156,6 +156,18 @@ cli_format (gpointer object, const char *name)
   return gpu_attributes_format (object, name) ?: g_strdup ("-");
 }
 
+double
+cli_get_number (gpointer object, const char *name)
+{
+  g_auto (GValue) value = G_VALUE_INIT;
+  GValue number = G_VALUE_INIT;
+
+  g_value_init (&number, G_TYPE_DOUBLE);
+  return gpu_attributes_query (object, name, &value, NULL) && g_value_transform (&value, &number)
+             ? g_value_get_double (&number)
+             : NAN;
+}
+
 char *
 cli_format_number (double number, int decimals)
 {

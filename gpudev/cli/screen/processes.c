@@ -94,10 +94,7 @@ get_row (const CliProcesses *self, guint index)
 static double
 get_number (GpuProcess *process, Column column)
 {
-  g_autofree char *text =
-      gpu_attributes_query_text (GPU_ATTRIBUTES (process), columns[column].attribute, NULL);
-
-  return text != NULL ? g_ascii_strtod (text, NULL) : NAN;
+  return cli_get_number (process, columns[column].attribute);
 }
 
 static void
