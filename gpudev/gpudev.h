@@ -19,6 +19,7 @@
 #include <gpudev/monitoring/gpu-history.h>
 #include <gpudev/monitoring/gpu-monitor.h>
 #include <gpudev/monitoring/gpu-process.h>
+#include <gpudev/monitoring/gpu-sandbox.h>
 #include <gpudev/backends/opencl/gpu-cl-device.h>
 #include <gpudev/backends/opencl/gpu-cl-platform.h>
 #include <gpudev/backends/vulkan/gpu-vk-device.h>

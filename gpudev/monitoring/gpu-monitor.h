@@ -37,6 +37,4 @@ GPU_PUBLIC gboolean gpu_monitor_sample_finish (GpuMonitor *self, GAsyncResult *r
 GPU_PUBLIC void gpu_monitor_start (GpuMonitor *self);
 GPU_PUBLIC void gpu_monitor_stop (GpuMonitor *self);
 
-GPU_PUBLIC void gpu_set_probe_on_host (gboolean on_host);
-
 G_END_DECLS
