@@ -57,7 +57,7 @@ with_qemu() {
 
 # Neither Debian nor conda-forge has GCC 16 as a cross compiler, so Clang builds this.
 test_aarch64() {
-  local sysroot=$root/_build-tools/arm64 IFS=,
+  local sysroot=$root/_build-tools/arm64
   need mmdebstrap qemu-user-static clang-22 lld-22 "${BUILD_PACKAGES[@]}" python3-pytest
   if [[ ! -d $sysroot ]]; then
     rm -rf "$sysroot.part"
@@ -67,7 +67,6 @@ test_aarch64() {
     as_root rm -rf "$sysroot.part"/{dev,proc,run,sys,tmp}
     mv "$sysroot.part" "$sysroot"
   fi
-  unset IFS
 
   choose_meson
   printf "[constants]\nsysroot = '%s'\n" "$sysroot" >"$sysroot.ini"
