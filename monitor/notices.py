@@ -6,11 +6,11 @@ from typing import NamedTuple, Optional
 from gi.repository import Gpu
 
 from timeline import LONGEST_SPAN
-from translation import _, ngettext
+from translation import _
 from watch import Watch
-from words import format_duration, format_time, label_of, name_process
+from words import format_duration, format_time, label_of
 
-MOST_EVENTS = MOST_HOLDERS = 3
+MOST_EVENTS = 3
 
 
 class Notice(NamedTuple):
@@ -82,42 +82,10 @@ def of_throttling(watch: Watch) -> Optional[Notice]:
     return Notice("dialog-warning-symbolic", title, text, "warning")
 
 
-def explain_blocker(blocker: Optional[Gpu.SleepBlocker]) -> Optional[str]:
-    return {
-        Gpu.SleepBlocker.DISPLAY: _("It drives a display, and can’t sleep until that is unplugged "
-                                    "or moved to another GPU."),
-        Gpu.SleepBlocker.POWER_CONTROL: _("The kernel’s power management is switched off for it. "
-                                          "Its “power/control” file in sysfs should say “auto”."),
-        Gpu.SleepBlocker.DRIVER: _("Its driver does not let it sleep."),
-    }.get(blocker)
-
-
-def name_holders(monitor: Gpu.Monitor) -> Optional[str]:
-    """The busiest come first."""
-    holders = sorted(monitor.list_processes(), key=lambda process: -(process.utilization or 0))
-    names = ", ".join(map(name_process, holders[:MOST_HOLDERS]))
-    if (others := len(holders) - MOST_HOLDERS) > 0:
-        return ngettext("It is held open by {processes} and {count} other process.",
-                        "It is held open by {processes} and {count} other processes.",
-                        others).format(processes=names, count=others)
-    return _("It is held open by {processes}.").format(processes=names) if holders else None
-
-
 def of_battery(watch: Watch) -> Optional[Notice]:
-    """Why a laptop's discrete card is awake."""
-    card, monitor = watch.card, watch.monitor
-    if not (watch.live and card.host_has_battery and card.kind == Gpu.CardKind.DISCRETE
-            and monitor.state == Gpu.MonitorState.ACTIVE):
+    if not (watch.live and (causes := watch.monitor.explain_wakefulness())):
         return None
-
-    causes = list(filter(None, [explain_blocker(monitor.sleep_blocker), name_holders(monitor)]))
-    if not causes and monitor.utilization:
-        causes = [_("It works for a process that can’t be seen.")]
-    elif not causes and monitor.sleep_blocker is None:
-        causes = [_("The kernel does not tell whether it can sleep.")]
-    elif not causes:
-        causes = [_("Nothing is seen to hold it open, so it should fall asleep.")]
-    return Notice("battery-caution-symbolic", _("Awake and Using Power"), " ".join(causes))
+    return Notice("battery-caution-symbolic", _("Awake and Using Power"), causes)
 
 
 def of_events(watch: Watch) -> list[Notice]:

@@ -19,7 +19,8 @@ from model import read_enumerations, read_tables  # noqa: E402
 
 SOURCES = ["gpudev/**/*.c", "monitor/**/*.py", "monitor/**/*.ui", "monitor/**/*.desktop*",
            "monitor/**/*.metainfo.xml*", "monitor/**/*.gschema.xml*"]
-KEYWORDS = ["gpu_translate", "gpu_translate_in:1c,2", "N_", "pgettext:1c,2", "npgettext:1c,2,3"]
+KEYWORDS = ["gpu_translate", "gpu_translate_in:1c,2", "gpu_translate_count:1,2", "N_",
+            "pgettext:1c,2", "npgettext:1c,2,3"]
 
 
 def find(*patterns: str) -> list[Path]:

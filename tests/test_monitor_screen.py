@@ -80,12 +80,12 @@ def test_the_laptop(machine, job):
         assert "Awake" not in terminal.text and calls() == []
 
         laptop.wake()
-        terminal.wait_for(rf"Awake\. It is held open by blender \(70\), game \({job.pid}\)\.$",
+        terminal.wait_for(rf"Awake\. It is held open by blender \(PID 70\), game",
                           r"Throttled\. Power Limit")
         end(terminal, job, "9", signal.SIGKILL)
 
         laptop.leave_idle()
-        terminal.wait_for("0 % .* 61 °C +9/80 W +Resting", r"Awake\. .*blender \(70\)",
+        terminal.wait_for("0 % .* 61 °C +9/80 W +Resting", r"Awake\. .*blender \(PID 70\)",
                           "Its values are old", r"Throttled \d+ s ago")
         laptop.geforce.set({"power/runtime_status": "suspended"})
         terminal.wait_for("GeForce RTX.* - .*Suspended")
@@ -95,7 +95,19 @@ def test_the_laptop(machine, job):
 def test_a_card_that_may_not_sleep(machine):
     Laptop(machine).geforce.set({"power/runtime_status": "active"})
     with watch(machine) as terminal:
-        terminal.wait_for(r"Awake\. .*\(70\)\. Its power management is off")
+        terminal.wait_for(r"Awake\. .*\(PID 70\)\. Its power management is off")
+
+
+def test_the_busiest_holders_are_named(machine):
+    laptop = Laptop(machine)
+    for pid in range(71, 75):
+        laptop.add_process(pid, f"job{pid}", fds={3: ("/dev/nvidia0", "")})
+    laptop.nvml.device({"graphics": " ".join(f"{pid}:{GIB}" for pid in range(70, 75)),
+                        "loads": "73:20 74:50"})
+    laptop.wake()
+    with watch(machine, columns=160) as terminal:
+        terminal.wait_for(r"held open by job74 \(PID 74\), job73 \(PID 73\), blender \(PID 70\) "
+                          r"and 2 other processes\.$")
 
 
 def test_the_sick_server(machine, job):

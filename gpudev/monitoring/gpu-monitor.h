@@ -16,6 +16,7 @@ GPU_PUBLIC GPtrArray *gpu_monitor_list_processes (GpuMonitor *self);
 GPU_PUBLIC GPtrArray *gpu_monitor_list_findings (GpuMonitor *self);
 GPU_PUBLIC GpuVerdict gpu_monitor_get_verdict (GpuMonitor *self);
 GPU_PUBLIC GpuThrottleReasons gpu_monitor_get_throttling (GpuMonitor *self);
+GPU_PUBLIC char *gpu_monitor_explain_wakefulness (GpuMonitor *self);
 GPU_PUBLIC double gpu_monitor_get_interval (GpuMonitor *self);
 GPU_PUBLIC void gpu_monitor_set_interval (GpuMonitor *self, double interval);
 GPU_PUBLIC GpuReadings gpu_monitor_get_readings (GpuMonitor *self);

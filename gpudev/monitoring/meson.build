@@ -4,5 +4,5 @@ public_headers += headers
 
 public_sources += files('gpu-history.c', 'gpu-history-series.c', 'gpu-history-text.c')
 public_sources += files('gpu-monitor.c', 'gpu-monitor-findings.c', 'gpu-monitor-sample.c')
-public_sources += files('gpu-process.c', 'gpu-sandbox.c')
+public_sources += files('gpu-monitor-wakefulness.c', 'gpu-process.c', 'gpu-sandbox.c')
 private_sources += files('gpu-head-start.c', 'gpu-monitor-apply.c')

@@ -34,6 +34,12 @@ gpu_translate_in (const char *context, const char *text)
   return g_dpgettext2 (DOMAIN, context, text);
 }
 
+const char *
+gpu_translate_count (const char *one, const char *several, gulong count)
+{
+  return g_dngettext (DOMAIN, one, several, count);
+}
+
 char *
 gpu_errno_to_english (int code)
 {

@@ -3,7 +3,6 @@
 #include <math.h>
 
 constexpr guint MOST_EVENTS = 3;
-constexpr guint MOST_HOLDERS = 3;
 
 static void
 free_notice (gpointer data)
@@ -92,69 +91,13 @@ add_events (GPtrArray *notices, const CliTrack *track)
     }
 }
 
-static const char *
-explain_blocker (GpuMonitor *monitor)
-{
-  GpuSleepBlocker blocker;
-
-  g_object_get (monitor, "sleep-blocker", &blocker, NULL);
-  switch (blocker)
-    {
-    case GPU_SLEEP_BLOCKER_DISPLAY:
-      return "It drives a display.";
-    case GPU_SLEEP_BLOCKER_POWER_CONTROL:
-      return "Its power management is off: “power/control” in sysfs should say “auto”.";
-    case GPU_SLEEP_BLOCKER_DRIVER:
-      return "Its driver does not let it sleep.";
-    default:
-      return NULL;
-    }
-}
-
-/* NULL if there are none. */
-static char *
-name_holders (GpuMonitor *monitor)
-{
-  g_autoptr (GPtrArray) holders = gpu_monitor_list_processes (monitor);
-  g_autoptr (GString) text = g_string_new ("It is held open by");
-
-  for (guint i = 0; i < MIN (holders->len, MOST_HOLDERS); i++)
-    {
-      g_autofree char *name = gpu_attributes_format (holders->pdata[i], "name");
-
-      g_string_append_printf (text, "%s %s (%u)", i > 0 ? "," : "", name ?: "a process",
-                              gpu_process_get_pid (holders->pdata[i]));
-    }
-  if (holders->len > MOST_HOLDERS)
-    g_string_append_printf (text, " and %u more", holders->len - MOST_HOLDERS);
-  return holders->len > 0 ? g_strconcat (text->str, ".", NULL) : NULL;
-}
-
-static char *
-explain_wakefulness (GpuMonitor *monitor)
-{
-  g_autofree char *holders = name_holders (monitor);
-  const char *blocker = explain_blocker (monitor);
-
-  if (holders != NULL || blocker != NULL)
-    return g_strjoin (" ", holders ?: blocker, holders != NULL ? blocker : NULL, NULL);
-  if (gpu_monitor_get_utilization (monitor) > 0)
-    return g_strdup ("It works for a process that can't be seen.");
-  if (!gpu_attributes_has (GPU_ATTRIBUTES (monitor), "sleep-blocker"))
-    return g_strdup ("The kernel does not tell whether it can sleep.");
-  return g_strdup ("Nothing is seen to hold it open, so it should fall asleep.");
-}
-
 static void
 add_wakefulness (GPtrArray *notices, const CliTrack *track)
 {
-  GpuCard *card = gpu_monitor_get_card (track->monitor);
-  gboolean has_battery;
+  char *causes = gpu_monitor_explain_wakefulness (track->monitor);
 
-  g_object_get (card, "host-has-battery", &has_battery, NULL);
-  if (has_battery && gpu_card_get_kind (card) == GPU_CARD_KIND_DISCRETE
-      && gpu_monitor_get_state (track->monitor) == GPU_MONITOR_STATE_ACTIVE)
-    add_notice (notices, track, CLI_BOLD, g_strdup ("Awake"), explain_wakefulness (track->monitor));
+  if (causes != NULL)
+    add_notice (notices, track, CLI_BOLD, g_strdup ("Awake"), causes);
 }
 
 static void
