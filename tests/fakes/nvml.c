@@ -48,7 +48,9 @@ nvmlErrorString (int code)
 static int
 find_device (const char *key, const char *value, gpointer *device)
 {
-  for (int i = 0; i < fake_count ("device"); i++)
+  int count = fake_count ("device");
+
+  for (int i = 0; i < count; i++)
     if (g_strcmp0 (fake_get (fake_device (i), key), value) == 0)
       {
         *device = (gpointer) fake_device (i);
