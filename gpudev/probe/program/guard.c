@@ -250,12 +250,24 @@ guard_watch (Guard *self)
     gpu_wait_add_fd (wait, self->timer, G_IO_IN);
 }
 
+/* Most wakes are for another card, and asking each would cost two system calls. */
+static gboolean
+is_quiet (const Guard *self)
+{
+  return !self->slow && (self->reader == NULL || self->reader->end == NULL)
+         && !loop_is_ready (self->loop, self->station.fd)
+         && !loop_is_ready (self->loop, self->timer);
+}
+
 gboolean
 guard_attend (Guard *self)
 {
   for (guint i = self->clients->len; i-- > 0;)
     if (loop_is_ready (self->loop, g_array_index (self->clients, GpuPipe, i).fd))
       g_array_remove_index_fast (self->clients, i);
+
+  if (is_quiet (self))
+    return FALSE;
 
   listen_to_station (self);
   if (self->reader != NULL && self->reader->end != NULL)
