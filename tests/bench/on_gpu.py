@@ -71,6 +71,8 @@ def programs():
     race_pairs(commands(
         ("gpudev cards", "nvidia-smi -L"), (once, "nvidia-smi"), (get, query),
         (f"gpudev show {card}", "nvidia-smi -q"), ("gpudev topology", "nvidia-smi topo -m"),
+        ("gpudev-portable monitor --once", "nvidia-smi"),
+        (f"gpudev-portable get {card} memory-free", query),
     ) + [(f"`{ours}`", ours, bare, f"bench-floor {work}")
          for ours, work in ((once, "once"), (get, "get"), ("gpudev topology", "facts"))],
         **WITH_NVML)
