@@ -4,6 +4,7 @@ import subprocess
 from functools import cache
 from statistics import mean
 
+from hardware.checking import LOAD
 from timing import (HERE, OUR_PYTHON, THEIR_PYTHON, comparison, costs_of_ticks, figures,
                     python_rows, race, row, spell, spell_size, time_once)
 
@@ -31,14 +32,6 @@ DMON = "nvidia-smi dmon -i 0 -s pucmt --gpm-metrics 2,3,5,10"
 RICH = ("power,temperature,memory-temperature,utilization,memory-utilization,encoder-utilization,"
         "decoder-utilization,clock-hz,memory-clock-hz,memory-used,link-receive-rate,link-send-rate,"
         "sm-utilization,sm-occupancy,tensor-utilization,memory-bandwidth-utilization,processes")
-
-LOAD = """
-import torch
-matrix = torch.randn(8192, 8192, device="cuda", dtype=torch.bfloat16)
-print("started", flush=True)
-while True:
-    (matrix @ matrix).sum().item()
-"""
 
 
 @cache
