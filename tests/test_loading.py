@@ -7,7 +7,7 @@ import time
 
 import pytest
 
-from machine import BUILD, GPUDEV, Driver, write
+from machine import BUILD, GPUDEV, Driver, skip_if_emulated, write
 
 
 def problems(snapshot):
@@ -100,6 +100,7 @@ def test_debugging_leaves_the_snapshot_clean(machine):
 
 
 def test_a_crash_quotes_the_last_words(machine):
+    skip_if_emulated("the last words of a crash are QEMU's")
     machine.icd().fault("load", "abort")
     assert re.search(r"crashed \(Aborted\).*\\u001b\[31mnoise on stderr", machine.gpudev().stdout)
 
@@ -325,6 +326,8 @@ def test_a_bad_timeout_is_named_and_costs_no_device(machine):
     (r"printf '\022\0\0\0\1\0\0\0gpudev-probe 9.9.9' >&3", "version-mismatch"),
     ("exec sleep 60", "timed-out")])
 def test_a_probe_that_is_missing_or_not_ours(machine, script, code):
+    if not script:
+        skip_if_emulated("posix_spawn() can't tell that a program is missing")
     shutil.copy(BUILD / "gpudev/libgpudev-1.0.so.0", machine.lib)
     (machine.lib / "cli").mkdir()
     copy = shutil.copy(GPUDEV, machine.lib / "cli")
