@@ -80,7 +80,8 @@ def test_the_laptop(machine, job):
         assert "Awake" not in terminal.text and calls() == []
 
         laptop.wake()
-        terminal.wait_for(rf"Awake\. It is held open by blender \(PID 70\), game",
+        terminal.wait_for(r"Awake\. It is held open by blender \(PID 70\), "
+                          rf"game \(PID {job.pid}\)\.$",
                           r"Throttled\. Power Limit")
         end(terminal, job, "9", signal.SIGKILL)
 
