@@ -284,3 +284,13 @@ def test_each_asynchronous_call_has_the_names_that_a_scanner_pairs():
         for node in top.iterfind(f"*/*/{CORE}parameter/*[@name='Gio.AsyncReadyCallback']/../../.."):
             assert node.get("name").endswith("_async")
             assert node.get("name").replace("_async", "_finish") in names
+
+
+def test_a_monitor_with_no_card_has_no_wakefulness(machine):
+    machine.icd()
+    python(machine, """
+        lookup = Gpu.Lookup.new(Gpu.Registry.get_default(), "cl:0", ["power"])
+        lookup.sample()
+        for monitor in Gpu.Monitor(), lookup.get_monitor():
+            assert monitor.card is None and monitor.explain_wakefulness() is None
+    """)

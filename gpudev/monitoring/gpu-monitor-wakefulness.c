@@ -98,7 +98,8 @@ gpu_monitor_explain_wakefulness (GpuMonitor *self)
 
   g_return_val_if_fail (GPU_IS_MONITOR (self), NULL);
 
-  if (!gpu_record_get_uint (gpu_record_of (self->card), GPU_CARD_ROW_HOST_HAS_BATTERY)
+  if (self->card == NULL
+      || !gpu_record_get_uint (gpu_record_of (self->card), GPU_CARD_ROW_HOST_HAS_BATTERY)
       || gpu_card_get_kind (self->card) != GPU_CARD_KIND_DISCRETE
       || gpu_monitor_get_state (self) != GPU_MONITOR_STATE_ACTIVE)
     return NULL;
